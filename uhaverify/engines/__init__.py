@@ -1,0 +1,1 @@
+"""Queries to verdicts. Engines know no model."""

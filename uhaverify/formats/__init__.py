@@ -1,0 +1,1 @@
+"""Files and inline text, in and out."""

@@ -1,0 +1,1 @@
+"""Immutable models, each with a plain evaluator that reads like its definition."""

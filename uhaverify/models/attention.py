@@ -1,0 +1,56 @@
+"""Masks and tie rules, common to B-RASP and transformers."""
+
+from enum import StrEnum
+
+
+class Side(StrEnum):
+    """Which of several equally good positions a head picks."""
+
+    LEFTMOST = "leftmost"
+    RIGHTMOST = "rightmost"
+
+    @property
+    def mirrored(self) -> "Side":
+        return Side.RIGHTMOST if self is Side.LEFTMOST else Side.LEFTMOST
+
+
+class Mask(StrEnum):
+    """The positions j that position i may look at."""
+
+    BEFORE = "j<i"
+    UP_TO = "j<=i"
+    AFTER = "i<j"
+    FROM = "i<=j"
+    ALL = "1"
+
+    @property
+    def sees_before(self) -> bool:
+        return self in (Mask.BEFORE, Mask.UP_TO, Mask.ALL)
+
+    @property
+    def sees_self(self) -> bool:
+        return self in (Mask.UP_TO, Mask.FROM, Mask.ALL)
+
+    @property
+    def sees_after(self) -> bool:
+        return self in (Mask.AFTER, Mask.FROM, Mask.ALL)
+
+    @property
+    def mirrored(self) -> "Mask":
+        return _MIRRORED[self]
+
+    def visible(self, i: int, length: int) -> range:
+        """The positions that i sees. A marker (0 or length + 1) is seen only by itself."""
+        own_start, own_stop = (i, i + 1) if self.sees_self else (i + 1, i)
+        start = min(1, own_start) if self.sees_before else own_start
+        stop = max(length + 1, own_stop) if self.sees_after else own_stop
+        return range(start, max(start, stop))
+
+
+_MIRRORED = {
+    Mask.BEFORE: Mask.AFTER,
+    Mask.UP_TO: Mask.FROM,
+    Mask.AFTER: Mask.BEFORE,
+    Mask.FROM: Mask.UP_TO,
+    Mask.ALL: Mask.ALL,
+}

@@ -1,0 +1,70 @@
+"""What every kind of model has: an alphabet, a readout and a language."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import ClassVar, NamedTuple, Self
+
+Word = tuple[str, ...]
+
+OTHER = "_"
+"""Stands for any symbol that the alphabet does not name."""
+
+
+class Readout(StrEnum):
+    """Where the answer is read: at a marker after or before the word, or at its last symbol."""
+
+    END = "end"
+    START = "start"
+    LAST = "last"
+
+    def positions(self, length: int) -> range:
+        """Every position that is evaluated, the marker included."""
+        return range(0 if self is Readout.START else 1, length + 1 + (self is Readout.END))
+
+    def position(self, length: int) -> int | None:
+        """Where the answer is read; None for the empty word under `last`."""
+        if self is Readout.LAST:
+            return length or None
+        return 0 if self is Readout.START else length + 1
+
+
+class Source(NamedTuple):
+    """The text that a model was read from. `syntax` is "ltl", "brasp" or "json"."""
+
+    name: str
+    syntax: str
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class Model(ABC):
+    """A recogniser of words over `alphabet`. Only an automaton has no `readout`.
+
+    `inferred` is set when nothing declared the alphabet: it is then the symbols mentioned and
+    `OTHER`, and gives way to the alphabet of a model that this one is compared with.
+    """
+
+    kind: ClassVar[str]
+
+    alphabet: tuple[str, ...]
+    readout: Readout | None
+    inferred: bool = field(default=False, kw_only=True)
+    source: Source | None = field(default=None, kw_only=True, repr=False)
+
+    @property
+    def name(self) -> str:
+        return self.source.name if self.source else f"the {self.kind} model"
+
+    @abstractmethod
+    def accepts(self, word: Sequence[str]) -> bool:
+        """The plain evaluator. Every symbol of `word` must be in the alphabet."""
+
+    def accepts_each(self, words: Sequence[Word]) -> list[bool]:
+        """The same for several words of one length."""
+        return [self.accepts(word) for word in words]
+
+    def changed(self, **fields: object) -> Self:
+        """A copy with other fields, which the source text no longer describes."""
+        return replace(self, source=None, **fields)  # type: ignore[arg-type]

@@ -1,0 +1,58 @@
+"""A statement about the languages of one or two models, which a single word can refute."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from uhaverify.models.base import Model, Word
+from uhaverify.models.logic import Logical
+
+
+class Relation(StrEnum):
+    EQUIV = "equiv"
+    SUBSET = "subset"
+    EMPTY = "empty"
+
+    def fails(self, first: bool, second: bool = False) -> bool:
+        return first != second if self is Relation.EQUIV else first and not second
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`relation` holds between `models` on each word of at least `min_len` symbols that
+    `assuming` accepts.
+
+    All the models have the same symbols, in any order. With `every_position`, they are two
+    formulas or programs and must agree at positions 1 … n, and at the marker if they share one.
+    """
+
+    relation: Relation
+    models: tuple[Model, ...]
+    assuming: Model | None = None
+    min_len: int = 0
+    every_position: bool = False
+
+    @property
+    def alphabet(self) -> tuple[str, ...]:
+        return self.models[0].alphabet
+
+    def refuted_by(self, words: Sequence[Word]) -> list[bool]:
+        """Which of these words, all of one length, are counterexamples by the plain evaluators."""
+        if len(words[0]) < self.min_len:
+            return [False] * len(words)
+        if self.every_position:
+            fails = [self.differing_position(word) is not None for word in words]
+        else:
+            answers = [model.accepts_each(words) for model in self.models]
+            fails = list(map(self.relation.fails, *answers))
+        if self.assuming is None:
+            return fails
+        return [a and b for a, b in zip(fails, self.assuming.accepts_each(words), strict=True)]
+
+    def differing_position(self, word: Word) -> int | None:
+        first, second = self.models
+        assert isinstance(first, Logical) and isinstance(second, Logical)
+        shared = first.readout is second.readout
+        positions = first.readout.positions(len(word)) if shared else range(1, len(word) + 1)
+        one, other = first.column(word), second.column(word)
+        return next((i for i in positions if one[i] != other[i]), None)

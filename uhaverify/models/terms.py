@@ -1,0 +1,137 @@
+"""Interned terms, the common syntax of formulas and programs. Nothing here recurses."""
+
+from collections.abc import Callable, Iterable, Sequence
+from enum import StrEnum
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
+
+T = TypeVar("T")
+
+
+class Op(StrEnum):
+    TRUE = "true"
+    FALSE = "false"
+    SYMBOL = "symbol"  # label: the symbol
+    NOT = "not"
+    AND = "and"
+    OR = "or"
+    # LTL only.
+    PAST = "past"
+    FUTURE = "future"
+    SINCE = "since"
+    UNTIL = "until"
+    # B-RASP only.
+    ATTEND = "attend"  # label: (side, mask); args: score, value, default
+    AT_J = "at_j"  # its argument, read at j; only inside a score or a value
+
+
+CONNECTIVES = frozenset({Op.NOT, Op.AND, Op.OR})
+
+
+class Term:
+    """A node of a shared graph. Equal terms are the same object; constructors never simplify."""
+
+    __slots__ = ("__weakref__", "args", "label", "op", "reads_j")
+
+    op: Op
+    args: tuple["Term", ...]
+    label: Any
+    reads_j: bool
+
+    def __new__(cls, op: Op, args: tuple["Term", ...] = (), label: Any = None) -> "Term":
+        key = (op, args, label)
+        term = _INTERNED.get(key)
+        if term is None:
+            term = _INTERNED[key] = object.__new__(cls)
+            term.op, term.args, term.label = key
+            if op in CONNECTIVES:
+                term.reads_j = args[0].reads_j or args[-1].reads_j
+            else:
+                term.reads_j = op is Op.AT_J
+        return term
+
+    def __invert__(self) -> "Term":
+        return Term(Op.NOT, (self,))
+
+    def __and__(self, other: "Term") -> "Term":
+        return Term(Op.AND, (self, other))
+
+    def __or__(self, other: "Term") -> "Term":
+        return Term(Op.OR, (self, other))
+
+    def __repr__(self) -> str:
+        return f"<Term {self.op}{'' if self.label is None else f' {self.label}'}>"
+
+    def over(self, args: Sequence["Term"]) -> "Term":
+        """The same operator on other operands."""
+        return Term(self.op, tuple(args), self.label)
+
+
+_INTERNED: WeakValueDictionary[tuple[Op, tuple[Term, ...], Any], Term] = WeakValueDictionary()
+
+TRUE = Term(Op.TRUE)
+FALSE = Term(Op.FALSE)
+
+
+def symbol(name: str) -> Term:
+    return Term(Op.SYMBOL, (), name)
+
+
+def any_of(terms: Iterable[Term]) -> Term:
+    return _balanced(Op.OR, list(terms) or [FALSE])
+
+
+def all_of(terms: Iterable[Term]) -> Term:
+    return _balanced(Op.AND, list(terms) or [TRUE])
+
+
+def _balanced(op: Op, terms: list[Term]) -> Term:
+    while len(terms) > 1:
+        pairs = [Term(op, pair) for pair in zip(terms[::2], terms[1::2], strict=False)]
+        terms = pairs + terms[2 * len(pairs) :]
+    return terms[0]
+
+
+def postorder(*roots: Term, enter: Callable[[Term], bool] | None = None) -> list[Term]:
+    """Each distinct subterm once, operands first. A term that fails `enter` counts as a leaf."""
+    order: list[Term] = []
+    seen: set[Term] = set()
+    stack = [(root, False) for root in reversed(roots)]
+    while stack:
+        term, expanded = stack.pop()
+        if expanded:
+            order.append(term)
+        elif term not in seen:
+            seen.add(term)
+            stack.append((term, True))
+            if enter is None or enter(term):
+                stack.extend([(arg, False) for arg in reversed(term.args)])
+    return order
+
+
+def fold_all(
+    roots: Iterable[Term],
+    rule: Callable[[Term, list[T]], T],
+    enter: Callable[[Term], bool] | None = None,
+) -> dict[Term, T]:
+    """`rule(term, results of its operands)` for every subterm; a leaf gets no results."""
+    results: dict[Term, T] = {}
+    for term in postorder(*roots, enter=enter):
+        entered = enter is None or enter(term)
+        results[term] = rule(term, [results[arg] for arg in term.args] if entered else [])
+    return results
+
+
+def fold(
+    root: Term, rule: Callable[[Term, list[T]], T], enter: Callable[[Term], bool] | None = None
+) -> T:
+    return fold_all([root], rule, enter)[root]
+
+
+def is_connective(term: Term) -> bool:
+    return term.op in CONNECTIVES
+
+
+def mentioned(*roots: Term) -> list[str]:
+    """The symbols that occur, in order of first occurrence."""
+    return [term.label for term in postorder(*roots) if term.op is Op.SYMBOL]

@@ -1,0 +1,172 @@
+"""Work in child processes, since neither the solvers nor numpy can be interrupted in time.
+
+Children are forked: they start in a millisecond, inherit the models, and need no `__main__` guard.
+"""
+
+import ctypes
+import os
+import pickle
+import resource
+import select
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import BinaryIO, Generic, NoReturn, Self, TypeVar
+
+from uhaverify.errors import InputError, InternalError, LimitError
+
+T = TypeVar("T")
+
+DEFAULT_TIMEOUT = 60.0
+MEMORY_CAP = 4 << 30
+"""Bytes of address space that the work on one question may add, in each process."""
+
+_OUT_OF_MEMORY = f"memory ran out (the cap is {MEMORY_CAP >> 30} GiB)"
+_PR_SET_PDEATHSIG = 1
+_HEADER = 8
+
+
+class Workers(Generic[T]):
+    """Jobs that each yield messages from a process of their own."""
+
+    def __init__(self) -> None:
+        self._running: dict[int, int] = {}  # From the pipe's reading end to the process id.
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def __len__(self) -> int:
+        return len(self._running)
+
+    def start(self, job: Callable[[], Iterable[T]], timeout: float | None = None) -> int:
+        """Returns the process id. `timeout` only backs up the caller's own clock."""
+        reader, writer = os.pipe()
+        parent = os.getpid()
+        # Ctrl-C waits until the child is on record here, and stays blocked there.
+        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        try:
+            if (pid := os.fork()) == 0:
+                os.close(reader)
+                _serve(job, os.fdopen(writer, "wb"), parent, timeout)
+            os.close(writer)
+            self._running[reader] = pid
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+        return pid
+
+    def receive(self, seconds: float) -> list[T]:
+        """The messages that come within `seconds`, as soon as there is one or a job ends.
+
+        Raises what a job raised, and `LimitError` if its process died.
+        """
+        poll = select.poll()
+        for reader in self._running:
+            poll.register(reader, select.POLLIN)
+        for reader, _ in poll.poll(1000 * min(max(seconds, 0), 3600))[:1]:
+            header = _read(reader, _HEADER)
+            body = _read(reader, size := int.from_bytes(header))
+            if len(header) < _HEADER or len(body) < size:
+                _check_exit(self._reap(reader))
+                return []
+            message: T | Exception = pickle.loads(body)
+            if isinstance(message, Exception):
+                raise message
+            return [message]
+        return []
+
+    def stop(self) -> None:
+        for reader, pid in list(self._running.items()):
+            os.kill(pid, signal.SIGKILL)
+            self._reap(reader)
+
+    def _reap(self, reader: int) -> int:
+        pid = self._running.pop(reader)
+        os.close(reader)
+        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+
+
+def supervised(job: Callable[[], Iterable[T]], timeout: float) -> Iterator[T]:
+    """The messages of `job`, then `LimitError` if time or memory ran out before its end."""
+    if not timeout > 0:
+        raise InputError(f"the timeout must be a positive number of seconds, not {timeout}")
+    deadline = time.monotonic() + timeout
+    with Workers[T]() as group:
+        group.start(job, timeout)
+        while group:
+            if time.monotonic() >= deadline:
+                raise LimitError(f"time ran out after {timeout:g} s")
+            yield from group.receive(deadline - time.monotonic())
+
+
+def limited(work: Callable[[], T], timeout: float) -> T:
+    """The result of `work`, or `LimitError`."""
+    (result,) = supervised(lambda: [work()], timeout)
+    return result
+
+
+def _read(reader: int, size: int) -> bytearray:
+    data = bytearray()
+    while len(data) < size and (chunk := os.read(reader, min(size - len(data), 1 << 20))):
+        data += chunk
+    return data
+
+
+def _check_exit(code: int) -> None:
+    if code == -signal.SIGABRT:  # How a C++ solver ends when an allocation fails.
+        raise LimitError(_OUT_OF_MEMORY)
+    if code == -signal.SIGALRM:
+        raise LimitError("time ran out")
+    if code < 0:
+        raise LimitError(f"a worker process was ended by {signal.Signals(-code).name}")
+    if code:
+        raise InternalError(f"a worker process exited with {code}")
+
+
+def _serve(
+    job: Callable[[], Iterable[object]], pipe: BinaryIO, parent: int, timeout: float | None
+) -> NoReturn:
+    def send(message: object) -> None:
+        body = pickle.dumps(message)
+        pipe.write(len(body).to_bytes(_HEADER) + body)
+        pipe.flush()
+
+    code = 1
+    try:
+        failure: Exception | None = None
+        try:
+            _confine(parent, timeout)
+            for message in job():
+                send(message)
+        except (InputError, LimitError, InternalError) as error:
+            failure = error
+        except MemoryError:
+            failure = LimitError(_OUT_OF_MEMORY)
+        except Exception:
+            failure = InternalError(traceback.format_exc())
+        if failure:
+            send(failure)
+        code = 0
+    finally:
+        os._exit(code)
+
+
+def _confine(parent: int, timeout: float | None) -> None:
+    """Ties this process to its parent's life, the clock and the memory cap."""
+    if timeout is not None:
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.alarm(int(min(timeout, 1e8)) + 2)
+    if sys.platform != "linux":
+        return
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    if os.getppid() != parent:
+        os._exit(1)
+    used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    soft, hard = resource.getrlimit(resource.RLIMIT_AS)
+    if soft == resource.RLIM_INFINITY or soft > used + MEMORY_CAP:
+        resource.setrlimit(resource.RLIMIT_AS, (used + MEMORY_CAP, hard))

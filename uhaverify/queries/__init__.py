@@ -1,0 +1,1 @@
+"""What encodings and engines share: queries and verdicts."""

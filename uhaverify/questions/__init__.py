@@ -1,0 +1,1 @@
+"""What a user asks, as functions that return results."""

@@ -1,0 +1,1 @@
+"""One construction per file. Each keeps the language, the empty word included."""
