@@ -1,0 +1,91 @@
+"""The query for a comparison: its models side by side on one word, and what would refute it."""
+
+import json
+
+from uhaverify.encode.unrolled.automaton import automaton_accepts
+from uhaverify.encode.unrolled.brasp import ProgramEncoder
+from uhaverify.encode.unrolled.ltl import FormulaEncoder
+from uhaverify.encode.unrolled.script import Node, Script
+from uhaverify.encode.unrolled.transformer import TransformerEncoder
+from uhaverify.encode.unrolled.word import Column, SymbolicWord
+from uhaverify.models.automaton import Automaton
+from uhaverify.models.base import Model
+from uhaverify.models.brasp import Program
+from uhaverify.models.comparison import Comparison, Relation
+from uhaverify.models.logic import Logical
+from uhaverify.models.transformer import Transformer
+from uhaverify.queries.smt import SmtQuery
+
+
+def unrolled(comparison: Comparison, max_len: int, title: str = "") -> SmtQuery:
+    """Satisfiable iff a word of at most `max_len` symbols refutes the comparison.
+
+    `title` becomes the opening comment.
+    """
+    script = Script(title)
+    word = SymbolicWord(script, comparison.alphabet, max_len)
+    refute = _differ_somewhere if comparison.every_position else _relation_fails
+    conditions = [refute(word, comparison)]
+    if comparison.assuming is not None:
+        assumed = _accepts(word, comparison.assuming, "Assumed")
+        conditions.append(("Assumed accepts the word.", assumed))
+    if comparison.min_len > 0:
+        long_enough = word.at_least(comparison.min_len)
+        conditions.append((f"The length is at least {comparison.min_len}.", long_enough))
+    script.section(f"sat: the word is a counterexample. unsat: none has length {max_len} or less.")
+    for meaning, condition in conditions:
+        script.heading(meaning)
+        script.require(condition)
+    return word.query()
+
+
+def _relation_fails(word: SymbolicWord, comparison: Comparison) -> tuple[str, Node]:
+    script = word.script
+    first = _accepts(word, comparison.models[0], "A")
+    if comparison.relation is Relation.EMPTY:
+        return "A accepts the word.", first
+    second = _accepts(word, comparison.models[1], "B")
+    if comparison.relation is Relation.SUBSET:
+        return "A accepts the word and B does not.", script.all_of(first, script.negation(second))
+    return "Exactly one of A and B accepts the word.", script.differ(first, second)
+
+
+def _differ_somewhere(word: SymbolicWord, comparison: Comparison) -> tuple[str, Node]:
+    script = word.script
+    first, second = comparison.models
+    assert isinstance(first, Logical) and isinstance(second, Logical)
+    one, other = _column(word, first, "A"), _column(word, second, "B")
+    differences = (
+        script.all_of(word.inside.get(i, script.true), script.differ(one[i], other[i]))
+        for i in one
+        if i in other
+    )
+    return "A and B differ at a position that both have.", script.any_of(*differences)
+
+
+def _accepts(word: SymbolicWord, model: Model, prefix: str) -> Node:
+    if isinstance(model, Logical):
+        answer = word.answer(model.readout, _column(word, model, prefix))
+    elif isinstance(model, Transformer):
+        _introduce(word, model, prefix, "a transformer")
+        answer = TransformerEncoder(word, model, prefix).accepts()
+    else:
+        assert isinstance(model, Automaton)
+        _introduce(word, model, prefix, "an automaton; stateQ@i says that i symbols lead to Q")
+        answer = automaton_accepts(word, model, prefix)
+    word.script.heading(f"Whether {prefix} accepts the word.")
+    return word.script.define(f"{prefix}.accepts", answer)
+
+
+def _column(word: SymbolicWord, model: Logical, prefix: str) -> Column:
+    if isinstance(model, Program):
+        _introduce(word, model, prefix, "a B-RASP program; @i.j is a score or value at (i, j)")
+        return ProgramEncoder(word, model, prefix).column()
+    _introduce(word, model, prefix, "an LTL formula, all of whose operators are strict")
+    return FormulaEncoder(word, model, prefix).column()
+
+
+def _introduce(word: SymbolicWord, model: Model, prefix: str, description: str) -> None:
+    source = f" Source: {json.dumps(model.source.name)}." if model.source else ""
+    readout = f" Readout: {model.readout}." if model.readout else ""
+    word.script.section(f"{prefix} is {description}.{readout}{source}")

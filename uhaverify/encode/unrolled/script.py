@@ -1,0 +1,124 @@
+"""An SMT-LIB 2 script under construction.
+
+Every intermediate value gets a name, and later terms mention only that name. So terms stay
+shallow, and the text is linear in the size of the graph.
+"""
+
+import re
+import textwrap
+from collections.abc import Iterable
+from io import StringIO
+from typing import Any, TypeAlias
+
+from pysmt.environment import Environment
+from pysmt.smtlib.printers import SmtPrinter
+
+Node: TypeAlias = Any
+"""A pysmt term."""
+
+_LINE_WIDTH = 98
+_LONGEST_LABEL = 40
+
+
+def label(text: str) -> str:
+    """A user's text as part of a name. Only simple symbols are safe: `|…|` has no escapes."""
+    return re.sub(r"[^A-Za-z0-9_?]", "_", text[:_LONGEST_LABEL])
+
+
+class Script:
+    """Commands and comments in order, and the connectives, which fold constants away."""
+
+    def __init__(self, title: str) -> None:
+        self._environment = Environment()
+        self.terms = self._environment.formula_manager
+        self.true: Node = self.terms.TRUE()
+        self.false: Node = self.terms.FALSE()
+        self._text = StringIO()
+        self._printer = SmtPrinter(self._text)
+        self._uses: dict[str, int] = {}
+        self._named: dict[Node, Node] = {}
+        self._heading = ""
+        if title:
+            self._text.write(_commented(title.splitlines()) + "\n")
+        self._text.write("(set-option :produce-models true)\n(set-logic QF_BV)\n")
+
+    def section(self, *paragraphs: str) -> None:
+        """Opens a part of the script with an explanation."""
+        self._heading = ""
+        lines = (line for text in paragraphs for line in textwrap.wrap(text, _LINE_WIDTH))
+        self._text.write("\n" + _commented(lines))
+
+    def heading(self, line: str) -> None:
+        """A comment on the next commands, left out if there are none."""
+        self._heading = line
+
+    def declare(self, name: str, bits: int) -> Node:
+        sort = self._environment.type_manager.BVType(bits)
+        constant = self._fresh(name, sort)
+        self._command(f"declare-const {constant.symbol_name()} {sort.as_smtlib(False)}")
+        return constant
+
+    def define(self, name: str, term: Node) -> Node:
+        """A name for `term`. An atom stands for itself, and an equal term keeps its first name."""
+        if not term.args():
+            return term
+        if term not in self._named:
+            sort = self._environment.stc.get_type(term)
+            constant = self._named[term] = self._fresh(name, sort)
+            self._command(f"define-fun {constant.symbol_name()} () {sort.as_smtlib(False)}", term)
+        return self._named[term]
+
+    def require(self, term: Node) -> None:
+        if term is not self.true:
+            self._command("assert", term)
+
+    def finished(self) -> str:
+        return self._text.getvalue() + "\n(check-sat)\n"
+
+    def negation(self, term: Node) -> Node:
+        if term.is_bool_constant():
+            return self.terms.Bool(term is self.false)
+        return self.terms.Not(term)
+
+    def all_of(self, *terms: Node) -> Node:
+        operands = dict.fromkeys(term for term in terms if term is not self.true)
+        return self.false if self.false in operands else self.terms.And(list(operands))
+
+    def any_of(self, *terms: Node) -> Node:
+        operands = dict.fromkeys(term for term in terms if term is not self.false)
+        return self.true if self.true in operands else self.terms.Or(list(operands))
+
+    def differ(self, one: Node, other: Node) -> Node:
+        return self.false if one is other else self.terms.Not(self.terms.Iff(one, other))
+
+    def ite(self, condition: Node, then: Node, otherwise: Node) -> Node:
+        if condition is self.true or then is otherwise:
+            return then
+        if condition is self.false:
+            return otherwise
+        if then is self.true:
+            return self.any_of(condition, otherwise)
+        if otherwise is self.false:
+            return self.all_of(condition, then)
+        return self.terms.Ite(condition, then, otherwise)
+
+    def _fresh(self, name: str, sort: Any) -> Node:
+        """Labels can clash, but never hold a `~`."""
+        uses = self._uses[name] = self._uses.get(name, 0) + 1
+        return self.terms.Symbol(name if uses == 1 else f"{name}~{uses}", sort)
+
+    def _command(self, start: str, term: Node = None) -> None:
+        if self._heading:
+            self._text.write(_commented([self._heading]))
+            self._heading = ""
+        self._text.write(f"({start}")
+        if term is not None:
+            self._text.write(" ")
+            self._printer.printer(term)
+        self._text.write(")\n")
+
+
+def _commented(lines: Iterable[str]) -> str:
+    """Printable ASCII only, so that no reader can take a character for the end of the line."""
+    escaped = (re.sub(r"[^ -~]", lambda found: ascii(found[0])[1:-1], line) for line in lines)
+    return "".join(f"; {line}".rstrip() + "\n" for line in escaped)
