@@ -74,7 +74,7 @@ def _accepts(word: SymbolicWord, model: Model, prefix: str) -> Node:
         _introduce(word, model, prefix, "an automaton; stateQ@i says that i symbols lead to Q")
         answer = automaton_accepts(word, model, prefix)
     word.script.heading(f"Whether {prefix} accepts the word.")
-    return word.script.define(f"{prefix}.accepts", answer)
+    return word.script.show(f"{prefix}.accepts", answer)
 
 
 def _column(word: SymbolicWord, model: Logical, prefix: str) -> Column:

@@ -53,7 +53,7 @@ class LogicEncoder(ABC):
 
     def define(self, term: Term, value: Node, *slots: int) -> Node:
         places = ".".join(map(self.word.place, slots))
-        return self.script.define(f"{self.names[term]}@{places}", value)
+        return self.script.show(f"{self.names[term]}@{places}", value)
 
     def announce(self, term: Term, notation: str = "") -> None:
         """Puts the subterm's definition above its values."""

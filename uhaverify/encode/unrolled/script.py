@@ -63,10 +63,16 @@ class Script:
         if not term.args():
             return term
         if term not in self._named:
-            sort = self._environment.stc.get_type(term)
-            constant = self._named[term] = self._fresh(name, sort)
-            self._command(f"define-fun {constant.symbol_name()} () {sort.as_smtlib(False)}", term)
+            self._named[term] = self._definition(name, term)
         return self._named[term]
+
+    def show(self, name: str, term: Node) -> Node:
+        """Like `define`, but a reader finds `name` even if later terms have no use for it."""
+        if term.args() and term not in self._named:
+            return self.define(name, term)
+        known = self._named.get(term, term)
+        self._definition(name, known)
+        return known
 
     def require(self, term: Node) -> None:
         if term is not self.true:
@@ -101,6 +107,12 @@ class Script:
         if otherwise is self.false:
             return self.all_of(condition, then)
         return self.terms.Ite(condition, then, otherwise)
+
+    def _definition(self, name: str, term: Node) -> Node:
+        sort = self._environment.stc.get_type(term)
+        constant = self._fresh(name, sort)
+        self._command(f"define-fun {constant.symbol_name()} () {sort.as_smtlib(False)}", term)
+        return constant
 
     def _fresh(self, name: str, sort: Any) -> Node:
         """Labels can clash, but never hold a `~`."""

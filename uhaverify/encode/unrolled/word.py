@@ -33,7 +33,7 @@ class SymbolicWord:
             f"first `length` of w1, w2, ... as unsigned numbers: {legend}.",
             "in@i says that position i is in the word; values at other positions are never used. "
             "Below, x@i is x at position i, and @start and @end are the markers. A value that is "
-            "constant, or already has a name, is not defined again.",
+            "constant, or equal to an earlier one, is used as such and may get no name.",
         )
         self._length = self._declare("length", len(self.slots))
         self._letters = {i: self._declare(f"w{i}", len(alphabet) - 1) for i in self.slots}

@@ -1,0 +1,132 @@
+"""The sizes of a transformer, and a model of those sizes whose weights are still to be chosen."""
+
+import itertools
+from dataclasses import dataclass, fields
+from math import prod
+
+import numpy as np
+
+from uhaverify.errors import InputError
+from uhaverify.models.attention import Mask, Side
+from uhaverify.models.base import Readout
+from uhaverify.models.precision import MAX_BITS, Fixed, Numbers
+from uhaverify.models.transformer import FeedForward, Head, Layer, Transformer
+
+MAX_LAYERS = 256
+MAX_HEADS = 256
+MAX_WIDTH = 4096
+MAX_WEIGHTS = 10_000_000
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Every layer has `heads` heads under one mask, and no feed-forward block if `hidden` is 0."""
+
+    alphabet: tuple[str, ...]
+    layers: int
+    heads: int
+    dim: int
+    key_dim: int
+    hidden: int
+    bits: int
+    frac: int
+    mask: Mask
+    readout: Readout
+
+    def __post_init__(self) -> None:
+        if not self.alphabet or len(set(self.alphabet)) < len(self.alphabet):
+            raise InputError("the alphabet needs at least one symbol, and none twice")
+        for name, least, most in (
+            ("layers", 0, MAX_LAYERS),
+            ("heads", 0, MAX_HEADS),
+            ("dim", 1, MAX_WIDTH),
+            ("key_dim", 1, MAX_WIDTH),
+            ("hidden", 0, MAX_WIDTH),
+            ("bits", 1, MAX_BITS),
+            ("frac", 0, self.bits),
+        ):
+            if not least <= (size := getattr(self, name)) <= most:
+                raise InputError(f"{name} must be from {least} to {most}, not {size}")
+        if self.weights > MAX_WEIGHTS:
+            raise InputError(
+                f"this shape has {self.weights:,} weights, and the limit is {MAX_WEIGHTS:,}"
+            )
+
+    def __str__(self) -> str:
+        return ", ".join(f"{field.name} {getattr(self, field.name)}" for field in fields(self)[1:])
+
+    @property
+    def precision(self) -> Fixed:
+        return Fixed(self.bits, self.frac)
+
+    @property
+    def weights(self) -> int:
+        return sum(map(prod, self.arrays().values()))
+
+    def arrays(self) -> dict[str, tuple[int, ...]]:
+        """The name and the sizes of each array of weights."""
+        dim = self.dim
+        arrays: dict[str, tuple[int, ...]] = {"embedding": (len(self.alphabet), dim)}
+        if self.readout is not Readout.LAST:
+            arrays["marker"] = (dim,)
+        head = {"query": (self.key_dim, dim), "key": (self.key_dim, dim), "value": (dim, dim)}
+        ffn = {
+            "w1": (self.hidden, dim),
+            "b1": (self.hidden,),
+            "w2": (dim, self.hidden),
+            "b2": (dim,),
+        }
+        for layer, heads in _parts(self).items():
+            arrays |= {f"{name}.{part}": sizes for name in heads for part, sizes in head.items()}
+            if self.hidden:
+                arrays |= {f"{layer}.{part}": sizes for part, sizes in ffn.items()}
+        return arrays | {"output.weight": (dim,), "output.bias": ()}
+
+    def weight_names(self) -> list[str]:
+        """In the order in which `filled` takes the weights."""
+        return [
+            ".".join([name, *map(str, index)])
+            for name, sizes in self.arrays().items()
+            for index in itertools.product(*map(range, sizes))
+        ]
+
+
+def filled(shape: Shape, part: Shape, weights: Numbers) -> Transformer:
+    """The leftmost model of `shape` with these weights for a `part` of it, and zeros elsewhere.
+
+    Zeros add nothing to the residual stream, so it answers as the part does on the part's symbols.
+    """
+    arrays = {name: np.zeros(sizes, np.int64) for name, sizes in shape.arrays().items()}
+    for name, sizes in part.arrays().items():
+        taken, weights = np.split(weights, [prod(sizes)])
+        arrays[name][tuple(map(slice, sizes))] = taken.reshape(sizes)
+
+    def head(name: str) -> Head:
+        matrices = (arrays[f"{name}.{matrix}"] for matrix in ("query", "key", "value"))
+        return Head(Side.LEFTMOST, shape.mask, *matrices)
+
+    def ffn(name: str) -> FeedForward:
+        return FeedForward(*(arrays[f"{name}.{field.name}"] for field in fields(FeedForward)))
+
+    layers = tuple(
+        Layer(tuple(map(head, heads)), ffn(layer) if shape.hidden else None)
+        for layer, heads in _parts(shape).items()
+    )
+    marker = arrays.get("marker", np.zeros(shape.dim, np.int64))
+    return Transformer(
+        shape.alphabet,
+        shape.readout,
+        shape.precision,
+        np.vstack([arrays["embedding"], marker]),
+        layers,
+        arrays["output.weight"],
+        int(arrays["output.bias"]),
+    )
+
+
+def _parts(shape: Shape) -> dict[str, list[str]]:
+    """The name of each layer, with the names of its heads."""
+    return {
+        f"layer{layer}": [f"layer{layer}.head{head}" for head in range(1, shape.heads + 1)]
+        for layer in range(1, shape.layers + 1)
+    }
