@@ -1,0 +1,82 @@
+"""How symbols and alphabets are spelt, in every format."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+
+from uhaverify.errors import InputError
+
+Refuse = Callable[[str, int], InputError]
+"""Makes the error for a cause at an offset. Places are worked out only when one is needed."""
+
+QUOTED = r'"(?:[^"\\\r\n]|\\[^\r\n])*+"'
+UNCLOSED_QUOTE = "this quotation mark is never closed"
+
+_PLAIN = re.compile(r'[^\s",#]+')
+_ALPHABET_ITEM = re.compile(rf'{QUOTED}|[^\s",]+|\S')
+
+
+def normalised(text: str) -> str:
+    """Text that looks the same is the same: é as one character, or as e and an accent."""
+    return unicodedata.normalize("NFC", text)
+
+
+def quote(symbol: str) -> str:
+    return json.dumps(symbol, ensure_ascii=not symbol.isprintable())
+
+
+def unquote(text: str, offset: int, refuse: Refuse) -> str:
+    """The symbol that a bare or quoted spelling stands for."""
+    if not text.startswith('"'):
+        return text
+    if text == '"':
+        raise refuse(UNCLOSED_QUOTE, offset)
+    try:
+        symbol = normalised(json.loads(text, strict=False))
+    except json.JSONDecodeError:
+        cause = f"{excerpt(text)} is not a JSON string; a backslash is written \\\\"
+        raise refuse(cause, offset) from None
+    if not symbol:
+        raise refuse("a symbol cannot be empty", offset)
+    return symbol
+
+
+def show_symbol(symbol: str) -> str:
+    """The symbol as it is written in a word or an alphabet."""
+    return symbol if symbol.isprintable() and _PLAIN.fullmatch(symbol) else quote(symbol)
+
+
+def excerpt(text: str, width: int = 40) -> str:
+    """Short enough for a message or a label."""
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def outside_alphabet(symbol: str, alphabet: Sequence[str]) -> str:
+    listed = excerpt(" ".join(map(show_symbol, alphabet)), 80)
+    return f"the symbol {excerpt(quote(symbol))} is not in the alphabet ({listed})"
+
+
+def checked_alphabet(symbols: Iterable[tuple[str, int]], refuse: Refuse) -> tuple[str, ...]:
+    """An alphabet from symbols and their offsets: at least one, none empty, none twice."""
+    alphabet: dict[str, None] = {}
+    for spelling, offset in symbols:
+        symbol = normalised(spelling)
+        if not symbol:
+            raise refuse("a symbol cannot be empty", offset)
+        if symbol in alphabet:
+            raise refuse(f"the alphabet has the symbol {excerpt(quote(symbol))} twice", offset)
+        alphabet[symbol] = None
+    if not alphabet:
+        raise refuse("the alphabet needs at least one symbol", 0)
+    return tuple(alphabet)
+
+
+def split_alphabet(text: str, refuse: Refuse) -> tuple[str, ...]:
+    """Symbols with spaces or commas between them."""
+    items = [(match[0], match.start()) for match in _ALPHABET_ITEM.finditer(text)]
+    for k, (item, offset) in enumerate(items):
+        if item == "," and (k in (0, len(items) - 1) or items[k - 1][0] == ","):
+            raise refuse('a symbol is missing at this comma; the symbol , is written ","', offset)
+    symbols = ((unquote(item, at, refuse), at) for item, at in items if item != ",")
+    return checked_alphabet(symbols, refuse)
