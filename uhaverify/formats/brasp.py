@@ -43,8 +43,10 @@ def _explain(stray: str) -> str:
         return f"'{stray}' can stand only in {_A_MASK} or in the brackets after a vector"
     if stray.lower() in ("true", "false"):
         return "the constants are written 1 and 0"
+    if stray == "Q_":
+        return 'after Q_ comes a symbol, in quotation marks if it is awkward: Q_"("(i)'
     if re.match(NAME, stray):
-        return f"'{stray}' is not leftmost or rightmost, and a vector is read as {stray}(i)"
+        return f"'{stray}' is not leftmost or rightmost, and a vector is written {stray}(i)"
     return f'unexpected {stray!r}; the connectives are ! & |, and a symbol may be quoted: Q_"("(i)'
 
 

@@ -1,7 +1,6 @@
 """Parsing one statement's tokens with lark, and saying in plain words why they do not parse."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
@@ -41,7 +40,7 @@ class Grammar:
 
         parser = self._lark.parse_interactive()
         last = statement[-1]
-        tokens = [*statement, replace(last, type="$END", offset=last.offset + len(last.text))]
+        tokens = [*statement, Token("$END", "", last.offset + len(last.text), last.match)]
         index = 0
         try:
             for index in range(tokens[0].type == "DEFINE", len(tokens)):
@@ -60,7 +59,8 @@ class Grammar:
             return "this '(' is never closed", _unclosed(before)[-1]
         if found.type == "CLOSE" and not _unclosed(before):
             return "this ')' closes nothing", found
-        wanted = " or ".join(words for kind, words in self.wording.items() if kind in accepted)
+        options = [words for kind, words in self.wording.items() if kind in accepted]
+        wanted = ", or ".join(options) or "the end of the line"
         after = f" after {before[-1]}" if before else ""
         ended = found.type == "$END"
         cause = f"expected {wanted}{after}, found {'nothing' if ended else found}"

@@ -22,7 +22,9 @@ _KEYWORDS = (*_CONSTANTS, "alphabet", "readout")
 
 
 def _explain(stray: str) -> str:
-    if stray in ("=", ":=", ":", "$"):
+    if stray == "=":
+        return "unexpected '='; a definition is written with :=, and the arrows are -> and <->"
+    if stray in (":=", ":", "$"):
         return f"unexpected '{stray}'; a definition is written $name := formula"
     if stray.lower() in _CONSTANTS:
         return f"the constant is written {stray.lower()}, and the symbol {quote(stray)}"

@@ -32,6 +32,7 @@ CONNECTIVE_SIGNS: dict[str, tuple[str, Any]] = {
 
 _ENDS_OPERAND = frozenset({"ATOM", "CLOSE"})
 _STARTS_OPERAND = frozenset({"ATOM", "OPEN", "PREFIX"})
+_NESTING = {"OPEN": 1, "START": 1, "CLOSE": -1, "STOP": -1}
 
 _COMMON_TOKENS = rf"""
     (?P<BREAK>[\r\n]) | (?P<COMMENT>\#[^\r\n]*) | (?P<END>\Z)
@@ -91,7 +92,7 @@ class Script:
     def statements(self) -> Iterator[list[Token]]:
         """A line break ends a statement unless an operator or a bracket carries it across."""
         statement: list[Token] = []
-        new_line = False
+        new_line, depth = False, 0
         for match in self.lexicon.pattern.finditer(self.text):
             kind = match.lastgroup or ""
             if kind in ("BREAK", "COMMENT", "END"):
@@ -105,11 +106,12 @@ class Script:
                 raise self.error(self._stray_cause(token), token.offset)
             if kind == "SIGN":
                 token.type, token.value = self.lexicon.signs[token.text]
-            if new_line and statement and _separate(statement[-1], token):
+            if new_line and statement and _separate(statement[-1], token, depth):
                 yield statement
-                statement = []
+                statement, depth = [], 0
             statement.append(token)
             new_line = False
+            depth += _NESTING.get(token.type, 0)
         if statement:
             yield statement
 
@@ -154,7 +156,6 @@ class Script:
         return self.lexicon.explain(excerpt(token.text))
 
 
-def _separate(before: Token, after: Token) -> bool:
-    return after.type == "DEFINE" or (
-        before.type in _ENDS_OPERAND and after.type in _STARTS_OPERAND
-    )
+def _separate(before: Token, after: Token, depth: int) -> bool:
+    complete = depth <= 0 and before.type in _ENDS_OPERAND
+    return after.type == "DEFINE" or (complete and after.type in _STARTS_OPERAND)

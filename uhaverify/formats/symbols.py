@@ -14,6 +14,7 @@ QUOTED = r'"(?:[^"\\\r\n]|\\[^\r\n])*+"'
 UNCLOSED_QUOTE = "this quotation mark is never closed"
 
 _PLAIN = re.compile(r'[^\s",#]+')
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _ALPHABET_ITEM = re.compile(rf'{QUOTED}|[^\s",]+|\S')
 
 
@@ -29,6 +30,8 @@ def quote(symbol: str) -> str:
 def unquote(text: str, offset: int, refuse: Refuse) -> str:
     """The symbol that a bare or quoted spelling stands for."""
     if not text.startswith('"'):
+        if control := _CONTROL.search(text):  # Debris from an export, rather than a symbol.
+            raise refuse(f"unexpected control character {control[0]!r}", offset + control.start())
         return text
     if text == '"':
         raise refuse(UNCLOSED_QUOTE, offset)
