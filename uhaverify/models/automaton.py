@@ -1,15 +1,10 @@
 """Complete deterministic automata."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Self, TypeVar
+from typing import Self
 
-from uhaverify.errors import LimitError
 from uhaverify.models.base import Model
-
-MAX_STATES = 1_000_000
-
-State = TypeVar("State", bound=Hashable)
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +17,14 @@ class Automaton(Model):
     start: int
     accepting: frozenset[int] = field(repr=False)
     next: tuple[tuple[int, ...], ...] = field(repr=False)
+
+    @classmethod
+    def from_lists(
+        cls, alphabet: tuple[str, ...], table: Iterable[Iterable[int]], accepts: Iterable[bool]
+    ) -> Self:
+        """Starts in state 0."""
+        accepting = frozenset(state for state, accepted in enumerate(accepts) if accepted)
+        return cls(alphabet, 0, accepting, tuple(map(tuple, table)))
 
     def states(self, word: Sequence[str]) -> list[int]:
         """The state before the word and after each of its symbols."""
@@ -43,23 +46,3 @@ class Automaton(Model):
         rows = (*self.next, (sink,) * len(self.alphabet))
         table = tuple(row + (sink,) * len(added) for row in rows)
         return self.changed(alphabet=self.alphabet + added, next=table)
-
-
-def explore(
-    start: State, successors: Callable[[State], Iterable[State]]
-) -> tuple[list[State], tuple[tuple[int, ...], ...]]:
-    """The reachable states, breadth first, and the table of their successors' numbers."""
-    states = [start]
-    numbers = {start: 0}
-    table = []
-    for state in states:
-        row = []
-        for successor in successors(state):
-            number = numbers.setdefault(successor, len(states))
-            if number == len(states):
-                states.append(successor)
-            row.append(number)
-        table.append(tuple(row))
-        if len(states) > MAX_STATES:
-            raise LimitError(f"the automaton would have more than {MAX_STATES:,} states")
-    return states, tuple(table)

@@ -4,10 +4,12 @@ from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import and_, not_, or_
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from uhaverify.models.base import Model, Readout
 from uhaverify.models.terms import Op, Term, fold_all, postorder
+
+L = TypeVar("L", bound="Logical")
 
 Column = bytes
 """One truth value for each position 0 … n+1, whether or not the readout has a marker there."""
@@ -39,9 +41,12 @@ class Logical(Model):
 
     def rewritten(self, rule: Callable[[Term, list[Term]], Term]) -> Self:
         """Applies `rule` from the leaves up. The names follow their terms."""
+        return self.rewritten_as(type(self), rule)
+
+    def rewritten_as(self, kind: type[L], rule: Callable[[Term, list[Term]], Term]) -> L:
         image = fold_all([self.term, *self.names.values()], rule)
         names = {name: image[term] for name, term in self.names.items()}
-        return self.changed(term=image[self.term], names=names)
+        return kind(self.alphabet, self.readout, image[self.term], names, inferred=self.inferred)
 
     # Pickle recurses, and terms nest deeper than its stack.
     def __getstate__(self) -> dict[str, Any]:

@@ -1,0 +1,33 @@
+"""An automaton as a register that holds its state in binary."""
+
+from collections.abc import Sequence
+
+from uhaverify.models.automaton import Automaton
+from uhaverify.queries.circuit import FALSE, FORWARD, TRUE, Circuit
+
+
+def automaton_accepts(circuit: Circuit, symbols: dict[str, int], model: Automaton) -> int:
+    width = (len(model.next) - 1).bit_length()
+    bits = [circuit.register(FORWARD) for _ in range(width)]
+    # Registers start at zero, so a state's code is its number xor the start state's.
+    states = [code ^ model.start for code in range(1 << width)]
+    states = [state if state < len(model.next) else model.start for state in states]
+
+    def by_state(values: Sequence[int]) -> int:
+        for bit in bits:
+            values = [
+                low
+                if low == high
+                else circuit.disj(circuit.conj(bit ^ 1, low), circuit.conj(bit, high))
+                for low, high in zip(values[::2], values[1::2], strict=True)
+            ]
+        return values[0]
+
+    def sets(position: int, state: int) -> int:
+        row = zip(model.alphabet, model.next[state], strict=True)
+        setting = [symbols[name] for name, target in row if (target ^ model.start) >> position & 1]
+        return TRUE if len(setting) == len(symbols) else circuit.any_of(setting)
+
+    for position, bit in enumerate(bits):
+        circuit.drive(bit, by_state([sets(position, state) for state in states]))
+    return by_state([TRUE if state in model.accepting else FALSE for state in states])

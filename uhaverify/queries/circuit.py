@@ -1,0 +1,210 @@
+"""An and-inverter circuit that is evaluated at every position of a word.
+
+A literal is twice a node's number, plus one if it is negated. A latch carries one bit from each
+position to its neighbour, `set | (hold & itself)`, and is false where it starts: at the first
+position if it runs forward, at the last if it runs backward.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+FALSE, TRUE = 0, 1
+
+# Kinds of node. Inputs are one-hot symbols, the marker that stands outside the word, and guesses.
+INPUT, GATE, FORWARD, BACKWARD = range(4)
+
+
+def opposite(direction: int) -> int:
+    return FORWARD + BACKWARD - direction
+
+
+class Circuit:
+    """Hash-consed nodes. `left` and `right` are a gate's operands, or a latch's hold and set.
+
+    Operands precede their node, except the `set` of a register.
+    """
+
+    def __init__(self, symbols: int) -> None:
+        self.symbols = symbols
+        self.marker = 2 * (symbols + 1)
+        self.kinds = [INPUT] * (symbols + 2)
+        self.left = [FALSE] * (symbols + 2)
+        self.right = [FALSE] * (symbols + 2)
+        self.registers: set[int] = set()
+        self._gates: dict[int, int] = {}
+        self._latches: dict[tuple[int, int, int], int] = {}
+
+    def __len__(self) -> int:
+        return len(self.kinds)
+
+    def symbol(self, index: int) -> int:
+        return 2 * (index + 1)
+
+    def guess(self) -> int:
+        return self._add(INPUT, FALSE, FALSE)
+
+    @property
+    def guesses(self) -> list[int]:
+        return [node for node in range(self.symbols + 2, len(self)) if self.kinds[node] == INPUT]
+
+    @property
+    def latches(self) -> list[int]:
+        return [node for node, kind in enumerate(self.kinds) if kind >= FORWARD]
+
+    def conj(self, a: int, b: int) -> int:
+        if a > b:
+            a, b = b, a
+        if a <= TRUE:
+            return b if a else FALSE
+        if a >> 1 == b >> 1:
+            return a if a == b else FALSE
+        if b <= self.marker + 1 and not a & b & 1:  # At most one of these inputs holds.
+            return a if b & 1 else b if a & 1 else FALSE
+        if self.kinds[node := b >> 1] == GATE:
+            x, y = self.left[node], self.right[node]
+            if a ^ 1 in (x, y):
+                return a if b & 1 else FALSE
+            if a in (x, y):
+                return self.conj(a, (x + y - a) ^ 1) if b & 1 else b
+        gate = self._gates.get(key := a << 32 | b)
+        if gate is None:
+            gate = self._gates[key] = self._add(GATE, a, b)
+        return gate
+
+    def disj(self, a: int, b: int) -> int:
+        return self.conj(a ^ 1, b ^ 1) ^ 1
+
+    def xor(self, a: int, b: int) -> int:
+        return self.disj(self.conj(a, b ^ 1), self.conj(a ^ 1, b))
+
+    def all_of(self, literals: Iterable[int]) -> int:
+        result = TRUE
+        for literal in literals:
+            result = self.conj(result, literal)
+        return result
+
+    def any_of(self, literals: Iterable[int]) -> int:
+        return self.all_of(literal ^ 1 for literal in literals) ^ 1
+
+    def latch(self, direction: int, hold: int, set_: int) -> int:
+        """`hold S set` if it runs forward, `hold U set` if it runs backward."""
+        if set_ == FALSE:
+            return FALSE
+        # Where `set` holds, `hold` does not matter.
+        if set_ in (TRUE, hold ^ 1):
+            hold = TRUE
+        elif hold == set_:
+            hold = FALSE
+        elif not hold & 1 and self.kinds[hold >> 1] == GATE:
+            x, y = self.left[hold >> 1], self.right[hold >> 1]
+            if set_ ^ 1 in (x, y):
+                hold = x + y - (set_ ^ 1)
+        latch = self._latches.get(key := (direction, hold, set_))
+        if latch is None:
+            latch = self._latches[key] = self._add(*key)
+        return latch
+
+    def once(self, direction: int, literal: int) -> int:
+        """`P literal` if it runs forward, `F literal` if it runs backward."""
+        return self.latch(direction, TRUE, literal)
+
+    def register(self, direction: int) -> int:
+        """A latch whose next value may depend on later nodes. `drive` gives it."""
+        self.registers.add(len(self))
+        return self._add(direction, FALSE, FALSE)
+
+    def drive(self, register: int, value: int) -> None:
+        self.right[register >> 1] = value
+
+    def cone(self, roots: Iterable[int], through_latches: bool = True) -> list[int]:
+        """The nodes that these literals depend on, in order."""
+        kinds, left, right = self.kinds, self.left, self.right
+        stack = list({root >> 1 for root in roots})
+        seen = set(stack)
+        while stack:
+            node = stack.pop()
+            if through_latches or kinds[node] == GATE:
+                if (operand := left[node] >> 1) not in seen:
+                    seen.add(operand)
+                    stack.append(operand)
+                if (operand := right[node] >> 1) not in seen:
+                    seen.add(operand)
+                    stack.append(operand)
+        return sorted(seen)
+
+    def substitute(
+        self, roots: list[int], leaf: Callable[[int], int], into: "Circuit | None" = None
+    ) -> list[int]:
+        """The roots' gates rebuilt, with `leaf(node)` for each input and latch below them."""
+        target = self if into is None else into
+        image: dict[int, int] = {}
+        for node in self.cone(roots, through_latches=False):
+            if self.kinds[node] == GATE:
+                a, b = self.left[node], self.right[node]
+                image[node] = target.conj(image[a >> 1] ^ a & 1, image[b >> 1] ^ b & 1)
+            else:
+                image[node] = leaf(node) if node else FALSE
+        return [image[root >> 1] ^ root & 1 for root in roots]
+
+    def _add(self, kind: int, left: int, right: int) -> int:
+        self.kinds.append(kind)
+        self.left.append(left)
+        self.right.append(right)
+        return 2 * len(self.kinds) - 2
+
+
+class Query(NamedTuple):
+    """Is there a word on which `bad` holds?
+
+    `bad` reads only latches, each once it has passed over the whole word.
+    """
+
+    circuit: Circuit
+    bad: int
+
+
+class Copy:
+    """Rebuilds a circuit node by node. Inside the word there is no marker, so it becomes false."""
+
+    def __init__(self, source: Circuit) -> None:
+        self.source = source
+        self.target = Circuit(source.symbols)
+        self.image = [2 * node for node in range(source.symbols + 1)]
+        self.image += [FALSE] * (len(source) - len(self.image))
+
+    def __call__(self, literal: int) -> int:
+        return self.image[literal >> 1] ^ literal & 1
+
+    def run(self, nodes: Iterable[int], latch: Callable[[int], int]) -> None:
+        """Copies `nodes`, in order; `latch(node)` gives the image of each latch."""
+        source, image, conj = self.source, self.image, self.target.conj
+        for node in nodes:
+            if (kind := source.kinds[node]) == GATE:
+                a, b = source.left[node], source.right[node]
+                image[node] = conj(image[a >> 1] ^ a & 1, image[b >> 1] ^ b & 1)
+            elif kind != INPUT:
+                image[node] = latch(node)
+        for node in source.registers:
+            if image[node] >> 1 in self.target.registers:
+                self.target.drive(image[node], self(source.right[node]))
+
+    def latch(self, node: int, direction: int | None = None) -> int:
+        source = self.source
+        direction = direction or source.kinds[node]
+        if node in source.registers:
+            return self.target.register(direction)
+        return self.target.latch(direction, self(source.left[node]), self(source.right[node]))
+
+
+def trimmed(query: Query) -> Query:
+    """Without the marker and without what `bad` does not depend on."""
+    copy = Copy(query.circuit)
+    copy.run(query.circuit.cone([query.bad]), copy.latch)
+    return Query(copy.target, copy(query.bad))
+
+
+def prevailing(circuit: Circuit) -> int:
+    """The direction in which to read words so that the fewest latches must be guessed."""
+    if circuit.registers or circuit.kinds.count(FORWARD) >= circuit.kinds.count(BACKWARD):
+        return FORWARD
+    return BACKWARD

@@ -1,0 +1,80 @@
+"""Whether a minimal automaton is a POFA, with the evidence when it is not."""
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import NamedTuple, TypeVar
+
+import networkx as nx
+
+from uhaverify.models.automaton import Automaton
+from uhaverify.models.base import Word
+
+State = TypeVar("State", bound=Hashable)
+
+
+class Cycle(NamedTuple):
+    """`u` leads to a state, `v` on to another and `w` back, and `z` tells the two apart."""
+
+    u: Word
+    v: Word
+    w: Word
+    z: Word
+
+    def confused(self, layers: int) -> tuple[Word, Word]:
+        """Exactly one is in the language, yet this many leftmost layers answer both alike."""
+        rounds = self.u + (self.v + self.w) * layers
+        return rounds + self.z, rounds + self.v + self.z
+
+
+def partial_order(automaton: Automaton) -> Automaton | Cycle:
+    """The same states, numbered so that no transition goes down. `automaton` must be minimal."""
+    table = automaton.next
+    graph: nx.DiGraph[int] = nx.DiGraph()
+    graph.add_nodes_from(range(len(table)))
+    graph.add_edges_from((p, q) for p, row in enumerate(table) for q in row if p != q)
+    cyclic = [part for part in nx.strongly_connected_components(graph) if len(part) > 1]
+    if cyclic:
+        return _cycle(automaton, min(cyclic, key=min))
+    order = list(nx.lexicographical_topological_sort(graph))
+    number = {state: position for position, state in enumerate(order)}
+    rows = [[number[target] for target in table[state]] for state in order]
+    return Automaton.from_lists(automaton.alphabet, rows, [q in automaton.accepting for q in order])
+
+
+def _cycle(automaton: Automaton, component: set[int]) -> Cycle:
+    alphabet, table, accepting = automaton.alphabet, automaton.next, automaton.accepting
+    p = min(component)
+    k, q = next((k, q) for k, q in enumerate(table[p]) if q != p and q in component)
+    return Cycle(
+        u=shortest_word(alphabet, automaton.start, table.__getitem__, lambda state: state == p),
+        v=(alphabet[k],),
+        w=shortest_word(alphabet, q, table.__getitem__, lambda state: state == p),
+        z=shortest_word(
+            alphabet,
+            (p, q),
+            lambda pair: zip(table[pair[0]], table[pair[1]], strict=True),
+            lambda pair: (pair[0] in accepting) != (pair[1] in accepting),
+        ),
+    )
+
+
+def shortest_word(
+    alphabet: tuple[str, ...],
+    start: State,
+    successors: Callable[[State], Iterable[State]],
+    is_goal: Callable[[State], bool],
+) -> Word:
+    """To a goal, which must be reachable."""
+    came_from: dict[State, tuple[State, str] | None] = {start: None}
+    queue = [start]
+    for state in queue:
+        if is_goal(state):
+            break
+        for symbol, target in zip(alphabet, successors(state), strict=True):
+            if target not in came_from:
+                came_from[target] = state, symbol
+                queue.append(target)
+    word = []
+    while step := came_from[state]:
+        state, symbol = step
+        word.append(symbol)
+    return tuple(reversed(word))

@@ -1,0 +1,51 @@
+"""Composes the constructions."""
+
+from collections.abc import Callable
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+import networkx as nx
+
+from uhaverify.models.base import Model
+from uhaverify.models.logic import Logical
+from uhaverify.translations.brasp_to_ltl import brasp_to_ltl
+from uhaverify.translations.brasp_to_uhat import brasp_to_uhat
+from uhaverify.translations.cascade_to_brasp import cascade_to_brasp
+from uhaverify.translations.ltl_to_brasp import ltl_to_brasp
+from uhaverify.translations.ltl_to_dfa import ltl_to_dfa
+from uhaverify.translations.simplify import simplify
+from uhaverify.translations.uhat_to_brasp import uhat_to_brasp
+from uhaverify.translations.uhat_to_dfa import uhat_to_dfa
+from uhaverify.translations.uhat_to_ltl import uhat_to_ltl
+
+CONSTRUCTIONS: dict[tuple[str, str], Callable[[Any], Model]] = {
+    ("ltl", "brasp"): ltl_to_brasp,
+    ("ltl", "dfa"): ltl_to_dfa,
+    ("brasp", "ltl"): brasp_to_ltl,
+    ("brasp", "uhat"): brasp_to_uhat,
+    ("uhat", "brasp"): uhat_to_brasp,
+    ("uhat", "ltl"): uhat_to_ltl,
+    ("uhat", "dfa"): uhat_to_dfa,
+    ("cascade", "brasp"): cascade_to_brasp,
+}
+"""Those that apply to every model of their kind."""
+
+
+@cache
+def route(source: str, target: str) -> list[str]:
+    """The kinds on the way, both ends included. Passing through weights is the dearest step."""
+    graph: nx.DiGraph[str] = nx.DiGraph(list(CONSTRUCTIONS))
+    return nx.shortest_path(graph, source, target, weight=lambda _, to, __: 1 + (to == "uhat"))
+
+
+def convert(model: Model, kind: str) -> Model:
+    """Simplifies each formula or program on the way."""
+    model = _tidy(model)
+    for step in pairwise(route(model.kind, kind)):
+        model = _tidy(CONSTRUCTIONS[step](model))
+    return model
+
+
+def _tidy(model: Model) -> Model:
+    return simplify(model) if isinstance(model, Logical) else model

@@ -1,0 +1,10 @@
+"""Transformer to LTL (Theorem 7.1). Leftmost heads under j<i need only `P`."""
+
+from uhaverify.models.ltl import Formula
+from uhaverify.models.transformer import Transformer
+from uhaverify.translations.activation_names import acceptance
+from uhaverify.translations.brasp_to_ltl import select
+
+
+def uhat_to_ltl(model: Transformer) -> Formula:
+    return Formula(model.alphabet, model.readout, acceptance(model, select))
