@@ -1,0 +1,49 @@
+"""Proofs and counterexamples for hard-attention transformers, B-RASP, LTL and automata."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from uhaverify.claims.check import check as check
+    from uhaverify.claims.stored import proofs as proofs
+    from uhaverify.errors import InputError as InputError
+    from uhaverify.errors import InternalError as InternalError
+    from uhaverify.errors import LimitError as LimitError
+    from uhaverify.formats.load import dumps as dumps
+    from uhaverify.questions.compare import empty as empty
+    from uhaverify.questions.compare import equiv as equiv
+    from uhaverify.questions.compare import separate as separate
+    from uhaverify.questions.compare import subset as subset
+    from uhaverify.questions.inputs import load as load
+    from uhaverify.questions.inputs import save as save
+    from uhaverify.questions.results import Result as Result
+    from uhaverify.questions.results import Verdict as Verdict
+    from uhaverify.questions.run import run as run
+    from uhaverify.questions.search import search as search
+    from uhaverify.questions.translate import translate as translate
+
+# Each name loads on first use, so that a question pays only for the libraries that it needs.
+_MODULES = {
+    "claims.check": ["check"],
+    "claims.stored": ["proofs"],
+    "errors": ["InputError", "InternalError", "LimitError"],
+    "formats.load": ["dumps"],
+    "questions.compare": ["empty", "equiv", "separate", "subset"],
+    "questions.inputs": ["load", "save"],
+    "questions.results": ["Result", "Verdict"],
+    "questions.run": ["run"],
+    "questions.search": ["search"],
+    "questions.translate": ["translate"],
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(_HOMES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

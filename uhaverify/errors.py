@@ -3,6 +3,12 @@
 from typing import NamedTuple
 
 
+def shortened(name: str) -> str:
+    """An inline model is its own name, and may be long or span lines."""
+    first, *more = name.strip().splitlines() or [""]
+    return f"{first[:200]}..." if more or len(first) > 200 else first
+
+
 class Place(NamedTuple):
     """A file or inline model, and a position in it counted from 1."""
 
@@ -11,7 +17,8 @@ class Place(NamedTuple):
     column: int | None = None
 
     def __str__(self) -> str:
-        return ":".join(str(part) for part in self if part is not None)
+        parts = shortened(self.name), self.line, self.column
+        return ":".join(str(part) for part in parts if part is not None)
 
 
 class InputError(ValueError):

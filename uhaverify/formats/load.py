@@ -86,6 +86,10 @@ def dumps(model: Model) -> str:
     return text
 
 
+def is_inline(spec: str) -> bool:
+    return spec.lower().startswith(tuple(_PREFIXES))
+
+
 def syntax_of(model: Model) -> str:
     return _format_of(model).syntax
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import ClassVar, NamedTuple, Self
 
+from uhaverify.errors import shortened
+
 Word = tuple[str, ...]
 
 OTHER = "_"
@@ -55,7 +57,7 @@ class Model(ABC):
 
     @property
     def name(self) -> str:
-        return self.source.name if self.source else f"the {self.kind} model"
+        return shortened(self.source.name) if self.source else f"the {self.kind} model"
 
     @abstractmethod
     def accepts(self, word: Sequence[str]) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 from uhaverify.models.attention import Mask, Side
@@ -18,6 +19,11 @@ def attend(side: Side, mask: Mask, score: Term, value: Term, default: Term) -> T
     return Term(Op.ATTEND, (score, value, default), (side, mask))
 
 
+def on_side(side: Side, term: Term, operands: list[Term]) -> Term:
+    """`term` over other operands, breaking ties to `side` if it attends."""
+    return attend(side, term.label[1], *operands) if term.op is Op.ATTEND else term.over(operands)
+
+
 def spans_positions(term: Term) -> bool:
     """Whether it is a connective of a score or value with something read at j below it."""
     return term.reads_j and term.op is not Op.AT_J
@@ -27,17 +33,6 @@ def query_parts(*terms: Term) -> list[Term]:
     """The largest parts of scores or values that read i alone, constants aside."""
     leaves = postorder(*terms, enter=spans_positions)
     return [term for term in leaves if not term.reads_j and term.op not in (Op.TRUE, Op.FALSE)]
-
-
-def on_diagonal(term: Term) -> Term:
-    """A score or value as a vector, with j = i."""
-
-    def drop_j(part: Term, operands: list[Term]) -> Term:
-        if operands:
-            return part.over(operands)
-        return part.args[0] if part.op is Op.AT_J else part
-
-    return fold(term, drop_j, spans_positions)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,13 +50,7 @@ class Program(Logical):
 
     def with_side(self, side: Side) -> Self:
         """The same program with every tie broken to one side."""
-
-        def rule(term: Term, operands: list[Term]) -> Term:
-            if term.op is Op.ATTEND:
-                return attend(side, term.label[1], *operands)
-            return term.over(operands)
-
-        return self.rewritten(rule)
+        return self.rewritten(partial(on_side, side))
 
     def columns(self, word: Sequence[str], *roots: Term) -> dict[Term, Column]:
         columns: dict[Term, Column] = {}

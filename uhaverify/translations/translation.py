@@ -27,9 +27,9 @@ class Obstacle(NamedTuple):
 
 
 def translation(model: Model, kind: str, readout: Readout, leftmost: bool) -> Model | Obstacle:
-    if kind == "dfa":
+    if kind == "dfa" and not leftmost:
         return minimal_dfa(model)
-    if kind == "pofa":
+    if kind in ("dfa", "pofa"):
         ordered = partial_order(minimal_dfa(model))
         if isinstance(ordered, Cycle):
             return Obstacle("the language is not R-trivial, so no POFA recognises it", ordered)

@@ -1,0 +1,3 @@
+from uhaverify.cli.main import main
+
+main()

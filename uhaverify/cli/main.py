@@ -1,0 +1,237 @@
+"""The commands. Each imports its question late, so that it loads only the libraries it needs."""
+
+import io
+import os
+import signal
+import sys
+import traceback
+from typing import Any
+
+import click
+
+from uhaverify.cli import options, reports
+from uhaverify.cli.reports import emit
+from uhaverify.errors import InputError, InternalError, LimitError
+from uhaverify.formats.files import check_writable, write_text
+from uhaverify.questions.results import Verdict
+
+OK, FAILED, BAD_INPUT, UNKNOWN, INTERNAL = range(5)
+INTERRUPTED = 128 + signal.SIGINT
+
+EXIT_CODES = {
+    Verdict.PROVED: OK,
+    Verdict.BOUNDED: OK,
+    Verdict.REFUTED: FAILED,
+    Verdict.UNKNOWN: UNKNOWN,
+}
+
+_SHAPE = ("layers", "dim", "bits", "heads", "key_dim", "hidden", "frac", "mask")
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="uhaverify")
+def cli() -> None:
+    """Proofs and counterexamples for hard-attention transformers, B-RASP, LTL and automata.
+
+    A MODEL is a file (.ltl, .brasp, .json) or inline text such as ltl:'P(b & P a)'.
+
+    Exit codes: 0 holds, 1 refuted, 2 bad input, 3 out of time or memory, 4 internal error.
+    """
+
+
+def _compare(kind: str, models: tuple[str, ...], as_json: bool, **given: Any) -> int:
+    from uhaverify.questions.compare import ask
+    from uhaverify.questions.question import Kind
+
+    result = ask(Kind(kind), models, **given)
+    emit(as_json, *reports.comparison(kind, result, given))
+    return EXIT_CODES[result.verdict]
+
+
+@cli.command(epilog="Example: uhaverify equiv ltl:'P a' ltl:'P(a & !P a)'")
+@click.argument("a")
+@click.argument("b")
+@click.option("--every-position", is_flag=True, help="Compare two formulas or programs everywhere.")
+@options.comparing
+def equiv(a: str, b: str, **given: Any) -> int:
+    """Do A and B accept the same words?"""
+    return _compare("equiv", (a, b), **given)
+
+
+@cli.command(epilog="Example: uhaverify subset ltl:'Y a' ltl:'P a'")
+@click.argument("a")
+@click.argument("b")
+@options.comparing
+def subset(a: str, b: str, **given: Any) -> int:
+    """Does B accept every word that A accepts?"""
+    return _compare("subset", (a, b), **given)
+
+
+@cli.command(epilog="Example: uhaverify empty ltl:'Y a & H b'")
+@click.argument("a")
+@options.comparing
+def empty(a: str, **given: Any) -> int:
+    """Does A accept nothing?"""
+    return _compare("empty", (a,), **given)
+
+
+@cli.command(
+    epilog="Example: uhaverify separate --search --alphabet a,b --layers 1 --dim 2 --bits 4"
+)
+@click.argument("model", required=False)
+@click.option("--search", is_flag=True, help="Find weights for which it does; takes no MODEL.")
+@click.option("--layers", type=int, help="Search: layers.")
+@click.option("--dim", type=int, help="Search: width.")
+@click.option("--bits", type=int, help="Search: bits of each number.")
+@click.option("--heads", type=int, help="Search: heads in each layer.  [default: 1]")
+@click.option("--key-dim", type=int, help="Search: width of queries and keys.  [default: dim]")
+@click.option("--hidden", type=int, help="Search: feed-forward units, or 0.  [default: dim]")
+@click.option("--frac", type=int, help="Search: bits after the point.  [default: 0]")
+@click.option("--mask", metavar="MASK", help="Search: j<i, j<=i, i<j, i<=j or 1.  [default: j<i]")
+@click.option("-o", "--output", metavar="FILE", help="Search: where to write the model.")
+@options.comparing
+def separate(model: str | None, search: bool, output: str | None, **given: Any) -> int:
+    """Does the language of MODEL depend on breaking ties leftmost or rightmost?"""
+    shape = {name: value for name in _SHAPE if (value := given.pop(name)) is not None}
+    if search == (model is not None):
+        raise InputError("give either a MODEL or --search")
+    if model is None:
+        from uhaverify.cli.search import search_command
+
+        return search_command(shape, output, **given)
+    if shape or output:
+        raise InputError(
+            f"--{next(iter(shape), 'output').replace('_', '-')} goes with --search only"
+        )
+    return _compare("separate", (model,), **given)
+
+
+@cli.command(epilog="Example: uhaverify run ltl:'P(b & P a)' ab ba '' --trace")
+@click.argument("model")
+@click.argument("words", nargs=-1)
+@click.option("--words", "words_file", metavar="FILE", help="Read words, one a line.")
+@click.option("--trace", is_flag=True, help="Show every vector or activation, and each pick.")
+@options.vector
+@options.reading
+@options.common
+def run(model: str, words: tuple[str, ...], as_json: bool, **given: Any) -> int:
+    """Does MODEL accept each of the WORDS?"""
+    from uhaverify.questions.run import run
+
+    if not words and given["words_file"] is None:
+        raise InputError("give a WORD, or --words FILE; the empty word is ''")
+    emit(as_json, *reports.run(run(model, words, **given)))
+    return OK
+
+
+@cli.command(epilog="Example: uhaverify translate ltl:'P(b & P a)' --to uhat -o ab.json")
+@click.argument("model")
+@click.option("--to", required=True, metavar="KIND", help="ltl, brasp, uhat, dfa or pofa.")
+@click.option("--leftmost", is_flag=True, help="Use only P, or leftmost heads under j<i.")
+@click.option("--to-readout", type=options.READOUTS, help="[default: the source's, or end]")
+@click.option("-o", "--output", metavar="FILE", help="[default: standard output]")
+@options.max_len
+@options.vector
+@options.reading
+@options.common
+def translate(model: str, output: str | None, as_json: bool, **given: Any) -> int:
+    """Write the language of MODEL as another kind of model, checked first."""
+    from uhaverify.questions.inputs import check_ending, one_of
+    from uhaverify.questions.translate import Target, translate
+
+    if output is not None:
+        check_writable(output)
+        check_ending(output, one_of(Target, given["to"]).kind)
+    result = translate(model, **given)
+    if result.text is not None and output is not None:
+        write_text(output, result.text)
+    data, lines = reports.translation(result, output)
+    if result.text is not None and output is None and not as_json:
+        click.echo(result.text, nl=False)
+        click.echo("\n".join(lines), err=True)  # Standard output is the model alone.
+    else:
+        emit(as_json, data, lines)
+    return OK if result.exists else FAILED
+
+
+@cli.command(epilog="Example: uhaverify check thm6.1 --model ltl:'a S b'")
+@click.argument("claims", nargs=-1)
+@click.option("--all", "everything", is_flag=True, help="Check every claim.")
+@click.option("--list", "listing", is_flag=True, help="Name the claims.")
+@click.option("--model", metavar="MODEL", help="Check the claim on this model.")
+@click.option("--seed", type=int, default=0, show_default=True, help="For the larger models.")
+@options.max_len
+@options.engine
+@options.reading
+@options.common
+def check(
+    claims: tuple[str, ...], everything: bool, listing: bool, as_json: bool, **given: Any
+) -> int:
+    """Do these CLAIMS of the paper hold?"""
+    from uhaverify.claims.check import CLAIMS, check, claim_named
+
+    if bool(claims) + everything + listing != 1:
+        raise InputError("give either CLAIMS, --all or --list")
+    chosen = [claim_named(name) for name in claims or CLAIMS]
+    if listing:
+        for claim in chosen:
+            emit(as_json, *reports.listed_claim(claim, max(map(len, CLAIMS))))
+        return OK
+    codes = {OK}
+    for claim in chosen:
+        result = check(claim.name, **given)
+        emit(as_json, *reports.claim(result))
+        codes.add(OK if result else UNKNOWN if result.verdict is Verdict.UNKNOWN else FAILED)
+    return FAILED if FAILED in codes else max(codes)
+
+
+@cli.command(epilog="Example: uhaverify proofs proofs/")
+@click.argument("path", default="proofs")
+@options.common
+def proofs(path: str, timeout: float, as_json: bool) -> int:
+    """Do the stored proofs in PATH (default: proofs) still hold?"""
+    from uhaverify.claims.stored import each_proof
+
+    results = []
+    for result in each_proof(path, timeout):
+        emit(as_json, *reports.proof(result))
+        results.append(bool(result))
+    if not as_json:
+        click.echo(f"{sum(results)} of {len(results)} stored proofs hold")
+    return OK if all(results) else FAILED
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # A reader that has gone ends us as it ends other filters, and is not taken for a refutation.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    # Numbers here are integers, so BLAS threads would only cost start-up time and address space.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.exit(exit_code(sys.argv[1:]))
+
+
+def exit_code(arguments: list[str]) -> int:
+    try:
+        return int(cli.main(arguments, "uhaverify", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        return BAD_INPUT
+    except InputError as error:
+        click.echo(f"error: {error}", err=True)
+        return BAD_INPUT
+    except (LimitError, MemoryError) as error:
+        reason = str(error) or "memory ran out"
+        data = {"verdict": Verdict.UNKNOWN, "bound": None, "reason": reason}
+        emit("--json" in arguments, data, [f"unknown: {reason}"], err=True)
+        return UNKNOWN
+    except (click.Abort, KeyboardInterrupt):
+        return INTERRUPTED
+    except OSError as error:
+        click.echo(f"error: {error.strerror or error}", err=True)
+        return BAD_INPUT
+    except Exception as error:
+        detail = error if isinstance(error, InternalError) else traceback.format_exc()
+        click.echo(f"internal error, please report it: {detail}", err=True)
+        return INTERNAL

@@ -1,0 +1,57 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import click
+
+from uhaverify.models.base import Readout
+from uhaverify.processes import DEFAULT_TIMEOUT
+
+Decorator = Callable[[Any], Any]
+
+READOUTS = click.Choice([readout.value for readout in Readout])
+LENGTH = click.IntRange(min=0)
+
+
+def group(*options: Decorator) -> Decorator:
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
+common = group(
+    click.option(
+        "--timeout",
+        type=click.FloatRange(min=0, min_open=True),
+        default=DEFAULT_TIMEOUT,
+        show_default=True,
+        metavar="S",
+        help="Seconds for each question.",
+    ),
+    click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line."),
+)
+
+reading = group(
+    click.option("--alphabet", metavar="A,B,C", help="The symbols of models that declare none."),
+    click.option("--readout", type=READOUTS, help="The readout of models that declare none."),
+)
+
+max_len = click.option("--max-len", type=LENGTH, metavar="N", help="Only words of up to N symbols.")
+vector = click.option("--vector", metavar="NAME", help="Take this vector as a program's output.")
+engine = click.option(
+    "--engine",
+    default="auto",
+    metavar="auto|smt",
+    help="With smt and --max-len, answer by the unrolled SMT query alone.",
+)
+
+comparing = group(
+    max_len,
+    click.option("--min-len", type=LENGTH, default=0, metavar="N", help="Ignore shorter words."),
+    click.option("--assuming", metavar="MODEL", help="Ignore the words that this model rejects."),
+    vector,
+    reading,
+    engine,
+    click.option("--emit-smt", metavar="FILE", help="With --max-len, write the SMT-LIB 2 query."),
+    common,
+)

@@ -1,0 +1,201 @@
+"""Results as JSON data and as lines for people."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields, is_dataclass
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from uhaverify.formats.words import show_symbol
+from uhaverify.models.base import OTHER, Word
+from uhaverify.questions.results import Result, Tie, Verdict
+
+if TYPE_CHECKING:
+    from uhaverify.claims.check import ClaimResult
+    from uhaverify.claims.claim import Claim
+    from uhaverify.claims.stored import ProofResult
+    from uhaverify.questions.run import RunResult, Trace
+    from uhaverify.questions.translate import Translation
+
+Report = tuple[dict[str, Any], Iterable[str]]
+Row = tuple[str, str]
+
+_HOLDS_AND_FAILS = {
+    "equiv": ("the models agree", "the models disagree"),
+    "subset": ("B accepts what A accepts", "A accepts a word that B rejects"),
+    "empty": ("the model accepts nothing", "the model accepts a word"),
+    "separate": ("the tie rule does not matter", "the answer depends on the tie rule"),
+}
+_SHOWN_SYMBOLS = 40
+
+
+def emit(as_json: bool, data: dict[str, Any], lines: Iterable[str], err: bool = False) -> None:
+    click.echo(json.dumps(data) if as_json else "\n".join(lines), err=err and not as_json)
+
+
+def plain(value: Any, *left_out: str) -> Any:
+    """Dataclasses and named tuples become objects."""
+    if is_dataclass(value):
+        names: Sequence[str] = [field.name for field in fields(value)]
+    elif isinstance(value, list | tuple):
+        if not (names := getattr(value, "_fields", ())):
+            return list(map(plain, value))
+    else:
+        return value
+    return {name: plain(getattr(value, name)) for name in names if name not in left_out}
+
+
+def aligned(rows: Sequence[Row]) -> list[str]:
+    width = max((len(label) for label, _ in rows), default=0)
+    return [f"  {label:{width}}  {text}" for label, text in rows]
+
+
+def word_text(word: Word) -> str:
+    return " ".join(map(show_symbol, word)) if word else "(the empty word)"
+
+
+def word_row(word: Word, shortest: bool | None) -> Row:
+    note = f"length {len(word)}, " + ("shortest" if shortest else "a shorter one may exist")
+    return "word", f"{word_text(word)}   [{note}]" if word else word_text(word)
+
+
+def answer(accepted: bool) -> str:
+    return "accepts" if accepted else "rejects"
+
+
+def alphabet_row(alphabet: Sequence[str], inferred: bool) -> Row:
+    text = " ".join(map(show_symbol, alphabet[:_SHOWN_SYMBOLS]))
+    if len(alphabet) > _SHOWN_SYMBOLS:
+        text += f" and {len(alphabet) - _SHOWN_SYMBOLS} more"
+    return "alphabet", text + (f"   [none declared, so {OTHER} is any other symbol]" * inferred)
+
+
+def tie_text(tie: Tie) -> str:
+    head = f"vector {tie.vector}" if tie.vector else f"layer {tie.layer}, head {tie.head}"
+    return (
+        f"{head}, position {tie.position}: leftmost picks position {tie.leftmost}, "
+        f"rightmost picks {tie.rightmost}"
+    )
+
+
+def _lengths(bound: int | None) -> str:
+    return "at every length" if bound is None else f"up to length {bound}"
+
+
+def comparison(kind: str, result: Result, given: dict[str, Any]) -> Report:
+    holds, fails = _HOLDS_AND_FAILS[kind]
+    if result.verdict is Verdict.UNKNOWN:
+        known = "" if result.bound is None else f"; {holds} {_lengths(result.bound)}"
+        headline = f"{result.reason}{known}"
+    else:
+        headline = f"{holds} {_lengths(result.bound)}" if result else fails
+    rows = []
+    if result.counterexample is not None:
+        rows.append(word_row(result.counterexample, result.shortest))
+    for number, model in enumerate(result.models):
+        notes = (
+            [f"readout {model.readout}"]
+            if model.readout and not given.get("every_position")
+            else []
+        )
+        if result.answers and result.position is not None:
+            notes.insert(0, f"{str(result.answers[number]).lower()} at position {result.position}")
+        elif result.answers:
+            notes.insert(0, answer(result.answers[number]))
+        if kind == "separate":
+            rows.append((model.name, ", ".join(notes)))
+        else:
+            rows.append(
+                ("AB"[number], f"{model.name}: {', '.join(notes)}" if notes else model.name)
+            )
+    if result.tie:
+        rows.append(("tie", tie_text(result.tie)))
+    narrowed = [
+        *(["every position is compared"] if given.get("every_position") else []),
+        *([f"the output is {given['vector']}"] if given["vector"] else []),
+        *([f"words have at least {given['min_len']} symbols"] if given["min_len"] else []),
+        *([f"words are accepted by {given['assuming']}"] if given["assuming"] else []),
+    ]
+    rows += [("where", text) for text in narrowed]
+    if result.alphabet:
+        rows.append(alphabet_row(result.alphabet, result.alphabet_inferred))
+    return plain(result), [f"{result.verdict}: {headline}", *aligned(rows)]
+
+
+def run(result: "RunResult") -> Report:
+    def lines() -> Iterator[str]:
+        for number, word in enumerate(result.words):
+            yield f"{'accepted' if result.accepted[number] else 'rejected'}  {word_text(word)}"
+            if result.traces:
+                yield from _table(result.traces[number], word)
+                yield ""
+        readout = [("readout", result.readout.value)] if result.readout else []
+        yield from aligned([*readout, alphabet_row(result.alphabet, result.alphabet_inferred)])
+
+    return plain(result), lines()
+
+
+def _table(trace: "Trace", word: Word) -> Iterator[str]:
+    symbols = ["start", *map(show_symbol, word), "end"]
+    rows = [
+        ["position", *map(str, trace.positions)],
+        ["symbol", *(symbols[i] for i in trace.positions)],
+        *(
+            [label, *("-" if x is None else str(x).removesuffix(".0") for x in cells)]
+            for label, cells in trace.rows
+        ),
+    ]
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for label, *cells in rows:
+        yield "  ".join(["", label.ljust(first), *map(str.rjust, cells, widths)]).rstrip()
+
+
+def translation(result: "Translation", output: str | None) -> Report:
+    data = plain(result, "model", "check", *(["text"] if output else [])) | {"output": output}
+    rows: list[Row] = []
+    if check := result.check:
+        data |= {"verdict": check.verdict, "bound": check.bound}
+        headline = (
+            f"{check.verdict}: the translation agrees with its source {_lengths(check.bound)}"
+        )
+        if check.reason:
+            headline += f" only, as {check.reason}"
+        rows += [("wrote", output)] if output else []
+    else:
+        headline = f"no translation: {result.reason}"
+    if cycle := result.certificate:
+        rows += [(name, word_text(word)) for name, word in cycle._asdict().items()]
+        rows += [
+            ("why", "for each k, exactly one of u (v w)^k z and u (v w)^k v z is accepted,"),
+            ("", "but k leftmost layers answer both alike"),
+        ]
+    rows += [("word", word_text(word)) for word in result.words]
+    rows += [("readout", result.readout.value)] if result.readout else []
+    rows.append(alphabet_row(result.alphabet, result.alphabet_inferred))
+    return data, [headline, *aligned(rows)]
+
+
+def listed_claim(claim: "Claim", width: int) -> Report:
+    data = {"claim": claim.name, "statement": claim.statement, "expected": claim.expected}
+    return data, [f"{claim.name:{width}}  {claim.statement}"]
+
+
+def claim(result: "ClaimResult") -> Report:
+    surprise = "" if result else f", but {result.expected} was expected"
+    rows = [("claim", result.statement)]
+    rows += [("" if k else "covered", line) for k, line in enumerate(result.coverage)]
+    if result.coverage:
+        rows.append(("words", f"each model is checked {_lengths(result.bound)}"))
+    rows += [("reason", result.reason)] if result.reason else []
+    if result.counterexample is not None:
+        rows.append(("word", word_text(result.counterexample)))
+    rows += [("" if k else "model", x) for k, x in enumerate((result.model or "").splitlines())]
+    return plain(result), [f"{result.claim}: {result.verdict}{surprise}", *aligned(rows)]
+
+
+def proof(result: "ProofResult") -> Report:
+    line = f"ok      {result.proof}: {result.verdict}"
+    if not result:
+        line = f"FAILED  {result.proof}: {result.problem}"
+    return plain(result) | {"holds": bool(result)}, [line]

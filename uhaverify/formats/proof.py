@@ -1,0 +1,73 @@
+"""Stored proofs: a TOML file with one question and its expected verdict."""
+
+import os
+import re
+import tomllib
+from typing import Any
+
+from uhaverify.errors import InputError, Place
+from uhaverify.formats.files import FilePath, place_at, read_text
+
+FORMAT = "uhaverify.proof/1"
+
+_TYPES: dict[str, type] = {
+    "format": str,
+    "question": str,
+    "models": list,
+    "claim": str,
+    "expect": str,
+    "counterexample": list,
+    "certificate": str,
+    "alphabet": list,
+    "readout": str,
+    "max_len": int,
+    "min_len": int,
+    "assuming": str,
+    "every_position": bool,
+    "vector": str,
+    "engine": str,
+}
+_REQUIRED = ("format", "question", "expect")
+_DESCRIPTIONS = {
+    str: "a string",
+    list: "a list of strings",
+    int: "a whole number",
+    bool: "true or false",
+}
+
+
+class ProofFile:
+    """`values` has only known keys, each with a value of the right type."""
+
+    def __init__(self, path: FilePath) -> None:
+        self.name, self.text = os.fspath(path), read_text(path)
+        self.values = self._parsed()
+        for key, value in self.values.items():
+            if key not in _TYPES:
+                raise self.error(key, f"unknown key; expected one of {', '.join(_TYPES)}")
+            strings = not isinstance(value, list) or all(isinstance(x, str) for x in value)
+            if type(value) is not _TYPES[key] or not strings:
+                raise self.error(key, f"expected {_DESCRIPTIONS[_TYPES[key]]}")
+        for key in _REQUIRED:
+            if key not in self.values:
+                raise self.error(key, "this key is missing")
+        if self.values["format"] != FORMAT:
+            raise self.error("format", f'expected "{FORMAT}"')
+
+    def error(self, key: str, cause: str) -> InputError:
+        found = re.search(rf"^[ \t\[]*[\"']?({re.escape(key)})\b", self.text, re.MULTILINE)
+        place = place_at(self.name, self.text, found.start(1) if found else 0)
+        return InputError(f"{key}: {cause}", place)
+
+    def _parsed(self) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self.text)
+        except RecursionError:
+            raise InputError("the TOML is nested too deeply", Place(self.name, 1, 1)) from None
+        except ValueError as error:
+            # Before Python 3.14 the position is only in the message.
+            cause, _, where = str(error).partition(" (at ")
+            position = [int(number) for number in re.findall(r"\d+", where)]
+            end = place_at(self.name, self.text, len(self.text))
+            place = Place(self.name, *position) if position else end
+            raise InputError(f"not valid TOML: {cause[0].lower()}{cause[1:]}", place) from None

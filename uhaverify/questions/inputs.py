@@ -1,0 +1,92 @@
+"""The models of a question, loaded and put on one alphabet."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from enum import StrEnum
+from typing import TypeVar
+
+from uhaverify.errors import InputError, Place
+from uhaverify.formats import load as formats
+from uhaverify.formats.files import FilePath, write_text
+from uhaverify.formats.words import parse_alphabet, show_symbol
+from uhaverify.models.automaton import Automaton
+from uhaverify.models.base import OTHER, Model, Readout
+from uhaverify.models.logic import Logical
+from uhaverify.models.terms import mentioned
+
+Choice = TypeVar("Choice", bound=StrEnum)
+
+ModelLike = Model | FilePath
+"""A model, or what `load` takes."""
+
+Alphabet = Sequence[str] | str | None
+"""Symbols, or text such as "a,b,c"."""
+
+
+def load(spec: ModelLike, alphabet: Alphabet = None, readout: str | None = None) -> Model:
+    """A model from a file or from inline text such as "ltl:P a".
+
+    `alphabet` and `readout` serve a model that declares none. `alphabet` also widens an automaton.
+    """
+    symbols = parse_alphabet(alphabet) if isinstance(alphabet, str) else alphabet
+    if not isinstance(spec, Model):
+        return formats.load(spec, symbols, None if readout is None else one_of(Readout, readout))
+    if symbols is not None and isinstance(spec, Automaton):
+        return replace(spec.widened(symbols), source=spec.source)
+    if symbols is not None and spec.inferred:
+        return _adopt(spec, tuple(symbols), "the given alphabet")
+    return spec
+
+
+def save(model: Model, path: FilePath) -> None:
+    """Writes a model that `load` reads back. A failure leaves an existing file as it was."""
+    check_ending(path, model.kind)
+    write_text(path, formats.dumps(model))
+
+
+def check_ending(path: FilePath, kind: str) -> None:
+    """Refuses a name under which this kind of model would be read as another."""
+    own = next(row for row in formats.FORMATS if row.kind == kind)
+    if formats.ending_syntax(path) not in (None, own.syntax):
+        cause = f"a {kind} model could not be read back from this file; end it in {own.endings[0]}"
+        raise InputError(cause, Place(os.fspath(path)))
+
+
+def one_of(choices: type[Choice], name: str) -> Choice:
+    if name not in list(choices):
+        what = choices.__name__.lower()
+        raise InputError(f"unknown {what} {name!r}; expected one of {', '.join(choices)}")
+    return choices(name)
+
+
+def on_one_alphabet(models: Sequence[Model]) -> list[Model]:
+    """An inferred alphabet gives way to a declared one; declared ones must have the same symbols."""
+    declared = [model for model in models if not model.inferred]
+    if not declared:
+        named = {symbol for model in models for symbol in model.alphabet} - {OTHER}
+        return [replace(model, alphabet=(*sorted(named), OTHER)) for model in models]
+    first = declared[0]
+    for other in declared[1:]:
+        differences = [
+            f"only {one.name} has {_listed(extra)}"
+            for one, two in ((first, other), (other, first))
+            if (extra := set(one.alphabet) - set(two.alphabet))
+        ]
+        if differences:
+            raise InputError(f"the models declare different alphabets: {'; '.join(differences)}")
+    owner = f"the alphabet of {first.name}"
+    return [_adopt(model, first.alphabet, owner) if model.inferred else model for model in models]
+
+
+def _adopt(model: Model, alphabet: tuple[str, ...], owner: str) -> Model:
+    assert isinstance(model, Logical)
+    if extra := set(mentioned(model.term, *model.names.values())) - set(alphabet):
+        if model.source:  # The parser knows where the symbol stands.
+            formats.parse(model.source, alphabet, model.readout)
+        raise InputError(f"{owner} lacks {_listed(extra)}", Place(model.name))
+    return replace(model, alphabet=alphabet, inferred=False)
+
+
+def _listed(symbols: Iterable[str]) -> str:
+    return " ".join(map(show_symbol, sorted(symbols)))

@@ -1,0 +1,108 @@
+"""A question about languages, as data: all that a stored proof or a certificate must repeat."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+from uhaverify.errors import InputError, Place
+from uhaverify.models.attention import Side
+from uhaverify.models.base import Model
+from uhaverify.models.brasp import Program
+from uhaverify.models.comparison import Comparison, Relation
+from uhaverify.models.logic import Logical
+from uhaverify.questions.inputs import Alphabet, ModelLike, load, on_one_alphabet
+
+if TYPE_CHECKING:
+    from uhaverify.models.transformer import Transformer
+
+MAX_MIN_LEN = 100_000
+
+
+class Kind(StrEnum):
+    EQUIV = "equiv"
+    SUBSET = "subset"
+    EMPTY = "empty"
+    SEPARATE = "separate"
+
+    @property
+    def arity(self) -> int:
+        return 2 if self in (Kind.EQUIV, Kind.SUBSET) else 1
+
+
+@dataclass(frozen=True)
+class Question:
+    kind: Kind
+    models: tuple[ModelLike, ...]
+    alphabet: Alphabet = None
+    readout: str | None = None
+    max_len: int | None = None
+    min_len: int = 0
+    assuming: ModelLike | None = None
+    every_position: bool = False
+    vector: str | None = None
+
+    def __post_init__(self) -> None:
+        if len(self.models) != self.kind.arity:
+            raise InputError(
+                f"{self.kind} takes {self.kind.arity} model(s), not {len(self.models)}"
+            )
+        if not 0 <= self.min_len <= MAX_MIN_LEN:
+            raise InputError(f"--min-len must be from 0 to {MAX_MIN_LEN:,}, not {self.min_len}")
+        if self.max_len is not None and self.max_len < self.min_len:
+            raise InputError(f"--max-len must be at least {self.min_len}, not {self.max_len}")
+        if self.every_position and self.kind is not Kind.EQUIV:
+            raise InputError("--every-position goes with equiv only")
+
+    def loaded(self) -> list[Model]:
+        """The models on one alphabet, then the assumed one if there is any."""
+        # Positions need no readout, so `a` or `P a & F b` must not be refused for lack of one.
+        readout = self.readout or ("last" if self.every_position else None)
+        models = [load(spec, self.alphabet, readout) for spec in self.models]
+        if self.assuming is not None:
+            models.append(load(self.assuming, self.alphabet, self.readout))
+        return on_one_alphabet(models)
+
+    def comparison(self, loaded: list[Model]) -> Comparison:
+        models = self.subjects(loaded)
+        assuming = None if self.assuming is None else loaded[-1]
+        if self.kind is Kind.SEPARATE:
+            sides = tuple(map(attending(models[0]).with_side, Side))
+            return Comparison(Relation.EQUIV, sides, assuming, self.min_len)
+        for model in models if self.every_position else ():
+            if not isinstance(model, Logical):
+                raise InputError("only formulas and programs have positions", Place(model.name))
+        relation = Relation(self.kind)
+        return Comparison(relation, tuple(models), assuming, self.min_len, self.every_position)
+
+    def subjects(self, loaded: list[Model]) -> list[Model]:
+        """The models that the question is about, each with the output that was asked for."""
+        return with_output(loaded[: self.kind.arity], self.vector)
+
+
+def with_output(models: list[Model], vector: str | None) -> list[Model]:
+    """Each program or formula that defines `vector` gets it as its output. At least one must."""
+    if vector is None:
+        return models
+    name = vector.removeprefix("$")
+    chosen = [
+        replace(model, term=model.names[name])
+        if isinstance(model, Logical) and name in model.names
+        else model
+        for model in models
+    ]
+    if chosen == models:
+        known = [name for model in models if isinstance(model, Logical) for name in model.names]
+        listed = f"; there are {', '.join(list(dict.fromkeys(known))[:20])}" if known else ""
+        raise InputError(f"no model defines the vector {vector!r}{listed}")
+    return chosen
+
+
+def attending(model: Model) -> "Program | Transformer":
+    if isinstance(model, Program):
+        return model
+    from uhaverify.models.transformer import Transformer
+
+    if isinstance(model, Transformer):
+        return model
+    cause = "only a transformer or a B-RASP program has ties to break; translate it to one first"
+    raise InputError(cause, Place(model.name))

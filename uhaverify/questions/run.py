@@ -1,0 +1,117 @@
+"""`run`: the plain evaluators on given words, with every intermediate value on request."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from uhaverify.errors import Place
+from uhaverify.formats.files import FilePath
+from uhaverify.formats.words import parse_word, read_words, show_word
+from uhaverify.models.automaton import Automaton
+from uhaverify.models.base import Model, Readout, Word
+from uhaverify.models.brasp import Program, picks
+from uhaverify.models.ltl import Formula
+from uhaverify.models.terms import Op
+from uhaverify.processes import DEFAULT_TIMEOUT, limited
+from uhaverify.questions.inputs import Alphabet, ModelLike, load
+from uhaverify.questions.question import with_output
+
+Row = tuple[str, list[float | None]]
+
+_BATCH = 256
+
+
+class Trace(NamedTuple):
+    """Each row has a label and one cell for each of `positions`; None where a head picks nothing."""
+
+    positions: list[int]
+    rows: list[Row]
+
+
+@dataclass(frozen=True)
+class RunResult:
+    accepted: list[bool]
+    words: list[Word]
+    alphabet: tuple[str, ...]
+    alphabet_inferred: bool
+    readout: Readout | None
+    traces: list[Trace] | None = None
+
+
+def run(
+    model: ModelLike,
+    words: str | Iterable[str | Sequence[str]] = (),
+    *,
+    words_file: FilePath | None = None,
+    trace: bool = False,
+    vector: str | None = None,
+    alphabet: Alphabet = None,
+    readout: str | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+) -> RunResult:
+    """Is each word accepted? A word is text such as "abba" or "w0 r 0", or a sequence of symbols."""
+    given = [words] if isinstance(words, str) else list(words)
+
+    def work() -> RunResult:
+        (subject,) = with_output([load(model, alphabet, readout)], vector)
+        symbols = subject.alphabet
+        texts = (word if isinstance(word, str) else show_word(word, symbols) for word in given)
+        parsed = [parse_word(text, symbols, Place(f"word {k}")) for k, text in enumerate(texts, 1)]
+        if words_file is not None:
+            parsed += read_words(words_file, symbols)
+        traces = [_trace(subject, word) for word in parsed] if trace else None
+        accepted = _accepted(subject, parsed)
+        return RunResult(accepted, parsed, symbols, subject.inferred, subject.readout, traces)
+
+    return limited(work, timeout)
+
+
+def _accepted(model: Model, words: list[Word]) -> list[bool]:
+    by_length = defaultdict(list)
+    for word in dict.fromkeys(words):
+        by_length[len(word)].append(word)
+    answers: dict[Word, bool] = {}
+    for group in by_length.values():
+        for start in range(0, len(group), _BATCH):
+            batch = group[start : start + _BATCH]
+            answers.update(zip(batch, model.accepts_each(batch), strict=True))
+    return [answers[word] for word in words]
+
+
+def _trace(model: Model, word: Word) -> Trace:
+    if isinstance(model, Automaton):
+        return Trace(list(range(len(word) + 1)), [("state", list(model.states(word)))])
+    assert model.readout is not None
+    positions = model.readout.positions(len(word))
+    if isinstance(model, Formula | Program):
+        window = slice(positions.start, positions.stop)
+        rows = [(label, cells[window]) for label, cells in _vectors(model, word)]
+    else:
+        rows = list(_activations(model, word))
+    return Trace(list(positions), rows)
+
+
+def _vectors(model: Formula | Program, word: Word) -> Iterator[Row]:
+    from uhaverify.formats import brasp, ltl
+
+    labelled = ltl.rows(model) if isinstance(model, Formula) else brasp.rows(model)
+    columns = model.columns(word, *(term for _, term in labelled))
+    for label, term in labelled:
+        if term.op is Op.ATTEND:
+            yield f"{label} picks", [j for j, _ in picks(term, columns, word)]
+        yield label, list(columns[term])
+
+
+def _activations(model: Model, word: Word) -> Iterator[Row]:
+    from uhaverify.models.transformer import NO_PICK, Transformer
+
+    assert isinstance(model, Transformer)
+    for depth, stage in enumerate(model.stages([word])):
+        name = f"layer {depth}" if depth else "embedding"
+        for number, picked in enumerate(stage.picks, 1):
+            cells = [None if j == NO_PICK else j for j in picked[0].tolist()]
+            yield f"{name} head {number} picks", cells
+        for coordinate, values in enumerate(model.precision.real(stage.x[0]).T):
+            yield f"{name} x[{coordinate}]", values.tolist()
+    yield "output", model.precision.real(model.output(stage.x[0])).tolist()

@@ -1,0 +1,128 @@
+"""`translate`: builds the model, writes it out, and checks what was written against the source."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from random import Random
+
+from uhaverify.errors import InputError, InternalError, LimitError
+from uhaverify.formats.load import dumps, parse, syntax_of
+from uhaverify.models.base import Model, Readout, Source, Word
+from uhaverify.models.comparison import Comparison, Relation
+from uhaverify.processes import DEFAULT_TIMEOUT, supervised
+from uhaverify.questions.decide import decide
+from uhaverify.questions.inputs import Alphabet, ModelLike, load, one_of
+from uhaverify.questions.question import with_output
+from uhaverify.questions.results import Result, Verdict
+from uhaverify.translations.partial_order import Cycle
+from uhaverify.translations.translation import Obstacle, translation
+
+_SPOT_CHECKS = 8
+
+
+class Target(StrEnum):
+    LTL = "ltl"
+    BRASP = "brasp"
+    UHAT = "uhat"
+    DFA = "dfa"
+    POFA = "pofa"
+
+    @property
+    def kind(self) -> str:
+        return "dfa" if self is Target.POFA else self.value
+
+
+@dataclass(frozen=True)
+class Translation:
+    """Either `model`, its `text` and the `check` against the source, or why none can exist.
+
+    `certificate` is a cycle of the minimal automaton; other reasons speak of `words`.
+    """
+
+    exists: bool
+    alphabet: tuple[str, ...]
+    alphabet_inferred: bool
+    readout: Readout | None
+    model: Model | None = None
+    text: str | None = field(default=None, repr=False)
+    check: Result | None = None
+    reason: str | None = None
+    certificate: Cycle | None = None
+    words: tuple[Word, ...] = ()
+
+    def __bool__(self) -> bool:
+        return self.exists
+
+
+def translate(
+    model: ModelLike,
+    to: str,
+    *,
+    leftmost: bool = False,
+    to_readout: str | None = None,
+    vector: str | None = None,
+    alphabet: Alphabet = None,
+    readout: str | None = None,
+    max_len: int | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    progress: Callable[[Result], object] | None = None,
+) -> Translation:
+    """The same language, empty word included, as another kind of model.
+
+    Raises `LimitError` if time or memory runs out before there is a checked result.
+    """
+    target = one_of(Target, to)
+    wanted = None if to_readout is None else one_of(Readout, to_readout)
+    if max_len is not None and max_len < 0:
+        raise InputError(f"--max-len must be at least 0, not {max_len}")
+
+    def work() -> Iterator[Translation | Result]:
+        (source,) = with_output([load(model, alphabet, readout)], vector)
+        return _work(source, target, wanted or source.readout or Readout.END, leftmost, max_len)
+
+    built, check = None, Result(Verdict.UNKNOWN)
+    try:
+        for message in supervised(work, timeout):
+            if isinstance(message, Translation):
+                built = message
+            else:
+                check = message
+                if progress:
+                    progress(check)
+    except LimitError as error:
+        if check.bound is None:
+            raise
+        check = replace(check, verdict=Verdict.BOUNDED, reason=str(error))
+    assert built is not None
+    return replace(built, check=check) if built.exists else built
+
+
+def _work(
+    source: Model, target: Target, readout: Readout, leftmost: bool, max_len: int | None
+) -> Iterator[Translation | Result]:
+    outcome = translation(source, target, readout, leftmost)
+    about = source.alphabet, source.inferred, None if target.kind == "dfa" else readout
+    if isinstance(outcome, Obstacle):
+        reason, cycle, words = outcome
+        if cycle and len({source.accepts(word) for word in cycle.confused(1)}) != 2:
+            raise InternalError(f"the source does not tell apart the words of {cycle}")
+        yield Translation(False, *about, reason=reason, certificate=cycle, words=words)
+        return
+    text = dumps(outcome)
+    written = parse(Source("the translation", syntax_of(outcome), text))
+    comparison = Comparison(Relation.EQUIV, (source, written))
+    _spot_check(comparison)
+    yield Translation(True, *about, model=written, text=text)
+    for result in decide(comparison, 10 if max_len is None else max_len):
+        if result.counterexample is not None:
+            raise InternalError(f"the translation is wrong on {list(result.counterexample)}")
+        yield result
+
+
+def _spot_check(comparison: Comparison) -> None:
+    """Translations and the circuit share a transformer's tables; the plain evaluators do not."""
+    rng = Random(0)
+    for length in (2, 5):
+        words = [tuple(rng.choices(comparison.alphabet, k=length)) for _ in range(_SPOT_CHECKS)]
+        if any(comparison.refuted_by(words)):
+            raise InternalError(f"the translation is wrong on one of {words}")
