@@ -1,0 +1,27 @@
+"""The cactus plot: how many cases each tool solves within a given time for each."""
+
+from collections.abc import Sequence
+from itertools import cycle
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from runs import OURS
+from scores import Row
+
+
+def plot_cactus(rows: Sequence[Row], cap: float, path: Path) -> None:
+    figure = Figure(figsize=(7, 4.2), layout="constrained")
+    axes = figure.subplots()
+    for tool, marker in zip(rows[0].runs, cycle("os^vD")):
+        times = sorted(row.runs[tool].seconds for row in rows if row.runs[tool].solved)
+        style = {"marker": marker, "markersize": 4, "linewidth": 2.2 if tool == OURS else 1.1}
+        axes.plot(range(1, len(times) + 1), times, label=f"{tool} ({len(times)})", **style)
+    axes.axhline(cap, color="grey", linestyle="--", linewidth=1, label=f"cap, {cap:g} s")
+    axes.set(xlabel=f"cases solved, of {len(rows)}", xlim=(0, len(rows) + 1))
+    axes.set(ylabel="seconds for a case, start-up included", yscale="log")
+    axes.xaxis.get_major_locator().set_params(integer=True)
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.grid(alpha=0.25)
+    axes.legend(loc="lower right")
+    figure.savefig(path, dpi=150)

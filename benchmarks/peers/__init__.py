@@ -1,0 +1,1 @@
+"""Each peer's input, written from the formulas alone and sharing nothing with our encodings."""

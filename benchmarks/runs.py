@@ -1,0 +1,54 @@
+"""One timed answer, and how to get one from our own command line."""
+
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from cases import BOUNDED, PROVED, REFUTED
+from measure import Measurement, measure
+from uhaverify.formats.load import dumps, syntax_of
+from uhaverify.models.base import Model
+
+OURS = "uhaverify"
+TIMEOUT, UNKNOWN, FAILED = "timeout", "unknown", "failed"
+
+
+class Run(NamedTuple):
+    """`outcome` is a verdict, or why there is none."""
+
+    outcome: str
+    seconds: float = 0.0
+    megabytes: float = 0.0
+    detail: str = ""
+
+    @property
+    def solved(self) -> bool:
+        return self.outcome in (PROVED, BOUNDED, REFUTED)
+
+
+def as_run(measured: Measurement, verdict: str | None) -> Run:
+    """`verdict` is what the output says, if anything."""
+    outcome = TIMEOUT if measured.exit_code is None else verdict or FAILED
+    run = Run(outcome, measured.seconds, measured.megabytes)
+    return run if run.solved else run._replace(detail=measured.output[-500:].strip())
+
+
+def write_model(folder: Path, stem: str, model: Model) -> str:
+    """Returns the name of the file."""
+    path = folder / f"{stem}.{syntax_of(model)}"
+    path.write_text(dumps(model), encoding="utf-8")
+    return path.name
+
+
+def measure_ours(arguments: Sequence[str], folder: Path, cap: float) -> Measurement:
+    command = [sys.executable, "-m", OURS, *arguments, "--json", "--timeout", f"{cap:g}"]
+    return measure(command, folder, cap)
+
+
+def ask_ours(arguments: Sequence[str], folder: Path, cap: float) -> Run:
+    measured = measure_ours(arguments, folder, cap)
+    answers = [line for line in measured.output.splitlines() if line.startswith("{")]
+    answered = answers and measured.exit_code is not None
+    return as_run(measured, json.loads(answers[-1]).get("verdict") if answered else None)
