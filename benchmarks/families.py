@@ -31,9 +31,17 @@ def _word_and_typo(length: int) -> tuple[tuple[str, ...], list[Term], list[Term]
     return alphabet, word, replaced(word, middle, symbols[symbols.index(word[middle]) - 1])
 
 
-def _stutters(symbols: Sequence[Term]) -> Term:
-    """Over two symbols, false only on the two alternating words of each length."""
+def stutters(symbols: Sequence[Term]) -> Term:
+    """Some symbol follows itself. Over two symbols, only the alternating words fail this."""
     return past(any_of(s & yesterday(s) for s in symbols))
+
+
+def by_latest(word: Sequence[Term]) -> Term:
+    """`word` is a subsequence, matched at the latest occurrence of each symbol."""
+    term = TRUE
+    for s in word:
+        term = since(~s, s & term)
+    return term
 
 
 def _before_by_later(s: Term, t: Term) -> Term:
@@ -46,13 +54,6 @@ def _before_by_earlier(s: Term, t: Term) -> Term:
 
 def subsequence(k: int) -> Spellings:
     """A word of k symbols is a subsequence: by any occurrence, and by the latest."""
-
-    def by_latest(word: Sequence[Term]) -> Term:
-        term = TRUE
-        for s in word:
-            term = since(~s, s & term)
-        return term
-
     alphabet, word, typo = _word_and_typo(k)
     return Spellings(alphabet, chain(past, word), by_latest(word), by_latest(typo))
 
@@ -94,7 +95,7 @@ def from_end(k: int) -> Spellings:
     """The k-th symbol from the end is a. The edit loses the alternating words."""
     alphabet, (a, b) = letters(2)
     equal = ~ago(k, ~a) & ago(k - 1, past(TRUE))
-    return Spellings(alphabet, ago(k, a), equal, equal & _stutters((a, b)))
+    return Spellings(alphabet, ago(k, a), equal, equal & stutters((a, b)))
 
 
 def from_start(k: int) -> Spellings:
@@ -102,7 +103,7 @@ def from_start(k: int) -> Spellings:
     alphabet, (a, b) = letters(2)
     here = ago(k - 1, AT_START)
     equal = past(here) & ~past(~a & here)
-    return Spellings(alphabet, past(a & here), equal, equal & _stutters((a, b)))
+    return Spellings(alphabet, past(a & here), equal, equal & stutters((a, b)))
 
 
 def both_ways(k: int) -> Spellings:

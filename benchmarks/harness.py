@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from runs import FAILED, Run
+from runs import FAILED, NOT_TRANSLATED, Run
 
 
 def common_options(description: str | None, cap: float) -> ArgumentParser:
@@ -42,8 +42,8 @@ def print_header(*titles: str) -> None:
 
 
 def warn_of_failure(name: str, run: Run) -> None:
-    if run.outcome == FAILED:
-        print(f"{name} failed: {run.detail}", file=sys.stderr)
+    if run.outcome in (FAILED, NOT_TRANSLATED):
+        print(f"{name}: {run.outcome}: {run.detail}", file=sys.stderr)
 
 
 def write_results(path: Path | None, cap: float, runs: Mapping[str, Mapping[str, Run]]) -> None:

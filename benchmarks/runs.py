@@ -12,7 +12,7 @@ from uhaverify.formats.load import dumps, syntax_of
 from uhaverify.models.base import Model
 
 OURS = "uhaverify"
-TIMEOUT, UNKNOWN, FAILED = "timeout", "unknown", "failed"
+TIMEOUT, UNKNOWN, FAILED, NOT_TRANSLATED = "timeout", "unknown", "failed", "not translated"
 
 
 class Run(NamedTuple):
@@ -26,6 +26,9 @@ class Run(NamedTuple):
     @property
     def solved(self) -> bool:
         return self.outcome in (PROVED, BOUNDED, REFUTED)
+
+    def contradicts(self, expected: str | None) -> bool:
+        return self.solved and expected not in (None, self.outcome)
 
 
 def as_run(measured: Measurement, verdict: str | None) -> Run:

@@ -18,7 +18,7 @@ class Row(NamedTuple):
     @property
     def wrong(self) -> list[str]:
         """Tools that all give the expected verdict also agree with each other."""
-        return [t for t, run in self.runs.items() if run.solved and run.outcome != self.expected]
+        return [tool for tool, run in self.runs.items() if run.contradicts(self.expected)]
 
     @property
     def best_peer_seconds(self) -> float | None:

@@ -14,14 +14,17 @@ from uhaverify.models.random_models import random_formula
 sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
 
 import race
-from cases import PROVED, REFUTED, Case, letters
+from cases import PROVED, REFUTED, Case, Family, letters
+from dense_models import Shape, dense_model, shuffled
 from families import FAMILIES, counter
 from held_out import HELD_OUT
 from measure import measure
+from questions import dot_depth, same_letter
 from random_formulas import MIXED, PAST_ONLY
 from runs import OURS, TIMEOUT, Run
 from scores import Row, against_peers, par2
 from tools import PEERS, ask
+from transformers import speed_up
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="memory is read from /proc")
 
@@ -53,19 +56,18 @@ def random_cases():
 
 
 def test_expected_verdicts_are_right_and_no_language_is_constant():
-    for case in tiny_cases(FAMILIES + HELD_OUT):
+    large = Family("dot-depth", dot_depth, ()), Family("same-letter", same_letter, ())
+    for case in tiny_cases(FAMILIES + HELD_OUT + large):
         assert case.a.term is not case.b.term, case.name
         assert brute_force(case.a, case.b) == case.expected, case.name
         assert len(set(answers(case.a))) == 2, case.name
 
 
 def test_the_counter_differs_only_once_it_has_counted_to_the_top():
-    alphabet, counts, _, edited = counter(3)
-    model = next(FAMILIES[0].cases(1)).a.changed(alphabet=alphabet)
-    a, b = model.changed(term=counts), model.changed(term=edited)
+    ((_, _, a, b),) = Family("counter", counter, ()).cases(3)
     word = []
     while b.accepts(word):
-        (word,) = [longer for s in alphabet if a.accepts(longer := [*word, s])]
+        (word,) = [longer for s in a.alphabet if a.accepts(longer := [*word, s])]
     assert len(word) == 4 * 2**3
 
 
@@ -76,6 +78,18 @@ def test_peers_agree_with_brute_force(peer, tmp_path):
     for case in tiny_cases(FAMILIES) + random_cases():
         outcome = ask(peer, case, tmp_path, cap=60).outcome
         assert outcome == case.expected or (peer, outcome) == ("spot", "n/a (mixed)"), case.name
+
+
+def test_shuffling_changes_the_weights_and_keeps_the_language():
+    model = dense_model(Shape(symbols=2, width=6, layers=2, heads=2))
+    copy = shuffled(model)
+    assert (copy.embedding != model.embedding).any()
+    assert brute_force(model, copy) == PROVED
+
+
+def test_a_capped_baseline_gives_a_lower_bound():
+    assert speed_up(Run(REFUTED, 2), Run(REFUTED, 10)) == "5.0x"
+    assert speed_up(Run(REFUTED, 2), Run(TIMEOUT, 10)) == "at least 5.0x"
 
 
 def test_the_cap_ends_a_command(tmp_path):
