@@ -34,8 +34,9 @@ class Run(NamedTuple):
 def as_run(measured: Measurement, verdict: str | None) -> Run:
     """`verdict` is what the output says, if anything."""
     outcome = TIMEOUT if measured.exit_code is None else verdict or FAILED
-    run = Run(outcome, measured.seconds, measured.megabytes)
-    return run if run.solved else run._replace(detail=measured.output[-500:].strip())
+    detail = f"exit {measured.exit_code} {measured.output[-500:]}".strip()
+    explained = outcome in (FAILED, UNKNOWN)
+    return Run(outcome, measured.seconds, measured.megabytes, detail if explained else "")
 
 
 def write_model(folder: Path, stem: str, model: Model) -> str:
