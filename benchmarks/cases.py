@@ -10,6 +10,9 @@ from uhaverify.models.terms import TRUE, Term, symbol
 
 PROVED, BOUNDED, REFUTED = "proved", "bounded", "refuted"
 
+CANDIDATES = 8
+"""How many random models are drawn where the richest is to be kept."""
+
 
 class Spellings(NamedTuple):
     """`equal` has the language of `original`; `edited` differs from it on long, rare words."""

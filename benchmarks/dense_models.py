@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import count, product
+from itertools import count, islice, product
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
 
-from cases import is_balanced, letters
+from cases import CANDIDATES, is_balanced, letters
 from uhaverify.models.attention import Side
 from uhaverify.models.random_models import random_transformer
 from uhaverify.models.transformer import FeedForward, Layer, Transformer
@@ -37,7 +37,18 @@ def _balanced_models(shape: Shape) -> Iterator[Transformer]:
 
 @cache
 def dense_model(shape: Shape) -> Transformer:
-    return next(_balanced_models(shape))
+    """The richest of a few, since even a balanced language often has only a handful of states."""
+    return max(islice(_balanced_models(shape), CANDIDATES), key=_states_seen)
+
+
+def _states_seen(model: Transformer) -> int:
+    """How many of some random prefixes a few suffixes tell apart."""
+    rng = Random(0)
+    prefixes, suffixes = (
+        [tuple(rng.choices(model.alphabet, k=length)) for _ in range(48)] for length in (5, 3)
+    )
+    answers = model.accepts_each([u + v for u in prefixes for v in suffixes[:12]])
+    return len(np.unique(np.reshape(answers, (len(prefixes), -1)), axis=0))
 
 
 @cache

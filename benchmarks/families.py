@@ -6,7 +6,7 @@ from itertools import combinations, pairwise, permutations
 from random import Random
 
 from cases import Family, Spellings, ago, chain, first, letters, repeated, replaced
-from random_formulas import MIXED, PAST_ONLY, balanced_formula, rewritten, round_trip
+from random_formulas import MIXED, PAST_ONLY, balanced_formulas, rewritten, round_trip
 from uhaverify.models.ltl import (
     Formula,
     future,
@@ -159,7 +159,7 @@ def counter(bits: int) -> Spellings:
 def random_pair(
     temporal: Sequence[Op], respell: Callable[[Formula], Formula], nodes: int
 ) -> Spellings:
-    formula = balanced_formula(nodes, temporal, respell.__name__)
+    formula = next(balanced_formulas(nodes, temporal, respell.__name__))
     return Spellings(formula.alphabet, formula.term, respell(formula).term, None)
 
 

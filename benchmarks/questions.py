@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cases import BOUNDED, PROVED, REFUTED, Case, Family, Spellings, chain, letters
 from dense_models import Shape, dense_model, model_by_ties, one_weight_changed, shuffled
 from families import by_latest, from_end, stutters
-from random_formulas import MIXED, PAST_ONLY, balanced_formula
+from random_formulas import MIXED, PAST_ONLY, formula_to_compile
 from uhaverify.models.attention import Side
 from uhaverify.models.base import Model
 from uhaverify.models.ltl import implies, past, yesterday
@@ -42,7 +42,7 @@ class Question(NamedTuple):
     expected: str | None
     command: str
     model: Callable[[], Model]
-    other: Callable[[Model], Model] | str | None = None
+    other: Callable[[Any], Model] | str | None = None
     baseline: str | None = None
 
 
@@ -79,7 +79,7 @@ def compiled() -> Iterator[Question]:
     for (kind, nodes), (tense, temporal) in product(
         targets, (("past", PAST_ONLY), ("mixed", MIXED))
     ):
-        model = partial(balanced_formula, nodes, temporal, kind)
+        model = partial(formula_to_compile, nodes, temporal)
         yield Question(f"compiled/{tense}-{nodes}-{kind}", PROVED, "equiv", model, kind)
 
 

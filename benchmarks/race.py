@@ -44,7 +44,7 @@ def race(cases: Sequence[Case], tools: Sequence[str], folder: Path, cap: float) 
         for tool, run in runs.items():
             harness.warn_of_failure(f"{tool} on {case.name}", run)
     columns = [[row.runs[tool] for row in rows] for tool in tools]
-    totals = {
+    totals: dict[str, list[float]] = {
         f"solved, of {len(rows)}": [sum(run.solved for run in runs) for runs in columns],
         "PAR-2 (s)": [round(par2(rows, tool, cap), 1) for tool in tools],
         "peak memory (MB)": [round(max(run.megabytes for run in runs)) for runs in columns],

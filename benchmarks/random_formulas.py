@@ -1,15 +1,16 @@
 """Large random formulas, and other ways to write them."""
 
-from collections.abc import Sequence
-from itertools import count
+from collections.abc import Iterator, Sequence
+from itertools import count, islice
 from random import Random
 
-from cases import is_balanced, letters
+from cases import CANDIDATES, is_balanced, letters
 from uhaverify.models.ltl import Formula
 from uhaverify.models.random_models import random_formula
-from uhaverify.models.terms import FALSE, TRUE, Op, Term
+from uhaverify.models.terms import FALSE, TRUE, Op, Term, postorder
 from uhaverify.translations.brasp_to_ltl import brasp_to_ltl
 from uhaverify.translations.ltl_to_brasp import ltl_to_brasp
+from uhaverify.translations.simplify import simplify
 
 PAST_ONLY = (Op.PAST, Op.SINCE)
 MIXED = (*PAST_ONLY, Op.FUTURE, Op.UNTIL)
@@ -18,12 +19,18 @@ _BINARY = {Op.PAST: Op.SINCE, Op.FUTURE: Op.UNTIL}
 _DUAL = {Op.AND: Op.OR, Op.OR: Op.AND}
 
 
-def balanced_formula(nodes: int, temporal: Sequence[Op], purpose: str) -> Formula:
-    """Most random formulas are nearly constant, so take the first seed whose formula is not."""
+def balanced_formulas(nodes: int, temporal: Sequence[Op], purpose: str) -> Iterator[Formula]:
+    """Most random formulas are nearly constant, and those are left out."""
     alphabet, _ = letters(4)
     seeds = (Random(f"{purpose} {nodes} {attempt}") for attempt in count())
     formulas = (random_formula(rng, alphabet, nodes, temporal) for rng in seeds)
-    return next(filter(is_balanced, formulas))
+    return filter(is_balanced, formulas)
+
+
+def formula_to_compile(nodes: int, temporal: Sequence[Op]) -> Formula:
+    """`translate` simplifies first, so take the one of a few that keeps the most subformulas."""
+    candidates = islice(balanced_formulas(nodes, temporal, "compiled"), CANDIDATES)
+    return max(candidates, key=lambda formula: len(postorder(simplify(formula).term)))
 
 
 def round_trip(formula: Formula) -> Formula:

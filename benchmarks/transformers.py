@@ -23,7 +23,7 @@ def answer(question: Question, folder: Path, cap: float) -> Run:
         translate = ["translate", files[0], "--to", kind, "-o", files[1], "--max-len", "1"]
         if (made := measure_ours(translate, folder, cap)).exit_code != 0:
             return Run(NOT_TRANSLATED, made.seconds, made.megabytes, made.output.strip())
-    elif question.other:
+    elif callable(question.other):
         files.append(write_model(folder, f"{stem}.b", question.other(model)))
     return ask_ours([*question.command.split(), *files], folder, cap)
 
