@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from uhaverify.questions.compare import subset as subset
     from uhaverify.questions.inputs import load as load
     from uhaverify.questions.inputs import save as save
+    from uhaverify.questions.recheck import recheck as recheck
     from uhaverify.questions.results import Result as Result
     from uhaverify.questions.results import Verdict as Verdict
     from uhaverify.questions.run import run as run
@@ -30,6 +31,7 @@ _MODULES = {
     "formats.load": ["dumps"],
     "questions.compare": ["empty", "equiv", "separate", "subset"],
     "questions.inputs": ["load", "save"],
+    "questions.recheck": ["recheck"],
     "questions.results": ["Result", "Verdict"],
     "questions.run": ["run"],
     "questions.search": ["search"],

@@ -12,7 +12,7 @@ import signal
 import sys
 import time
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO, Generic, NoReturn, Self, TypeVar
 
@@ -27,6 +27,12 @@ MEMORY_CAP = 4 << 30
 _OUT_OF_MEMORY = f"memory ran out (the cap is {MEMORY_CAP >> 30} GiB)"
 _PR_SET_PDEATHSIG = 1
 _HEADER = 8
+_CHUNK = 1 << 20
+_GRACE_SECONDS = 0.3
+_NICENESS = 8
+
+_pipe: BinaryIO | None = None
+"""In a worker, its pipe to the parent."""
 
 
 class Workers(Generic[T]):
@@ -36,10 +42,14 @@ class Workers(Generic[T]):
         self._running: dict[int, int] = {}  # From the pipe's reading end to the process id.
 
     def __enter__(self) -> Self:
+        if _pipe is not None:
+            signal.signal(signal.SIGTERM, self._end_with_workers)
         return self
 
     def __exit__(self, *_: object) -> None:
         self.stop()
+        if _pipe is not None:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
     def __len__(self) -> int:
         return len(self._running)
@@ -49,7 +59,7 @@ class Workers(Generic[T]):
         reader, writer = os.pipe()
         parent = os.getpid()
         # Ctrl-C waits until the child is on record here, and stays blocked there.
-        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
         try:
             if (pid := os.fork()) == 0:
                 os.close(reader)
@@ -65,25 +75,35 @@ class Workers(Generic[T]):
 
         Raises what a job raised, and `LimitError` if its process died.
         """
-        poll = select.poll()
-        for reader in self._running:
-            poll.register(reader, select.POLLIN)
-        for reader, _ in poll.poll(1000 * min(max(seconds, 0), 3600))[:1]:
+        for reader in _ready(self._running, seconds)[:1]:
             header = _read(reader, _HEADER)
             body = _read(reader, size := int.from_bytes(header))
             if len(header) < _HEADER or len(body) < size:
                 _check_exit(self._reap(reader))
                 return []
+            self._running[reader] = self._running.pop(reader)  # The others come first next time.
             message: T | Exception = pickle.loads(body)
             if isinstance(message, Exception):
                 raise message
             return [message]
         return []
 
-    def stop(self) -> None:
-        for reader, pid in list(self._running.items()):
-            os.kill(pid, signal.SIGKILL)
+    def stop(self, pids: Container[int] | None = None) -> None:
+        """These processes, or else all. Each gets a moment to end and reap its own workers."""
+        readers = [x for x, pid in self._running.items() if pids is None or pid in pids]
+        for reader in readers:
+            os.kill(self._running[reader], signal.SIGTERM)
+        deadline = time.monotonic() + _GRACE_SECONDS
+        for reader in readers:
+            while _ready([reader], deadline - time.monotonic()) and os.read(reader, _CHUNK):
+                pass
+            os.kill(self._running[reader], signal.SIGKILL)
             self._reap(reader)
+
+    def _end_with_workers(self, *_: object) -> None:
+        self.stop()
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGTERM)
 
     def _reap(self, reader: int) -> int:
         pid = self._running.pop(reader)
@@ -110,9 +130,22 @@ def limited(work: Callable[[], T], timeout: float) -> T:
     return result
 
 
+def slow_down_after(seconds: float) -> None:
+    """Lowers this worker's priority once it has had that much processor time."""
+    signal.signal(signal.SIGVTALRM, lambda *_: os.nice(_NICENESS))
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+
+
+def _ready(readers: Iterable[int], seconds: float) -> list[int]:
+    poll = select.poll()
+    for reader in readers:
+        poll.register(reader, select.POLLIN)
+    return [reader for reader, _ in poll.poll(1000 * min(max(seconds, 0), 3600))]
+
+
 def _read(reader: int, size: int) -> bytearray:
     data = bytearray()
-    while len(data) < size and (chunk := os.read(reader, min(size - len(data), 1 << 20))):
+    while len(data) < size and (chunk := os.read(reader, min(size - len(data), _CHUNK))):
         data += chunk
     return data
 
@@ -136,8 +169,12 @@ def _serve(
         pipe.write(len(body).to_bytes(_HEADER) + body)
         pipe.flush()
 
+    global _pipe
     code = 1
     try:
+        if _pipe is not None:  # Held open here, it would hide the parent's end from its own parent.
+            _pipe.close()
+        _pipe = pipe
         failure: Exception | None = None
         try:
             _confine(parent, timeout)
@@ -158,6 +195,8 @@ def _serve(
 
 def _confine(parent: int, timeout: float | None) -> None:
     """Ties this process to its parent's life, the clock and the memory cap."""
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGTERM})
     if timeout is not None:
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
         signal.alarm(int(min(timeout, 1e8)) + 2)

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from uhaverify.cli import options, reports
+from uhaverify.cli.progress import status_line
 from uhaverify.cli.reports import emit
 from uhaverify.errors import InputError, InternalError, LimitError
 from uhaverify.formats.files import check_writable, write_text
@@ -43,7 +44,8 @@ def _compare(kind: str, models: tuple[str, ...], as_json: bool, **given: Any) ->
     from uhaverify.questions.compare import ask
     from uhaverify.questions.question import Kind
 
-    result = ask(Kind(kind), models, **given)
+    with status_line() as progress:
+        result = ask(Kind(kind), models, progress=progress, **given)
     emit(as_json, *reports.comparison(kind, result, given))
     return EXIT_CODES[result.verdict]
 
@@ -142,7 +144,8 @@ def translate(model: str, output: str | None, as_json: bool, **given: Any) -> in
     if output is not None:
         check_writable(output)
         check_ending(output, one_of(Target, given["to"]).kind)
-    result = translate(model, **given)
+    with status_line() as progress:
+        result = translate(model, progress=progress, **given)
     if result.text is not None and output is not None:
         write_text(output, result.text)
     data, lines = reports.translation(result, output)
@@ -199,6 +202,21 @@ def proofs(path: str, timeout: float, as_json: bool) -> int:
     if not as_json:
         click.echo(f"{sum(results)} of {len(results)} stored proofs hold")
     return OK if all(results) else FAILED
+
+
+@cli.command(epilog="Example: uhaverify recheck proof.json")
+@click.argument("certificates", nargs=-1, required=True)
+@options.common
+def recheck(certificates: tuple[str, ...], timeout: float, as_json: bool) -> int:
+    """Does the evidence in these CERTIFICATES bear out their verdicts?"""
+    from uhaverify.questions.recheck import recheck
+
+    code = OK
+    for path in certificates:
+        result = recheck(path, timeout=timeout)
+        emit(as_json, *reports.recheck(result))
+        code = code if result else FAILED
+    return code
 
 
 def main() -> None:

@@ -52,6 +52,9 @@ comparing = group(
     vector,
     reading,
     engine,
+    click.option("--shortest", is_flag=True, help="Spend all the time on a shorter word."),
+    click.option("--certificate", metavar="FILE", help="Save the evidence, for recheck."),
+    click.option("--emit-aiger", metavar="FILE", help="Write the machine as AIGER (.aag: ASCII)."),
     click.option("--emit-smt", metavar="FILE", help="With --max-len, write the SMT-LIB 2 query."),
     common,
 )

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from uhaverify.claims.check import ClaimResult
     from uhaverify.claims.claim import Claim
     from uhaverify.claims.stored import ProofResult
+    from uhaverify.questions.recheck import Recheck
     from uhaverify.questions.run import RunResult, Trace
     from uhaverify.questions.translate import Translation
 
@@ -120,7 +121,7 @@ def comparison(kind: str, result: Result, given: dict[str, Any]) -> Report:
     rows += [("where", text) for text in narrowed]
     if result.alphabet:
         rows.append(alphabet_row(result.alphabet, result.alphabet_inferred))
-    return plain(result), [f"{result.verdict}: {headline}", *aligned(rows)]
+    return plain(result, "proof"), [f"{result.verdict}: {headline}", *aligned(rows)]
 
 
 def run(result: "RunResult") -> Report:
@@ -199,3 +200,14 @@ def proof(result: "ProofResult") -> Report:
     if not result:
         line = f"FAILED  {result.proof}: {result.problem}"
     return plain(result) | {"holds": bool(result)}, [line]
+
+
+def recheck(result: "Recheck") -> Report:
+    stated = f"{result.question} {' '.join(result.models)} is {result.verdict}"
+    if result.bound is not None:
+        stated += f" {_lengths(result.bound)}"
+    line = f"ok      {result.certificate}: {stated}"
+    if not result:
+        line = f"FAILED  {result.certificate}: {result.problem}"
+    data = plain(result, "verdict") | {"holds": bool(result), "stated": result.verdict}
+    return data | ({"verdict": result.verdict} if result else {}), [line]

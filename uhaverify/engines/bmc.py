@@ -2,27 +2,19 @@
 
 from collections.abc import Iterator
 
-from uhaverify.engines.sat import FALSE, Frame, Solver
-from uhaverify.queries import circuit
-from uhaverify.queries.machine import Machine
+from uhaverify.engines.sat import Solver
+from uhaverify.queries.cnf import FALSE, Frame
+from uhaverify.queries.machine import Machine, unrolling
 from uhaverify.queries.verdicts import Bounded, Refuted
 
 
-def check(machine: Machine, max_len: int) -> Iterator[Bounded | Refuted]:
-    if machine.bad == circuit.FALSE:
-        yield Bounded(max_len)
-        return
+def check(machine: Machine) -> Iterator[Bounded | Refuted]:
     solver = Solver()
-    latches = machine.circuit.latches
-    state = [FALSE] * len(latches)
-    frames: list[Frame] = []
-    for length in range(max_len + 1):
-        frame = Frame(solver, machine.circuit, zip(latches, state, strict=True))
-        if solver.solve([frame[machine.bad]]):
-            yield Refuted(machine.word([earlier.symbol() for earlier in frames]))
+    earlier: list[Frame] = []
+    for frame in unrolling(machine, solver):
+        if (bad := frame[machine.bad]) != FALSE and solver.solve([bad]):
+            yield Refuted(machine.word(list(map(solver.symbol, earlier))))
             return
-        yield Bounded(length)
-        solver.add([-frame[machine.bad]])
-        solver.add([frame[machine.constraint]])
-        state = [frame.next(latch) for latch in latches]
-        frames.append(frame)
+        yield Bounded(len(earlier))
+        solver.add([-bad])
+        earlier.append(frame)

@@ -35,11 +35,11 @@ def read_text(path: FilePath) -> str:
         raise InputError("this is not UTF-8 text; save the file as UTF-8", place) from None
 
 
-def write_text(path: FilePath, text: str) -> None:
+def write_text(path: FilePath, text: str | bytes) -> None:
     """Replaces a regular file in one step, so that a failure leaves it as it was."""
     check_writable(path)
     with _refusing("write", path):
-        data = text.encode()
+        data = text.encode() if isinstance(text, str) else text
         if (stream := _stream(Path(path))) is not None:
             with open(stream, "wb", closefd=isinstance(stream, Path)) as file:
                 file.write(data)

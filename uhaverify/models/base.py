@@ -59,6 +59,11 @@ class Model(ABC):
     def name(self) -> str:
         return shortened(self.source.name) if self.source else f"the {self.kind} model"
 
+    @property
+    def weights(self) -> int:
+        """How many numbers it has; only a transformer has any."""
+        return 0
+
     @abstractmethod
     def accepts(self, word: Sequence[str]) -> bool:
         """The plain evaluator. Every symbol of `word` must be in the alphabet."""

@@ -38,16 +38,23 @@ class Comparison:
 
     def refuted_by(self, words: Sequence[Word]) -> list[bool]:
         """Which of these words, all of one length, are counterexamples by the plain evaluators."""
-        if len(words[0]) < self.min_len:
-            return [False] * len(words)
         if self.every_position:
             fails = [self.differing_position(word) is not None for word in words]
         else:
             answers = [model.accepts_each(words) for model in self.models]
             fails = list(map(self.relation.fails, *answers))
-        if self.assuming is None:
-            return fails
-        return [a and b for a, b in zip(fails, self.assuming.accepts_each(words), strict=True)]
+        return [a and b for a, b in zip(fails, self.admits(words), strict=True)]
+
+    def admits(self, words: Sequence[Word]) -> list[bool]:
+        """Which of these words, all of one length, the statement is about."""
+        if self.assuming is None or len(words[0]) < self.min_len:
+            return [len(words[0]) >= self.min_len] * len(words)
+        return self.assuming.accepts_each(words)
+
+    def is_counterexample(self, word: Word, max_len: int | None) -> bool:
+        """For a word from outside, which may have any symbols."""
+        fits = set(word) <= set(self.alphabet) and (max_len is None or len(word) <= max_len)
+        return fits and self.refuted_by([word])[0]
 
     def differing_position(self, word: Word) -> int | None:
         first, second = self.models

@@ -82,6 +82,12 @@ class Transformer(Model):
         return [head for layer in self.layers for head in layer.heads]
 
     @property
+    def weights(self) -> int:
+        blocks = (layer.ffn.w1.size + layer.ffn.w2.size for layer in self.layers if layer.ffn)
+        heads = (head.query.size + head.key.size + head.value.size for head in self.heads)
+        return self.embedding.size + sum(blocks) + sum(heads)
+
+    @property
     def is_leftmost(self) -> bool:
         return all(h.side is Side.LEFTMOST and h.mask is Mask.BEFORE for h in self.heads)
 

@@ -5,10 +5,12 @@ position to its neighbour, `set | (hold & itself)`, and is false where it starts
 position if it runs forward, at the last if it runs backward.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import NamedTuple
 
 FALSE, TRUE = 0, 1
+
+Clause = tuple[int, ...]
 
 # Kinds of node. Inputs are one-hot symbols, the marker that stands outside the word, and guesses.
 INPUT, GATE, FORWARD, BACKWARD = range(4)
@@ -40,8 +42,9 @@ class Circuit:
     def symbol(self, index: int) -> int:
         return 2 * (index + 1)
 
-    def guess(self) -> int:
-        return self._add(INPUT, FALSE, FALSE)
+    def guess(self, hold: int = FALSE, set_: int = FALSE) -> int:
+        """A free input. If it stands for `hold U set`, simulation can guess right."""
+        return self._add(INPUT, hold, set_)
 
     @property
     def guesses(self) -> list[int]:
@@ -156,11 +159,13 @@ class Circuit:
 class Query(NamedTuple):
     """Is there a word on which `bad` holds?
 
-    `bad` reads only latches, each once it has passed over the whole word.
+    `bad` reads only latches, each once it has passed over the whole word. `facts` are clauses
+    over latches of one direction that are known to hold everywhere.
     """
 
     circuit: Circuit
     bad: int
+    facts: tuple[Clause, ...] = ()
 
 
 class Copy:
@@ -171,12 +176,18 @@ class Copy:
         self.target = Circuit(source.symbols)
         self.image = [2 * node for node in range(source.symbols + 1)]
         self.image += [FALSE] * (len(source) - len(self.image))
+        self._registers: list[tuple[int, int]] = []
 
     def __call__(self, literal: int) -> int:
         return self.image[literal >> 1] ^ literal & 1
 
-    def run(self, nodes: Iterable[int], latch: Callable[[int], int]) -> None:
-        """Copies `nodes`, in order; `latch(node)` gives the image of each latch."""
+    def run(
+        self,
+        nodes: Iterable[int],
+        latch: Callable[[int], int],
+        settled: Callable[[int, int], int] | None = None,
+    ) -> None:
+        """Copies `nodes` in order, latches by `latch(node)`. `settled` may replace any image."""
         source, image, conj = self.source, self.image, self.target.conj
         for node in nodes:
             if (kind := source.kinds[node]) == GATE:
@@ -184,23 +195,38 @@ class Copy:
                 image[node] = conj(image[a >> 1] ^ a & 1, image[b >> 1] ^ b & 1)
             elif kind != INPUT:
                 image[node] = latch(node)
-        for node in source.registers:
-            if image[node] >> 1 in self.target.registers:
-                self.target.drive(image[node], self(source.right[node]))
+            if settled and kind != INPUT:
+                image[node] = settled(node, image[node])
+        for node, register in self._registers:
+            self.target.drive(register, self(source.right[node]))
+
+    def clauses(self, clauses: Iterable[Clause], copied: Container[int]) -> tuple[Clause, ...]:
+        """The images of those clauses whose `copied` latches have not become gates."""
+        kinds = self.target.kinds
+        images = (list(map(self, c)) for c in clauses if all(x >> 1 in copied for x in c))
+        return simplified(c for c in images if all(kinds[x >> 1] != GATE for x in c))
 
     def latch(self, node: int, direction: int | None = None) -> int:
         source = self.source
         direction = direction or source.kinds[node]
         if node in source.registers:
-            return self.target.register(direction)
+            self._registers.append((node, self.target.register(direction)))
+            return self._registers[-1][1]
         return self.target.latch(direction, self(source.left[node]), self(source.right[node]))
+
+
+def simplified(clauses: Iterable[Iterable[int]]) -> tuple[Clause, ...]:
+    """Without constants, repetitions and the clauses that always hold."""
+    sets = (set(clause) - {FALSE} for clause in clauses)
+    useful = (c for c in sets if TRUE not in c and not any(x ^ 1 in c for x in c))
+    return tuple(dict.fromkeys(tuple(sorted(clause)) for clause in useful))
 
 
 def trimmed(query: Query) -> Query:
     """Without the marker and without what `bad` does not depend on."""
     copy = Copy(query.circuit)
-    copy.run(query.circuit.cone([query.bad]), copy.latch)
-    return Query(copy.target, copy(query.bad))
+    copy.run(nodes := query.circuit.cone([query.bad]), copy.latch)
+    return Query(copy.target, copy(query.bad), copy.clauses(query.facts, set(nodes)))
 
 
 def prevailing(circuit: Circuit) -> int:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from uhaverify.queries.circuit import Clause
+
 
 @dataclass(frozen=True)
 class Bounded:
@@ -15,3 +17,34 @@ class Refuted:
     """A counterexample, as indices into the alphabet. It counts only once it is replayed."""
 
     word: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Lemma:
+    """`clauses` about latches of one direction, which hold together by induction along it.
+
+    They imply each pair of `equal`: a node's literal, and an earlier literal with the same value.
+    """
+
+    clauses: tuple[Clause, ...] = ()
+    equal: tuple[tuple[int, int], ...] = ()
+
+
+@dataclass(frozen=True)
+class Proved:
+    """No word is a counterexample.
+
+    `lemmas` speak of the query, and each may rest on those before. What they leave of it, read
+    one way, stays inside an invariant with no bad state. That is the set of `states` if there are
+    any, and otherwise where both `clauses` and `diagram` hold. A diagram's entries are a latch
+    and what follows if it is false and if it is true: 0, 1, or an earlier entry counted from 2.
+    The last entry is the root.
+    """
+
+    lemmas: tuple[Lemma, ...] = ()
+    clauses: tuple[Clause, ...] = ()
+    diagram: tuple[tuple[int, int, int], ...] = ()
+    states: tuple[bytes, ...] = ()
+
+
+Finding = Bounded | Refuted | Proved

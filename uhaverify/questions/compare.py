@@ -1,9 +1,14 @@
 """`equiv`, `subset`, `empty` and `separate`."""
 
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any, TypedDict, Unpack
+from typing import Any, NamedTuple, TypedDict, Unpack
 
+from uhaverify.encode.machine import machine
+from uhaverify.formats import aiger
+from uhaverify.queries.machine import one_way
+from uhaverify.questions.recheck import certificate_text
 from uhaverify.errors import InputError, LimitError
 from uhaverify.formats.files import FilePath, check_writable, write_text
 from uhaverify.models.attention import Side
@@ -31,7 +36,10 @@ class Options(TypedDict, total=False):
     vector: str | None
     engine: str
     timeout: float
+    shortest: bool
+    certificate: FilePath | None
     emit_smt: FilePath | None
+    emit_aiger: FilePath | None
     progress: Callable[[Result], object] | None
 
 
@@ -55,47 +63,62 @@ def separate(model: ModelLike, **options: Unpack[Options]) -> Result:
     return ask(Kind.SEPARATE, (model,), **options)
 
 
+class _File(NamedTuple):
+    path: FilePath
+    content: str | bytes
+
+
 def ask(
     kind: Kind,
     models: tuple[ModelLike, ...],
     *,
     engine: str = Engine.AUTO,
     timeout: float = DEFAULT_TIMEOUT,
+    shortest: bool = False,
+    certificate: FilePath | None = None,
     emit_smt: FilePath | None = None,
+    emit_aiger: FilePath | None = None,
     progress: Callable[[Result], object] | None = None,
     **scope: Any,
 ) -> Result:
     question, chosen = Question(kind, models, **scope), one_of(Engine, engine)
-    if question.max_len is None:
-        raise InputError("--max-len is needed")
-    if emit_smt is not None:
-        check_writable(emit_smt)
-    result, script = Result(Verdict.UNKNOWN), None
+    if question.max_len is None and (chosen is Engine.SMT or emit_smt is not None):
+        raise InputError(f"{'--engine smt' if emit_smt is None else '--emit-smt'} needs --max-len")
+    for path in (certificate, emit_smt, emit_aiger):
+        if path is not None:
+            check_writable(path)
+
+    def work() -> Iterator[Result | _File]:
+        loaded = question.loaded()
+        comparison = question.comparison(loaded)
+        if emit_smt is not None and question.max_len is not None:
+            yield _File(emit_smt, _script(question, loaded, comparison, question.max_len))
+        if emit_aiger is not None:
+            binary = not os.fspath(emit_aiger).lower().endswith(".aag")
+            circuit = one_way(machine(comparison))
+            yield _File(emit_aiger, aiger.dumps(circuit, comparison.alphabet, binary))
+        for result in decide(comparison, question.max_len, chosen, shortest):
+            if kind is Kind.SEPARATE:
+                result = _with_tie(result, question.subjects(loaded)[0])
+            if certificate is not None and result.verdict is not Verdict.UNKNOWN:
+                yield _File(certificate, certificate_text(question, loaded, result))
+            yield replace(result, proof=None)
+
+    result, files = Result(Verdict.UNKNOWN), {}
     try:
-        for message in supervised(lambda: _work(question, chosen, emit_smt is not None), timeout):
-            if isinstance(message, str):
-                script = message
+        for message in supervised(work, timeout):
+            if isinstance(message, _File):
+                files[message.path] = message.content
             else:
                 result = message
                 if progress:
                     progress(result)
     except LimitError as error:
-        result = replace(result, reason=str(error))
-    if emit_smt is not None and script is not None:
-        write_text(emit_smt, script)
+        if result.verdict in (Verdict.UNKNOWN, Verdict.REFUTED):
+            result = replace(result, reason=str(error))
+    for path, content in files.items():
+        write_text(path, content)
     return result
-
-
-def _work(question: Question, engine: Engine, emit_smt: bool) -> Iterator[Result | str]:
-    loaded = question.loaded()
-    comparison = question.comparison(loaded)
-    assert question.max_len is not None
-    if emit_smt:
-        yield _script(question, loaded, comparison, question.max_len)
-    for result in decide(comparison, question.max_len, engine):
-        if question.kind is Kind.SEPARATE:
-            result = _with_tie(result, question.subjects(loaded)[0])
-        yield result
 
 
 def _script(question: Question, loaded: list[Model], comparison: Comparison, max_len: int) -> str:

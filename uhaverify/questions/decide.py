@@ -1,19 +1,26 @@
-"""Puts a comparison to the engines, and replays what they find."""
+"""Puts a comparison to the engines, replays what they find, and keeps them honest."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from dataclasses import replace
 from enum import StrEnum
+from math import inf
 
 from uhaverify.encode.machine import machine
-from uhaverify.engines import bmc
+from uhaverify.engines.portfolio import Report, findings
 from uhaverify.errors import InternalError, LimitError
 from uhaverify.models.base import Word
 from uhaverify.models.comparison import Comparison
 from uhaverify.models.logic import Logical
-from uhaverify.queries.machine import one_way
-from uhaverify.queries.verdicts import Bounded, Refuted
-from uhaverify.questions.enumeration import every_word
+from uhaverify.queries.verdicts import Bounded, Proved, Refuted
+from uhaverify.questions.enumeration import all_words, short_words
 from uhaverify.questions.results import Result, Subject, Verdict
+
+SHORTENING_SECONDS = 1.0
+"""Finding that no shorter counterexample exists can be far harder than finding one."""
+
+_REPORT_SECONDS = 0.05
 
 
 class Engine(StrEnum):
@@ -21,62 +28,125 @@ class Engine(StrEnum):
     SMT = "smt"
 
 
-def decide(comparison: Comparison, max_len: int, engine: Engine = Engine.AUTO) -> Iterator[Result]:
-    """Each result improves on the one before, so that a caller can stop at any time."""
-    models = comparison.models
-    result = Result(
-        Verdict.UNKNOWN,
-        models=tuple(Subject(model.name, model.readout) for model in models),
-        alphabet=comparison.alphabet,
-        alphabet_inferred=models[0].inferred,
-    )
-    yield result
-    for name, finding in _findings(comparison, max_len, engine):
-        result = replace(result, engine=name)
-        if isinstance(finding, Refuted):
-            word = tuple(comparison.alphabet[index] for index in finding.word)
-            result = _replayed(result, comparison, word, max_len)
+def decide(
+    comparison: Comparison,
+    max_len: int | None = None,
+    engine: Engine = Engine.AUTO,
+    shortest: bool = False,
+) -> Iterator[Result]:
+    """Each result improves on the one before, so that a caller can stop at any time.
+
+    With `shortest` or `max_len`, it goes on until a counterexample is known to be a shortest one.
+    """
+    knowledge = _Knowledge(comparison, inf if max_len is None else max_len)
+    patience = inf if shortest or max_len is not None else SHORTENING_SECONDS
+    yield (reported := knowledge.result())
+    give_up, next_report = inf, 0.0
+    with closing(_reports(comparison, max_len, engine)) as reports:
+        for report in reports:
+            knowledge.add(report)
+            now = time.monotonic()
+            if knowledge.is_complete or now > give_up:
+                break
+            if knowledge.word is not None:
+                give_up = min(give_up, now + patience)
+            # An engine in this process may now fall silent for good, so its report cannot wait.
+            if now >= next_report or report[0] in ("smt", "enumeration"):
+                if (result := knowledge.result()) != reported:
+                    yield (reported := result)
+                next_report = time.monotonic() + _REPORT_SECONDS
         else:
-            verdict = Verdict.BOUNDED if finding.bound >= max_len else Verdict.UNKNOWN
-            result = replace(result, verdict=verdict, bound=finding.bound)
-        if name == "smt" or result.verdict is not Verdict.REFUTED:
-            yield result
-    yield replace(result, shortest=True) if result.verdict is Verdict.REFUTED else result
+            raise LimitError("every engine ran out of memory")
+    yield knowledge.result()
 
 
-def _findings(
-    comparison: Comparison, max_len: int, engine: Engine
-) -> Iterator[tuple[str, Bounded | Refuted]]:
+def _reports(
+    comparison: Comparison, max_len: int | None, engine: Engine
+) -> Generator[Report, None, None]:
     if engine is Engine.SMT:
         from uhaverify.encode.unrolled import unrolled
         from uhaverify.engines import smt
 
+        assert max_len is not None
         yield from (("smt", finding) for finding in smt.check(unrolled(comparison, max_len)))
         return
+    yield from (("enumeration", finding) for finding in short_words(comparison))
     try:
         query = machine(comparison)
-    except LimitError:
-        yield from (("enumeration", finding) for finding in every_word(comparison, max_len))
-        return
-    yield from (("bmc", finding) for finding in bmc.check(one_way(query), max_len))
+    except LimitError as error:
+        yield from (("enumeration", finding) for finding in all_words(comparison, max_len, error))
+    else:
+        yield from findings(query)
 
 
-def _replayed(result: Result, comparison: Comparison, word: Word, max_len: int) -> Result:
-    if len(word) > max_len or not comparison.refuted_by([word])[0]:
-        raise InternalError(f"{result.engine} found {list(word)}, which is no counterexample")
-    position = comparison.differing_position(word) if comparison.every_position else None
-    answers = tuple(
-        bool(model.column(word)[position])
-        if position is not None and isinstance(model, Logical)
-        else model.accepts(word)
-        for model in comparison.models
-    )
-    return replace(
-        result,
-        verdict=Verdict.REFUTED,
-        bound=None,
-        counterexample=word,
-        shortest=False,
-        answers=answers,
-        position=position,
-    )
+class _Knowledge:
+    """No counterexample has `bound` symbols or fewer, and `word` is the shortest one found."""
+
+    def __init__(self, comparison: Comparison, max_len: float) -> None:
+        self.comparison, self.max_len = comparison, max_len
+        self.bound: float = comparison.min_len - 1
+        self.word: Word | None = None
+        self.proof: Proved | None = None
+        self.engine: str | None = None
+        self._replayed: dict[Word, Result] = {}
+        self._blank = Result(
+            Verdict.UNKNOWN,
+            models=tuple(Subject(model.name, model.readout) for model in comparison.models),
+            alphabet=comparison.alphabet,
+            alphabet_inferred=comparison.models[0].inferred,
+        )
+
+    @property
+    def is_complete(self) -> bool:
+        return self.bound >= min(self.max_len, inf if self.word is None else len(self.word) - 1)
+
+    def add(self, report: Report) -> None:
+        name, finding = report
+        match finding:
+            case Proved():
+                self.bound, self.proof, self.engine = inf, finding, name
+            case Bounded(bound) if bound > self.bound:
+                self.bound = bound
+                self.engine = name if self.word is None else self.engine
+            case Refuted(word) if self.word is None or len(word) < len(self.word):
+                self.word = tuple(self.comparison.alphabet[index] for index in word)
+                self.engine = name
+        if self.word is not None and len(self.word) <= self.bound:
+            raise InternalError(f"the engines disagree about the word {list(self.word)}")
+
+    def result(self) -> Result:
+        if self.word is not None and len(self.word) <= self.max_len:
+            if self.word not in self._replayed:
+                self._replayed[self.word] = self._refutation(self.word)
+            return replace(self._replayed[self.word], shortest=self.is_complete)
+        result = replace(self._blank, engine=self.engine, proof=self.proof)
+        if self.bound >= self.max_len:
+            if self.max_len == inf:
+                return replace(result, verdict=Verdict.PROVED)
+            return replace(result, verdict=Verdict.BOUNDED, bound=int(self.max_len))
+        return replace(result, bound=int(self.bound) if self.bound >= 0 else None)
+
+    def _refutation(self, word: Word) -> Result:
+        comparison = self.comparison
+        position = comparison.differing_position(word) if comparison.every_position else None
+        answers = tuple(
+            bool(model.column(word)[position])
+            if position is not None and isinstance(model, Logical)
+            else model.accepts(word)
+            for model in comparison.models
+        )
+        fails = (
+            position is not None
+            if comparison.every_position
+            else comparison.relation.fails(*answers)
+        )
+        if not fails or not comparison.admits([word])[0]:
+            raise InternalError(f"{self.engine} found {list(word)}, which is no counterexample")
+        return replace(
+            self._blank,
+            verdict=Verdict.REFUTED,
+            counterexample=word,
+            answers=answers,
+            position=position,
+            engine=self.engine,
+        )

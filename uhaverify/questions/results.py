@@ -1,10 +1,11 @@
 """Answers, as data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
 from uhaverify.models.base import Readout, Word
+from uhaverify.queries.verdicts import Proved
 
 
 class Verdict(StrEnum):
@@ -55,6 +56,7 @@ class Result:
     alphabet_inferred: bool = False
     engine: str | None = None
     reason: str | None = None
+    proof: Proved | None = field(default=None, repr=False, compare=False)
 
     def __bool__(self) -> bool:
         return self.verdict in (Verdict.PROVED, Verdict.BOUNDED)

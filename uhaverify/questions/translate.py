@@ -90,9 +90,10 @@ def translate(
                 if progress:
                     progress(check)
     except LimitError as error:
-        if check.bound is None:
-            raise
-        check = replace(check, verdict=Verdict.BOUNDED, reason=str(error))
+        if check.verdict is Verdict.UNKNOWN:
+            if not check.bound:
+                raise
+            check = replace(check, verdict=Verdict.BOUNDED, reason=str(error))
     assert built is not None
     return replace(built, check=check) if built.exists else built
 
@@ -113,10 +114,10 @@ def _work(
     comparison = Comparison(Relation.EQUIV, (source, written))
     _spot_check(comparison)
     yield Translation(True, *about, model=written, text=text)
-    for result in decide(comparison, 10 if max_len is None else max_len):
+    for result in decide(comparison, max_len):
         if result.counterexample is not None:
             raise InternalError(f"the translation is wrong on {list(result.counterexample)}")
-        yield result
+        yield replace(result, proof=None)
 
 
 def _spot_check(comparison: Comparison) -> None:

@@ -1,0 +1,45 @@
+"""One line on a terminal that shows how a long question is going."""
+
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from uhaverify.questions.results import Result, Verdict
+
+_QUIET_SECONDS = 1.0
+_REFRESH_SECONDS = 0.2
+_CLEAR_LINE = "\r\x1b[K"
+
+
+@contextmanager
+def status_line() -> Iterator[Callable[[Result], object] | None]:
+    """Gives the callback for preliminary results. A timer draws, as a thread would not fork well."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    started, latest = time.monotonic(), [Result(Verdict.UNKNOWN)]
+
+    def draw(*_: object) -> None:
+        sys.stderr.write(f"{_CLEAR_LINE}{time.monotonic() - started:5.1f} s  {_state(latest[0])}")
+        sys.stderr.flush()
+
+    previous = signal.signal(signal.SIGALRM, draw)
+    signal.setitimer(signal.ITIMER_REAL, _QUIET_SECONDS, _REFRESH_SECONDS)
+    try:
+        yield lambda result: latest.__setitem__(0, result)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+        if time.monotonic() - started >= _QUIET_SECONDS:
+            sys.stderr.write(_CLEAR_LINE)
+            sys.stderr.flush()
+
+
+def _state(result: Result) -> str:
+    if result.counterexample is not None:
+        return f"{result.engine}: a word of length {len(result.counterexample)}; shortening it"
+    if result.bound is not None and result.engine:
+        return f"{result.engine}: holds up to length {result.bound}"
+    return "encoding" if result.models else "preparing the models"

@@ -1,0 +1,171 @@
+"""What the engines that work back from the bad states share. A cube is a set of latch literals."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Self
+
+from uhaverify.engines.sat import Solver
+from uhaverify.engines.simulation import Samples
+from uhaverify.queries.circuit import FORWARD, GATE, TRUE, Circuit, Clause
+from uhaverify.queries.cnf import Frame
+from uhaverify.queries.machine import Machine
+
+Cube = tuple[int, ...]
+
+_FAILURES = 3
+"""After this many literals in a row that a cube cannot do without, the rest are kept untried."""
+
+
+class Obligation(NamedTuple):
+    """From every state of `cube`, `symbol` leads into `then`; or they are bad, if that is None."""
+
+    cube: Cube
+    symbol: int = 0
+    then: "Obligation | None" = None
+
+    def symbols(self) -> list[int]:
+        """The way to a bad state."""
+        symbols, step = [], self
+        while step.then:
+            symbols.append(step.symbol)
+            step = step.then
+        return symbols
+
+
+class Facts:
+    """Proved clauses, found by any of their latches."""
+
+    def __init__(self, clauses: Iterable[Clause] = ()) -> None:
+        self.about: dict[int, list[Clause]] = defaultdict(list)
+        self.extend(clauses)
+
+    def extend(self, clauses: Iterable[Clause]) -> None:
+        for clause in clauses:
+            for literal in clause:
+                self.about[literal >> 1].append(clause)
+
+
+def negation(cube: Cube) -> Clause:
+    return tuple([literal ^ 1 for literal in cube])
+
+
+def has_start(cube: Iterable[int]) -> bool:
+    return all(literal & 1 for literal in cube)
+
+
+class Steps:
+    """One step of the latches of `direction`, in a solver that holds only what is asked about.
+
+    Latches of the other direction are free. `within` always names solver literals that narrow
+    the states from which the step starts.
+    """
+
+    def __init__(
+        self,
+        circuit: Circuit,
+        facts: Facts,
+        samples: Samples | None,
+        direction: int = FORWARD,
+        constraint: int = TRUE,
+    ) -> None:
+        self.circuit, self.solver = circuit, Solver(many_easy_calls=True)
+        self.frame = Frame(self.solver, circuit)
+        self.calls = 0
+        self._facts, self._samples = facts, samples
+        self._direction, self._constraint = direction, constraint
+        self._next: dict[int, int] = {}
+        self._loaded: set[int] = set()
+
+    @classmethod
+    def of(cls, machine: Machine, samples: Samples | None) -> Self:
+        return cls(machine.circuit, Facts(machine.facts), samples, FORWARD, machine.constraint)
+
+    def exclude(self, cube: Cube, *unless: int) -> None:
+        self.solver.add([*unless, *[-self.frame[literal] for literal in cube]])
+
+    def cube_of(self, bad: int, within: Sequence[int] = ()) -> Obligation | None:
+        """Some states that are not yet excluded and in which `bad` holds."""
+        return Obligation(self._lifted([bad])) if self._solve([*within, self.frame[bad]]) else None
+
+    def enters(self, cube: Cube, within: Sequence[int] = (), from_outside: bool = False) -> bool:
+        """Whether a step leads into the cube."""
+        after = [self._next.get(x) or self._next.setdefault(x, self.frame.next(x)) for x in cube]
+        step = [self.frame[self._constraint], *within]
+        if not from_outside:
+            return self._solve(step + after)
+        self.exclude(cube, -(switch := self.solver.variable()))
+        entered = self._solve([*step, switch, *after])
+        self.solver.retire(switch)
+        return entered
+
+    def predecessor(self, obligation: Obligation) -> Obligation:
+        """Comes after `enters` was true of its cube."""
+        circuit, model, frame = self.circuit, self.solver.model(), self.frame
+        needed = [self._constraint]
+        for literal in obligation.cube:
+            latch = literal & ~1
+            hold, set_ = circuit.left[latch >> 1], circuit.right[latch >> 1]
+            if literal & 1:
+                needed += set_, latch if frame[hold] in model else hold
+            else:
+                needed += [set_] if frame[set_] in model else [hold, latch]
+        return Obligation(self._lifted(needed), self.solver.symbol(frame), obligation)
+
+    def generalised(self, cube: Cube, within: Sequence[int] = ()) -> Cube:
+        """A part of the cube that no step enters either. Comes after `enters` was false of it."""
+        cube, failures = self._core(cube), 0
+        for literal in reversed(cube):
+            if literal not in cube:
+                continue
+            smaller = tuple([other for other in cube if other != literal])
+            if self._is_reachable(smaller):
+                continue
+            if not self.enters(smaller, within, from_outside=True):
+                cube, failures = self._core(smaller), 0
+            elif (failures := failures + 1) == _FAILURES:
+                break
+        return cube
+
+    def _solve(self, assumptions: list[int]) -> bool:
+        self.calls += 1
+        for node in self.frame.leaves[len(self._loaded) :]:
+            self._loaded.add(node)
+            facts = self._facts.about.get(node, ())
+            self.frame.assume(c for c in facts if all(x >> 1 in self._loaded for x in c))
+        return self.solver.solve(assumptions)
+
+    def _core(self, cube: Cube) -> Cube:
+        """Keeps enough to exclude the states known to be reachable: no invariant lacks those."""
+        core = self.solver.core()
+        kept = [literal for literal in cube if self._next[literal] in core]
+        for literal in sorted(set(cube).difference(kept), key=lambda literal: literal & 1):
+            if not self._is_reachable(kept):
+                break
+            kept.append(literal)
+        return tuple(sorted(kept))
+
+    def _is_reachable(self, cube: Sequence[int]) -> bool:
+        return has_start(cube) or (self._samples is not None and self._samples.meet(cube))
+
+    def _lifted(self, roots: list[int]) -> Cube:
+        """Latch values of the last model that, with its inputs, give the roots their values."""
+        kinds, left, right = self.circuit.kinds, self.circuit.left, self.circuit.right
+        model, values = self.solver.model(), self.frame.values
+        stack, seen, cube = [root >> 1 for root in roots], set(), []
+        while stack:
+            if (node := stack.pop()) in seen:
+                continue
+            seen.add(node)
+            if kinds[node] == GATE:
+                a, b = left[node] >> 1, right[node] >> 1
+                if values[node] in model:
+                    stack += a, b
+                elif (values[a] in model) != left[node] & 1 or (
+                    b in seen and (values[b] in model) == right[node] & 1
+                ):
+                    stack.append(b)
+                else:
+                    stack.append(a)
+            elif kinds[node] == self._direction:
+                cube.append(2 * node + (values[node] not in model))
+        return tuple(sorted(cube))

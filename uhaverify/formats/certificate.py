@@ -1,0 +1,112 @@
+"""Certificates: a question, the source text of its models, the verdict and its evidence."""
+
+import json
+from dataclasses import asdict, dataclass
+
+from uhaverify.formats.json_document import JsonValue, block, object_text, parse_json
+from uhaverify.models.base import Readout, Source, Word
+from uhaverify.queries.verdicts import Lemma, Proved
+
+FORMAT = "uhaverify.certificate/1"
+
+_KEYS = (
+    *("format", "question", "models", "assuming", "alphabet", "max_len", "min_len"),
+    *("every_position", "vector", "verdict", "counterexample", "invariant"),
+)
+_NESTED = ("models", "assuming", "invariant")
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    """`readout` serves a text that declares none."""
+
+    source: Source
+    readout: Readout | None
+
+
+@dataclass(frozen=True)
+class Certificate:
+    question: str
+    models: tuple[StoredModel, ...]
+    assuming: StoredModel | None
+    alphabet: tuple[str, ...]
+    max_len: int | None
+    min_len: int
+    every_position: bool
+    vector: str | None
+    verdict: str
+    counterexample: Word | None
+    invariant: Proved | None
+
+
+def dumps(certificate: Certificate) -> str:
+    def model(stored: StoredModel) -> str:
+        return json.dumps(stored.source._asdict() | {"readout": stored.readout})
+
+    members = {
+        key: json.dumps(getattr(certificate, key, FORMAT)) for key in _KEYS if key not in _NESTED
+    }
+    members["models"] = block(map(model, certificate.models), "[]")
+    members["assuming"] = model(certificate.assuming) if certificate.assuming else "null"
+    members["invariant"] = "null"
+    if proof := certificate.invariant:
+        members["invariant"] = object_text(
+            {
+                "lemmas": block((json.dumps(asdict(lemma)) for lemma in proof.lemmas), "[]"),
+                "clauses": json.dumps(proof.clauses),
+                "diagram": json.dumps(proof.diagram),
+                "states": json.dumps([state.hex() for state in proof.states]),
+            }
+        )
+    return object_text({key: members[key] for key in _KEYS}) + "\n"
+
+
+def parse(name: str, text: str, questions: list[str], verdicts: list[str]) -> Certificate:
+    root = parse_json(name, text)
+    root["format"].choice([FORMAT])
+    root.only(*_KEYS)
+    assuming, max_len, vector, word, invariant = map(
+        root.get, ("assuming", "max_len", "vector", "counterexample", "invariant")
+    )
+    return Certificate(
+        root["question"].choice(questions),
+        tuple(map(_model, root["models"].elements())),
+        _model(assuming) if assuming else None,
+        root["alphabet"].alphabet(),
+        max_len.integer() if max_len else None,
+        root["min_len"].integer(),
+        root["every_position"].boolean(),
+        vector.string() if vector else None,
+        root["verdict"].choice(verdicts),
+        tuple(symbol.string() for symbol in word.elements()) if word else None,
+        _proof(invariant) if invariant else None,
+    )
+
+
+def _model(value: JsonValue) -> StoredModel:
+    value.only(*Source._fields, "readout")
+    source, readout = Source(*(value[key].string() for key in Source._fields)), value.get("readout")
+    return StoredModel(source, readout.choice(Readout) if readout else None)
+
+
+def _proof(value: JsonValue) -> Proved:
+    value.only("lemmas", "clauses", "diagram", "states")
+    lemmas = (lemma.only("clauses", "equal") for lemma in value["lemmas"].elements())
+    try:
+        states = tuple(bytes.fromhex(state.string()) for state in value["states"].elements())
+    except ValueError:
+        raise value["states"].expected("hexadecimal strings") from None
+    return Proved(
+        tuple(
+            Lemma(_rows(lemma["clauses"]), tuple((a, b) for a, b in _rows(lemma["equal"], 2)))
+            for lemma in lemmas
+        ),
+        _rows(value["clauses"]),
+        tuple((a, b, c) for a, b, c in _rows(value["diagram"], 3)),
+        states,
+    )
+
+
+def _rows(value: JsonValue, width: int | None = None) -> tuple[tuple[int, ...], ...]:
+    rows = value.elements()
+    return tuple(tuple(row[k].integer() for k in range(row.length(width))) for row in rows)

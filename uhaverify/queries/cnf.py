@@ -1,0 +1,121 @@
+"""Copies of a circuit as clauses, for whichever solver takes them. Literals are DIMACS integers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+
+from uhaverify.queries.circuit import GATE, INPUT, Circuit
+
+TRUE, FALSE = 1, -1
+
+
+class Cnf(ABC):
+    """Gates are shared and constants folded as they are added."""
+
+    def __init__(self, add: Callable[[list[int]], object]) -> None:
+        self.add = add
+        self.variables = TRUE
+        self._gates: dict[tuple[int, int], int] = {}
+        add([TRUE])
+
+    @abstractmethod
+    def solve(self, assumptions: Sequence[int]) -> bool:
+        """Whether the clauses are satisfiable together with these literals."""
+
+    def variable(self) -> int:
+        self.variables += 1
+        return self.variables
+
+    def conj(self, a: int, b: int) -> int:
+        if a in (TRUE, b):
+            return b
+        if b == TRUE:
+            return a
+        if a == FALSE or b == FALSE or a == -b:
+            return FALSE
+        gate = self._gates.get(key := (a, b) if a < b else (b, a))
+        if gate is None:
+            gate = self._gates[key] = self.variable()
+            self.add([-gate, a])
+            self.add([-gate, b])
+            self.add([gate, -a, -b])
+        return gate
+
+    def disj(self, a: int, b: int) -> int:
+        return -self.conj(-a, -b)
+
+    def xor(self, a: int, b: int) -> int:
+        return self.disj(self.conj(a, -b), self.conj(-a, b))
+
+    def implying(self, clauses: Iterable[Iterable[int]]) -> int:
+        """A new literal that, when it is assumed, makes the clauses hold."""
+        switch = self.variable()
+        for clause in clauses:
+            self.add([-switch, *clause])
+        return switch
+
+
+class Frame:
+    """The circuit at one position. A node is encoded when it is first asked for.
+
+    `state` gives the values of latches; the other latches and all inputs are free.
+    """
+
+    def __init__(self, cnf: Cnf, circuit: Circuit, state: Iterable[tuple[int, int]] = ()) -> None:
+        self.cnf, self.circuit = cnf, circuit
+        self.values = {0: FALSE, circuit.marker >> 1: FALSE} | dict(state)
+        self.leaves: list[int] = []  # The free latches and guesses that were asked for.
+        self.symbols: dict[int, int] = {}  # Those asked for. If none holds, another does.
+        self._some_symbol = FALSE
+
+    def __getitem__(self, literal: int) -> int:
+        value = self.values.get(literal >> 1) or self._encode(literal >> 1)
+        return -value if literal & 1 else value
+
+    def next(self, literal: int) -> int:
+        """The value that a latch, or its negation, passes on."""
+        node, circuit = literal >> 1, self.circuit
+        value = self[circuit.right[node]]
+        if hold := circuit.left[node]:
+            value = self.cnf.disj(value, self.cnf.conj(self[hold], self[2 * node]))
+        return -value if literal & 1 else value
+
+    def assume(self, clauses: Iterable[Iterable[int]]) -> None:
+        for clause in clauses:
+            self.cnf.add([self[literal] for literal in clause])
+
+    def following(self, latches: Iterable[int]) -> "Frame":
+        return Frame(self.cnf, self.circuit, [(node, self.next(2 * node)) for node in latches])
+
+    def _encode(self, root: int) -> int:
+        values, conj = self.values, self.cnf.conj
+        kinds, left, right = self.circuit.kinds, self.circuit.left, self.circuit.right
+        stack = [root]
+        while stack:
+            node = stack[-1]
+            if kinds[node] != GATE:
+                values[stack.pop()] = self._leaf(node)
+                continue
+            a, b = left[node], right[node]
+            if (x := values.get(a >> 1)) is None:
+                stack.append(a >> 1)
+            elif (x := -x if a & 1 else x) == FALSE:
+                values[stack.pop()] = FALSE
+            elif (y := values.get(b >> 1)) is None:
+                stack.append(b >> 1)
+            else:
+                values[stack.pop()] = conj(x, -y if b & 1 else y)
+        return values[root]
+
+    def _leaf(self, node: int) -> int:
+        cnf, count = self.cnf, self.circuit.symbols
+        if self.circuit.kinds[node] != INPUT or node > count:
+            self.leaves.append(node)
+            return cnf.variable()
+        if len(self.symbols) == count - 1:
+            literal = -self._some_symbol
+        else:
+            literal = cnf.variable()
+            cnf.add([-literal, -self._some_symbol])
+            self._some_symbol = cnf.disj(self._some_symbol, literal)
+        self.symbols[node - 1] = literal
+        return literal

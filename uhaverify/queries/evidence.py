@@ -1,0 +1,123 @@
+"""Checks a proof against its query, with no help from the engine that found it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, islice
+
+from uhaverify.queries import cnf
+from uhaverify.queries.circuit import FALSE, FORWARD, INPUT, Clause, Copy, Query, trimmed
+from uhaverify.queries.cnf import Cnf, Frame
+from uhaverify.queries.machine import Machine, one_way, unrolling
+from uhaverify.queries.verdicts import Lemma, Proved
+
+
+class InvalidEvidence(Exception):
+    """Says which condition fails."""
+
+
+def reduced(query: Query, lemmas: Sequence[Lemma]) -> Query:
+    """The same query, given the lemmas: equal signals are one, and the clauses are facts."""
+    if not lemmas:
+        return query
+    equal = {node >> 1: other for lemma in lemmas for node, other in lemma.equal}
+    copy = Copy(query.circuit)
+    nodes = range(len(query.circuit))
+    copy.run(nodes, copy.latch, lambda node, image: copy(equal[node]) if node in equal else image)
+    facts = copy.clauses((clause for lemma in lemmas for clause in lemma.clauses), nodes)
+    return trimmed(Query(copy.target, copy(query.bad), facts))
+
+
+def verify(query: Query, proof: Proved, new_solver: Callable[[], Cnf]) -> None:
+    """Raises `InvalidEvidence` unless the proof shows that no word is a counterexample."""
+    if proof.lemmas:
+        frame = Frame(new_solver(), query.circuit)
+        for number, lemma in enumerate(proof.lemmas, 1):
+            _verify_lemma(frame, lemma, f"lemma {number}")
+    rest = reduced(query, proof.lemmas)
+    if proof.states:
+        _verify_states(one_way(rest), proof.states)
+    elif rest.bad != FALSE or proof.clauses or proof.diagram:
+        _verify_invariant(one_way(rest), proof, new_solver())
+
+
+def verify_bound(query: Query, bound: int, solver: Cnf) -> None:
+    machine = one_way(query)
+    for length, frame in enumerate(islice(unrolling(machine, solver), bound + 1)):
+        if solver.solve([frame[machine.bad]]):
+            raise InvalidEvidence(f"there is a counterexample of length {length}")
+
+
+def _verify_lemma(frame: Frame, lemma: Lemma, name: str) -> None:
+    """Leaves the lemma assumed in `frame`, for those that follow."""
+    _verify_start(frame, lemma.clauses, name)
+    frame.assume(lemma.clauses)
+    _verify_step(frame, lemma.clauses, name)
+    circuit = frame.circuit
+    if not all(node % 2 == 0 <= other < node < 2 * len(circuit) for node, other in lemma.equal):
+        raise InvalidEvidence(f"{name} does not equate a node with an earlier one")
+    # `bad` is read where no symbol holds, and what is checked below says nothing about there.
+    read = circuit.cone(chain(*lemma.equal), through_latches=False)
+    if any(node and circuit.kinds[node] == INPUT for node in read):
+        raise InvalidEvidence(f"{name} equates something that reads a symbol")
+    for node, other in lemma.equal:
+        for case in ([frame[node], -frame[other]], [-frame[node], frame[other]]):
+            if frame.cnf.solve(case):
+                raise InvalidEvidence(f"{name} does not imply its equalities")
+            frame.cnf.add([-literal for literal in case])
+
+
+def _verify_invariant(machine: Machine, proof: Proved, solver: Cnf) -> None:
+    frame, name = Frame(solver, machine.circuit), "the invariant"
+    _verify_start(frame, proof.clauses, name)
+    _verify_start(frame, [(latch ^ 1,) for latch, _, _ in proof.diagram], name)
+    if _diagram(solver, proof, lambda _: cnf.FALSE) != cnf.TRUE:
+        raise InvalidEvidence(f"{name} fails at the start, where every latch is false")
+    frame.assume([*machine.facts, *proof.clauses])
+    solver.add([_diagram(solver, proof, frame.__getitem__)])
+    if solver.solve([frame[machine.bad]]):
+        raise InvalidEvidence(f"{name} admits a bad state")
+    frame.assume([[machine.constraint]])
+    _verify_step(frame, proof.clauses, name)
+    if proof.diagram and solver.solve([-_diagram(solver, proof, frame.next)]):
+        raise InvalidEvidence(f"a step can break {name}")
+
+
+def _diagram(solver: Cnf, proof: Proved, value: Callable[[int], int]) -> int:
+    entries = [cnf.FALSE, cnf.TRUE]
+    for latch, low, high in proof.diagram:
+        if not (0 <= low < len(entries) > high >= 0):
+            raise InvalidEvidence("the diagram refers to an entry that does not come earlier")
+        bit = value(latch)
+        entries.append(
+            solver.disj(solver.conj(bit, entries[high]), solver.conj(-bit, entries[low]))
+        )
+    return entries[-1]
+
+
+def _verify_start(frame: Frame, clauses: Sequence[Clause], name: str) -> None:
+    kinds = frame.circuit.kinds
+    used = {kinds[x >> 1] if 0 <= x >> 1 < len(kinds) else -1 for c in clauses for x in c}
+    if len(used) > 1 or min(used, default=FORWARD) < FORWARD:
+        raise InvalidEvidence(f"{name} is not about latches of one direction")
+    if not all(any(literal & 1 for literal in clause) for clause in clauses):
+        raise InvalidEvidence(f"{name} fails at the start, where every latch is false")
+
+
+def _verify_step(frame: Frame, clauses: Iterable[Clause], name: str) -> None:
+    for clause in clauses:
+        after = {-frame.next(literal) for literal in clause}
+        if not any(-x in after for x in after) and frame.cnf.solve(sorted(after)):
+            raise InvalidEvidence(f"a step can break {name}")
+
+
+def _verify_states(machine: Machine, states: Sequence[bytes]) -> None:
+    from uhaverify.queries.states import Stepper
+
+    stepper, known = Stepper(machine), set(states)
+    if stepper.start not in known or {len(state) for state in known} != {len(stepper.start)}:
+        raise InvalidEvidence("the invariant lacks the start state, or is not about this machine")
+    for offset in range(0, len(states), stepper.batch):
+        bad, successors = stepper.step(states[offset : offset + stepper.batch])
+        if bad is not None:
+            raise InvalidEvidence("the invariant admits a bad state")
+        if not known.issuperset(filter(None, successors)):
+            raise InvalidEvidence("a step can leave the invariant")
