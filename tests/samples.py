@@ -3,7 +3,9 @@
 from random import Random
 
 from uhaverify.models.attention import Mask
+from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout
+from uhaverify.models.ltl import Formula, past, yesterday
 from uhaverify.models.precision import Fixed
 from uhaverify.models.random_models import (
     random_automaton,
@@ -11,6 +13,7 @@ from uhaverify.models.random_models import (
     random_program,
     random_transformer,
 )
+from uhaverify.models.terms import TRUE, any_of, symbol
 
 AB = ("a", "b")
 KINDS = ("ltl", "brasp", "uhat", "dfa")
@@ -47,3 +50,23 @@ def sample(kind, seed, alphabet=AB):
         model = _draw(kind, rng, alphabet)
         if len(set(model.accepts_each(probes))) == 2:
             return model
+
+
+def finite_formula(words, alphabet):
+    def spelt(word):
+        term = ~past(TRUE)
+        for letter in word:
+            term = yesterday(symbol(letter) & term)
+        return term
+
+    return Formula(alphabet, Readout.END, any_of(map(spelt, words)))
+
+
+def finite_automaton(words, alphabet):
+    """A trie, with a sink last."""
+    prefixes = sorted({tuple(word[:k]) for word in words for k in range(len(word) + 1)})
+    number = {prefix: state for state, prefix in enumerate(prefixes)}
+    sink = len(prefixes)
+    table = [[number.get((*prefix, s), sink) for s in alphabet] for prefix in prefixes]
+    accepts = [prefix in map(tuple, words) for prefix in prefixes]
+    return Automaton.from_lists(alphabet, [*table, [sink] * len(alphabet)], accepts)

@@ -13,6 +13,7 @@ import sys
 import time
 import traceback
 from collections.abc import Callable, Container, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, Generic, NoReturn, Self, TypeVar
 
@@ -30,6 +31,7 @@ _HEADER = 8
 _CHUNK = 1 << 20
 _GRACE_SECONDS = 0.3
 _NICENESS = 8
+_LOWEST_PRIORITY = 19
 
 _pipe: BinaryIO | None = None
 """In a worker, its pipe to the parent."""
@@ -87,6 +89,12 @@ class Workers(Generic[T]):
                 raise message
             return [message]
         return []
+
+    def sideline(self) -> None:
+        """Gives the running processes the lowest priority."""
+        for pid in self._running.values():
+            with suppress(ProcessLookupError):  # macOS no longer knows one that has just ended.
+                os.setpriority(os.PRIO_PROCESS, pid, _LOWEST_PRIORITY)
 
     def stop(self, pids: Container[int] | None = None) -> None:
         """These processes, or else all. Each gets a moment to end and reap its own workers."""

@@ -62,8 +62,10 @@ def check(
 ) -> ClaimResult:
     """Checks the claim on `model`, or else on every small model and seeded larger ones."""
     chosen, solver = claim_named(claim), one_of(Engine, engine)
-    bound = 6 if max_len is None else max_len
-    result = ClaimResult(claim, chosen.statement, Verdict.UNKNOWN, chosen.expected, bound=bound)
+    if solver is Engine.SMT and max_len is None:
+        raise InputError("--engine smt needs --max-len")
+    holds = Verdict.PROVED if model is not None and max_len is None else Verdict.BOUNDED
+    result = ClaimResult(claim, chosen.statement, Verdict.UNKNOWN, holds, bound=max_len)
 
     def work() -> Iterator[ClaimResult]:
         if model is None:
@@ -78,7 +80,7 @@ def check(
             count = 0
             for member in family.models:
                 count += 1
-                if failure := _first_violation(chosen, member, bound, solver):
+                if failure := _first_violation(chosen, member, max_len, solver):
                     yield replace(
                         covered,
                         verdict=Verdict.REFUTED,
@@ -90,7 +92,7 @@ def check(
                     return
             line = f"{count:,} {family.description}"
             yield (covered := replace(covered, coverage=(*covered.coverage, line)))
-        yield replace(covered, verdict=Verdict.BOUNDED)
+        yield replace(covered, verdict=holds)
 
     try:
         for message in supervised(work, timeout):
@@ -100,7 +102,9 @@ def check(
     return result
 
 
-def _first_violation(claim: Claim, model: Model, max_len: int, engine: Engine) -> Violation | None:
+def _first_violation(
+    claim: Claim, model: Model, max_len: int | None, engine: Engine
+) -> Violation | None:
     for obligation in claim.obligations(model):
         if isinstance(obligation, Violation):
             return obligation

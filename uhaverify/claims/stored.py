@@ -5,21 +5,36 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from uhaverify.errors import InputError, Place
+from uhaverify.errors import InputError, LimitError, Place
 from uhaverify.formats.files import FilePath
 from uhaverify.formats.load import is_inline
 from uhaverify.formats.proof import ProofFile
-from uhaverify.processes import DEFAULT_TIMEOUT
+from uhaverify.processes import DEFAULT_TIMEOUT, limited
 from uhaverify.questions.compare import ask
 from uhaverify.questions.inputs import one_of
-from uhaverify.questions.question import Kind
-from uhaverify.questions.results import Verdict
+from uhaverify.questions.question import Kind, Question
+from uhaverify.questions.recheck import certificate_of, read_certificate, rechecked, states_the_same
+from uhaverify.questions.results import Result, Verdict
+
+if TYPE_CHECKING:
+    from uhaverify.claims.check import ClaimResult
 
 Choice = TypeVar("Choice", bound=StrEnum)
 
-_CLAIM_OPTIONS = {"claim", "max_len", "engine", "alphabet", "readout"}
+_NOT_OPTIONS = {"format", "question", "expect", "models", "counterexample", "certificate"}
+_CLAIM_KEYS = {
+    "format",
+    "question",
+    "expect",
+    "models",
+    "claim",
+    "max_len",
+    "engine",
+    "alphabet",
+    "readout",
+}
 
 
 @dataclass(frozen=True)
@@ -56,41 +71,71 @@ def each_proof(path: FilePath, timeout: float) -> Iterator[ProofResult]:
 
 
 def _rerun(file: ProofFile, timeout: float) -> ProofResult:
-    def located(spec: str) -> str:
-        return spec if is_inline(spec) else os.fspath(Path(file.name).parent / spec)
-
     expected = _choice(file, "expect", Verdict)
     if expected is Verdict.UNKNOWN:
         raise file.error("expect", "a stored proof needs an answer, and unknown is none")
-    asked = ("format", "question", "expect", "models", "counterexample")
-    options: dict[str, Any] = {k: v for k, v in file.values.items() if k not in asked}
-    models = tuple(map(located, file.values.get("models", [])))
-    if file.values["question"] == "check":
-        from uhaverify.claims.check import check
+    options: dict[str, Any] = {k: v for k, v in file.values.items() if k not in _NOT_OPTIONS}
+    models = tuple(_located(file, spec) for spec in file.values.get("models", []))
+    rerun = _claim if file.values["question"] == "check" else _question
+    result, problem = rerun(file, models, options, timeout)
+    if result.verdict is not expected:
+        word = result.counterexample
+        detail = result.reason if word is None else f"counterexample {list(word)}"
+        problem = f"expected {expected}, got {result.verdict}" + (f" ({detail})" if detail else "")
+    return ProofResult(file.name, result.verdict, expected, problem)
 
-        for key in options.keys() - _CLAIM_OPTIONS:
-            raise file.error(key, "this key does not go with check")
-        if "claim" not in options or len(models) > 1:
-            raise file.error("question", "check takes a claim and at most one model")
-        claimed = check(options.pop("claim"), *models, timeout=timeout, **options)
-        verdict, word, reason = claimed.verdict, claimed.counterexample, claimed.reason
-    else:
-        if "claim" in options:
-            raise file.error("claim", "this key goes with check only")
-        if "assuming" in options:
-            options["assuming"] = located(options["assuming"])
-        result = ask(_choice(file, "question", Kind), models, timeout=timeout, **options)
-        verdict, word, reason = result.verdict, result.counterexample, result.reason
-    problem = None
-    stored = file.values.get("counterexample")
-    if verdict is not expected:
-        detail = reason if word is None else f"counterexample {list(word)}"
-        problem = f"expected {expected}, got {verdict}" + (f" ({detail})" if detail else "")
-    elif stored is not None and (word is None or list(word) != stored):
-        problem = (
-            f"expected the counterexample {stored}, got {None if word is None else list(word)}"
-        )
-    return ProofResult(file.name, verdict, expected, problem)
+
+def _claim(
+    file: ProofFile, models: tuple[str, ...], options: dict[str, Any], timeout: float
+) -> tuple["ClaimResult", None]:
+    from uhaverify.claims.check import check
+
+    for key in sorted(file.values.keys() - _CLAIM_KEYS):
+        raise file.error(key, "this key does not go with check")
+    if "claim" not in options or len(models) > 1:
+        raise file.error("question", "check takes a claim and at most one model")
+    return check(options.pop("claim"), *models, timeout=timeout, **options), None
+
+
+def _question(
+    file: ProofFile, models: tuple[str, ...], options: dict[str, Any], timeout: float
+) -> tuple[Result, str | None]:
+    if "claim" in options:
+        raise file.error("claim", "this key goes with check only")
+    if "assuming" in options:
+        options["assuming"] = _located(file, options["assuming"])
+    kind, engine = _choice(file, "question", Kind), options.pop("engine", "auto")
+    result = ask(kind, models, engine=engine, timeout=timeout, **options)
+    question = Question(kind, models, **options)
+    try:
+        return result, limited(lambda: _evidence_problem(file, question, result), timeout)
+    except LimitError as error:
+        return result, f"while checking the stored evidence, {error}"
+
+
+def _evidence_problem(file: ProofFile, question: Question, result: Result) -> str | None:
+    """Engines may find different words, so the stored one is replayed and not compared."""
+    if not file.values.keys() & {"counterexample", "certificate"}:
+        return None
+    loaded = question.loaded()
+    if (word := file.values.get("counterexample")) is not None:
+        if not question.comparison(loaded).is_counterexample(tuple(word), question.max_len):
+            return f"the stored word {word} is no counterexample"
+        if result.counterexample is not None and len(result.counterexample) < len(word):
+            return (
+                f"the counterexample {list(result.counterexample)} is shorter than the stored one"
+            )
+    if "certificate" not in file.values:
+        return None
+    path = _located(file, file.values["certificate"])
+    stored = read_certificate(path)
+    if not states_the_same(stored, certificate_of(question, loaded, result)):
+        return f"{path} is about other models, another question or another verdict"
+    return rechecked(path, stored).problem
+
+
+def _located(file: ProofFile, spec: str) -> str:
+    return spec if is_inline(spec) else os.fspath(Path(file.name).parent / spec)
 
 
 def _choice(file: ProofFile, key: str, choices: type[Choice]) -> Choice:

@@ -1,5 +1,6 @@
 """The commands. Each imports its question late, so that it loads only the libraries it needs."""
 
+import gc
 import io
 import os
 import signal
@@ -13,7 +14,7 @@ from uhaverify.cli import options, reports
 from uhaverify.cli.progress import status_line
 from uhaverify.cli.reports import emit
 from uhaverify.errors import InputError, InternalError, LimitError
-from uhaverify.formats.files import check_writable, write_text
+from uhaverify.formats.files import write_text
 from uhaverify.questions.results import Verdict
 
 OK, FAILED, BAD_INPUT, UNKNOWN, INTERNAL = range(5)
@@ -25,6 +26,9 @@ EXIT_CODES = {
     Verdict.REFUTED: FAILED,
     Verdict.UNKNOWN: UNKNOWN,
 }
+
+_ALLOCATIONS_PER_COLLECTION = 200_000
+"""Terms and circuits are many objects and no cycles, so looking for cycles is mostly waste."""
 
 _SHAPE = ("layers", "dim", "bits", "heads", "key_dim", "hidden", "frac", "mask")
 
@@ -133,16 +137,17 @@ def run(model: str, words: tuple[str, ...], as_json: bool, **given: Any) -> int:
 @click.option("--to-readout", type=options.READOUTS, help="[default: the source's, or end]")
 @click.option("-o", "--output", metavar="FILE", help="[default: standard output]")
 @options.max_len
+@options.emit_smt
 @options.vector
 @options.reading
 @options.common
 def translate(model: str, output: str | None, as_json: bool, **given: Any) -> int:
     """Write the language of MODEL as another kind of model, checked first."""
-    from uhaverify.questions.inputs import check_ending, one_of
+    from uhaverify.questions.inputs import check_ending, check_outputs, one_of
     from uhaverify.questions.translate import Target, translate
 
     if output is not None:
-        check_writable(output)
+        check_outputs([output, given["emit_smt"]], [])
         check_ending(output, one_of(Target, given["to"]).kind)
     with status_line() as progress:
         result = translate(model, progress=progress, **given)
@@ -227,6 +232,7 @@ def main() -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     # Numbers here are integers, so BLAS threads would only cost start-up time and address space.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     sys.exit(exit_code(sys.argv[1:]))
 
 

@@ -38,6 +38,7 @@ reading = group(
 
 max_len = click.option("--max-len", type=LENGTH, metavar="N", help="Only words of up to N symbols.")
 vector = click.option("--vector", metavar="NAME", help="Take this vector as a program's output.")
+emit_smt = click.option("--emit-smt", metavar="FILE", help="With --max-len, write the SMT query.")
 engine = click.option(
     "--engine",
     default="auto",
@@ -55,6 +56,6 @@ comparing = group(
     click.option("--shortest", is_flag=True, help="Spend all the time on a shorter word."),
     click.option("--certificate", metavar="FILE", help="Save the evidence, for recheck."),
     click.option("--emit-aiger", metavar="FILE", help="Write the machine as AIGER (.aag: ASCII)."),
-    click.option("--emit-smt", metavar="FILE", help="With --max-len, write the SMT-LIB 2 query."),
+    emit_smt,
     common,
 )

@@ -15,7 +15,7 @@ _CLEAR_LINE = "\r\x1b[K"
 
 @contextmanager
 def status_line() -> Iterator[Callable[[Result], object] | None]:
-    """Gives the callback for preliminary results. A timer draws, as a thread would not fork well."""
+    """Gives the callback for preliminary results. A timer draws: threads fork badly."""
     if not sys.stderr.isatty():
         yield None
         return

@@ -95,11 +95,7 @@ def comparison(kind: str, result: Result, given: dict[str, Any]) -> Report:
     if result.counterexample is not None:
         rows.append(word_row(result.counterexample, result.shortest))
     for number, model in enumerate(result.models):
-        notes = (
-            [f"readout {model.readout}"]
-            if model.readout and not given.get("every_position")
-            else []
-        )
+        notes = [f"readout {model.readout}"] if model.readout else []
         if result.answers and result.position is not None:
             notes.insert(0, f"{str(result.answers[number]).lower()} at position {result.position}")
         elif result.answers:
@@ -115,7 +111,7 @@ def comparison(kind: str, result: Result, given: dict[str, Any]) -> Report:
     narrowed = [
         *(["every position is compared"] if given.get("every_position") else []),
         *([f"the output is {given['vector']}"] if given["vector"] else []),
-        *([f"words have at least {given['min_len']} symbols"] if given["min_len"] else []),
+        *([f"words have length {given['min_len']} or more"] if given["min_len"] else []),
         *([f"words are accepted by {given['assuming']}"] if given["assuming"] else []),
     ]
     rows += [("where", text) for text in narrowed]

@@ -5,11 +5,11 @@ from typing import Any
 
 from uhaverify.cli import reports
 from uhaverify.errors import InputError
-from uhaverify.formats.files import check_writable, write_text
+from uhaverify.formats.files import write_text
 from uhaverify.formats.load import dumps
 from uhaverify.formats.words import parse_alphabet
 from uhaverify.processes import limited
-from uhaverify.questions.inputs import check_ending
+from uhaverify.questions.inputs import check_ending, check_outputs
 from uhaverify.questions.results import Verdict
 from uhaverify.questions.search import search, search_query
 from uhaverify.questions.ties import deciding_tie
@@ -37,8 +37,7 @@ def search_command(
         raise InputError("--search needs --alphabet, --layers, --dim and --bits")
     if emit_smt is not None and max_len is None:
         raise InputError("--emit-smt needs --max-len")
-    for path in filter(None, (output, emit_smt)):
-        check_writable(path)
+    check_outputs([output, emit_smt], [])
     if output is not None:
         check_ending(output, "uhat")
     shape |= {"readout": readout} if readout else {}

@@ -19,7 +19,8 @@ _ROOTS = 3
 
 
 def check(machine: Machine, max_calls: float = inf) -> Iterator[Finding]:
-    outcome = search(Steps.of(machine, Samples.of_circuit(machine.circuit)), machine.bad, max_calls)
+    steps = Steps.of(machine, Samples.of_circuit(machine.circuit))
+    outcome = search(steps, machine.bad, max_calls)
     if isinstance(outcome, Obligation):
         yield Refuted(machine.word(outcome.symbols()))
     elif outcome is not None:
@@ -31,6 +32,7 @@ def search(steps: Steps, bad: int, max_calls: float = inf) -> list[Clause] | Obl
     clauses: list[Clause] = []
     stack: list[Obligation] = []
     while steps.calls < max_calls:
+        steps.recycle()
         if not stack:
             while len(stack) < _ROOTS and (root := steps.cube_of(bad)):
                 if has_start(root.cube):

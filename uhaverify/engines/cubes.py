@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple, Self
 
 from uhaverify.engines.sat import Solver
@@ -12,6 +13,7 @@ from uhaverify.queries.machine import Machine
 
 Cube = tuple[int, ...]
 
+_SETTLING_CALLS = 200
 _FAILURES = 3
 """After this many literals in a row that a cube cannot do without, the rest are kept untried."""
 
@@ -68,13 +70,11 @@ class Steps:
         direction: int = FORWARD,
         constraint: int = TRUE,
     ) -> None:
-        self.circuit, self.solver = circuit, Solver(many_easy_calls=True)
-        self.frame = Frame(self.solver, circuit)
-        self.calls = 0
+        self.circuit, self.calls = circuit, 0
         self._facts, self._samples = facts, samples
         self._direction, self._constraint = direction, constraint
-        self._next: dict[int, int] = {}
-        self._loaded: set[int] = set()
+        self._excluded = Facts()
+        self._start_afresh()
 
     @classmethod
     def of(cls, machine: Machine, samples: Samples | None) -> Self:
@@ -82,6 +82,18 @@ class Steps:
 
     def exclude(self, cube: Cube, *unless: int) -> None:
         self.solver.add([*unless, *[-self.frame[literal] for literal in cube]])
+        if not unless:
+            self._excluded.extend([negation(cube)])
+
+    def recycle(self) -> None:
+        """Drops the gates that the search has left behind, as every model has to value them.
+
+        Only for a search that holds no solver literals.
+        """
+        if self.calls < self._fresh_at + _SETTLING_CALLS:
+            self._working_set = len(self.frame.values)
+        elif len(self.frame.values) > 2 * self._working_set + _SETTLING_CALLS:
+            self._start_afresh()
 
     def cube_of(self, bad: int, within: Sequence[int] = ()) -> Obligation | None:
         """Some states that are not yet excluded and in which `bad` holds."""
@@ -109,7 +121,7 @@ class Steps:
                 needed += set_, latch if frame[hold] in model else hold
             else:
                 needed += [set_] if frame[set_] in model else [hold, latch]
-        return Obligation(self._lifted(needed), self.solver.symbol(frame), obligation)
+        return Obligation(self._lifted(needed), self.solver.symbol(frame.symbols), obligation)
 
     def generalised(self, cube: Cube, within: Sequence[int] = ()) -> Cube:
         """A part of the cube that no step enters either. Comes after `enters` was false of it."""
@@ -126,11 +138,18 @@ class Steps:
                 break
         return cube
 
+    def _start_afresh(self) -> None:
+        self.solver = Solver(many_easy_calls=True)
+        self.frame = Frame(self.solver, self.circuit)
+        self._next: dict[int, int] = {}
+        self._loaded: set[int] = set()
+        self._fresh_at, self._working_set = self.calls, 0
+
     def _solve(self, assumptions: list[int]) -> bool:
         self.calls += 1
         for node in self.frame.leaves[len(self._loaded) :]:
             self._loaded.add(node)
-            facts = self._facts.about.get(node, ())
+            facts = chain(self._facts.about.get(node, ()), self._excluded.about.get(node, ()))
             self.frame.assume(c for c in facts if all(x >> 1 in self._loaded for x in c))
         return self.solver.solve(assumptions)
 

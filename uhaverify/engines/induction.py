@@ -12,7 +12,17 @@ from itertools import chain
 from uhaverify.engines.backward import search
 from uhaverify.engines.cubes import Facts, Steps, negation
 from uhaverify.engines.simulation import Samples
-from uhaverify.queries.circuit import FALSE, FORWARD, GATE, TRUE, Clause, Copy, Query, simplified
+from uhaverify.queries.circuit import (
+    FALSE,
+    FORWARD,
+    GATE,
+    TRUE,
+    Clause,
+    Copy,
+    Query,
+    equality,
+    simplified,
+)
 from uhaverify.queries.verdicts import Lemma
 
 _PARTNERS = 3
@@ -28,7 +38,7 @@ _SPARE_CALLS = 1000
 
 def lemmas(query: Query, samples: Samples) -> tuple[Lemma, ...]:
     sweep = _Sweep(query, samples)
-    sweep.copy.run(range(len(query.circuit)), sweep.copy.latch, sweep.settled)
+    sweep.copy.run(range(len(query.circuit)), sweep.latch, sweep.settled)
     return tuple(Lemma(tuple(clauses), tuple(equal)) for _, clauses, equal in sweep.lemmas)
 
 
@@ -46,18 +56,26 @@ class _Sweep:
         self._alike: dict[tuple[int, int], list[int]] = defaultdict(list)
         self._readers: dict[int, list[int]] = defaultdict(list)
         self._reads: dict[int, frozenset[int]] = {}
+        self._signals: set[int] = set()  # The query's nodes that read only latches.
         self._merged: dict[int, int] = {}
         self._facts = Facts()
         self._spare = _SPARE_CALLS
 
+    def latch(self, node: int) -> int:
+        """A register's next value is not copied yet, so it counts as free."""
+        return self.circuit.guess() if node in self.copy.source.registers else self.copy.latch(node)
+
     def settled(self, node: int, image: int) -> int:
         """What becomes of the query's next gate or latch, whose plain copy is `image`."""
-        kind = self.copy.source.kinds[node]
+        source = self.copy.source
+        kind, operands = source.kinds[node], {source.left[node] >> 1, source.right[node] >> 1}
+        if node in source.registers or (kind == GATE and not operands <= self._signals):
+            return self._merged.get(image, image)
+        self._signals.add(node)
         if image in self._origin:  # Built like an earlier one.
             if kind != GATE:
                 first, second = 2 * node, self._origin[image]
-                same = [(first ^ 1, second), (first, second ^ 1)] if second else [(first ^ 1,)]
-                self._state(kind, same, (first, second))
+                self._state(kind, equality(first, second), (first, second))
             return self._merged.get(image, image)
         if not self._admit(node, image) or (reads := self._latches_read(image)) is None:
             return image
@@ -110,7 +128,7 @@ class _Sweep:
         self._origin |= {image: 2 * node, image ^ 1: 2 * node + 1}
         if circuit.kinds[own] == GATE:
             return _MIN_SAMPLES <= signature.bit_count() <= self._samples.width - _MIN_SAMPLES
-        return own not in circuit.registers
+        return True
 
     def _partners(self, signal: int, reads: frozenset[int], alike: list[int]) -> list[int]:
         """Where simulation leaves many, those that read the same latches come first."""
@@ -158,7 +176,8 @@ class _Sweep:
     def _latches_read(self, signal: int) -> frozenset[int] | None:
         """None if it reads too much for a quick proof."""
         circuit = self.circuit
-        stack, seen = [circuit.left[signal >> 1] >> 1, circuit.right[signal >> 1] >> 1], set()
+        stack = [circuit.left[signal >> 1] >> 1, circuit.right[signal >> 1] >> 1]
+        seen: set[int] = set()
         if circuit.kinds[signal >> 1] == GATE:
             return frozenset()
         while stack and len(seen) < _MAX_GATES:

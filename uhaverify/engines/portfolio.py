@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from uhaverify.engines.simulation import Samples
 from uhaverify.errors import InternalError, LimitError
 from uhaverify.processes import Workers, slow_down_after
 from uhaverify.queries.circuit import FALSE, Query
-from uhaverify.queries.evidence import InvalidEvidence, reduced, verify
+from uhaverify.queries.evidence import InvalidEvidence, verified_reduction, verify_invariant
 from uhaverify.queries.machine import Machine, one_way
 from uhaverify.queries.verdicts import Finding, Lemma, Proved, Refuted
 
@@ -29,12 +30,15 @@ class Entrant(NamedTuple):
 
 
 ENGINES = {
-    "backward": Entrant(backward.check, 2, False),
+    "backward": Entrant(backward.check, 60, False),
     "pdr": Entrant(pdr.check, 60, False),
     "reachability": Entrant(reachability.check, 0.3, True),
     "bdd": Entrant(bdd.check, 0.5, True),
     "bmc": Entrant(bmc.check, 0.3, True),
+    "simulation": Entrant(simulation.check, 0.2, False),
 }
+
+_EARLY = ("reachability", "simulation")
 
 _SMALL = 400
 """Nodes of a circuit on which a short try costs less than starting processes."""
@@ -62,55 +66,74 @@ def findings(query: Query) -> Iterator[Report]:
     if words:
         yield "simulation", Refuted(word := min(words, key=len))
         yield from (("simulation", shorter) for shorter in simulation.shortened(query, word))
-    lemmas = None
+    reduction = None
     if len(query.circuit) <= _SMALL:
-        lemmas = () if words else induction.lemmas(query, samples)
-        yield from _short_try(query, lemmas)
-    yield from _Race(query, refuted=bool(words)).run(samples, lemmas)
+        reduction = _Reduction(query) if words else _reduced(query, samples)
+        yield from _short_try(reduction)
+    yield from _Race(reduction or _Reduction(query), bool(words)).run(
+        None if reduction else samples
+    )
 
 
-def _short_try(query: Query, lemmas: tuple[Lemma, ...]) -> Iterator[Report]:
-    rest = reduced(query, lemmas)
-    if rest.bad == FALSE:
-        yield "induction", _verified(query, Proved(lemmas))
-    machine = one_way(rest)
-    yield from _reports("bmc", islice(bmc.check(machine), _SHORT_WORD + 1), query, lemmas)
-    yield from _reports("backward", backward.check(machine, _QUICK_CALLS), query, lemmas)
+@dataclass(frozen=True)
+class _Reduction:
+    """What is left of a query once these lemmas are verified."""
+
+    rest: Query
+    lemmas: tuple[Lemma, ...] = ()
+
+    def verified(self, invariant: Proved) -> Proved:
+        with _trusting_nothing():
+            verify_invariant(self.rest, invariant, partial(Solver, not invariant.diagram))
+        return replace(invariant, lemmas=self.lemmas)
 
 
-def _reports(
-    name: str, found: Iterable[Finding], query: Query, lemmas: tuple[Lemma, ...]
-) -> Iterator[Report]:
-    for finding in found:
-        if isinstance(finding, Proved):
-            finding = _verified(query, replace(finding, lemmas=lemmas))
-        yield name, finding
+def _reduced(query: Query, samples: Samples) -> _Reduction:
+    lemmas = induction.lemmas(query, samples)
+    with _trusting_nothing():
+        return _Reduction(verified_reduction(query, lemmas, partial(Solver, True)), lemmas)
 
 
-def _verified(query: Query, proof: Proved) -> Proved:
+@contextmanager
+def _trusting_nothing() -> Iterator[None]:
     try:
-        verify(query, proof, partial(Solver, many_easy_calls=not proof.diagram))
+        yield
     except InvalidEvidence as error:
         raise InternalError(f"an engine's proof does not hold: {error}") from None
-    return proof
+
+
+def _short_try(reduction: _Reduction) -> Iterator[Report]:
+    if reduction.rest.bad == FALSE:
+        yield "induction", reduction.verified(Proved())
+    machine = one_way(reduction.rest)
+    yield from (("bmc", finding) for finding in islice(bmc.check(machine), _SHORT_WORD + 1))
+    for finding in backward.check(machine, _QUICK_CALLS):
+        yield "backward", reduction.verified(finding) if isinstance(finding, Proved) else finding
+
+
+@dataclass(frozen=True)
+class _Unverified:
+    engine: str
+    invariant: Proved
+    reduced: bool  # Whether the engine worked on the smaller query.
+
+
+_Message = Report | _Reduction | _Unverified
 
 
 class _Race:
-    def __init__(self, query: Query, refuted: bool) -> None:
-        self.query, self.refuted = query, refuted
-        self.workers: Workers[Report | list[Lemma]] = Workers()
+    def __init__(self, start: _Reduction, refuted: bool) -> None:
+        self.start = self.latest = start
+        self.refuted, self.verifying = refuted, False
+        self.workers: Workers[_Message] = Workers()
         self.running: dict[str, int] = {}
-        self.lemmas: tuple[Lemma, ...] = ()
 
-    def run(self, samples: Samples, lemmas: tuple[Lemma, ...] | None) -> Iterator[Report]:
+    def run(self, samples: Samples | None) -> Iterator[Report]:
+        """With `samples`, induction has yet to run. It starts first, beside two cheap engines."""
         with self.workers as workers:
-            if lemmas is None:
-                workers.start(partial(self._induction, samples))
-                if not self.refuted:
-                    self._enter(["reachability"])
-            if lemmas is not None or self.refuted:
-                self.lemmas = lemmas or ()
-                self._enter(ENGINES)
+            if samples:
+                workers.start(lambda: [_reduced(self.start.rest, samples)])
+            self._enter(_EARLY if samples and not self.refuted else ENGINES)
             started, failure = time.monotonic(), None
             while workers or len(self.running) < len(ENGINES):
                 if not workers or time.monotonic() - started > _INDUCTION_ALONE:
@@ -120,36 +143,36 @@ class _Race:
                 except LimitError as error:  # One engine is out; another may still win.
                     failure, messages = error, []
                 for message in messages or [("", None)]:
-                    if isinstance(message, list):
-                        self._restart(tuple(message))
-                        continue
-                    yield message
-                    if isinstance(message[1], Refuted):
-                        self.refuted = True
-                        yield from self._shorten(message[1])
+                    yield from self._handle(message)
             if failure:
                 raise failure
 
-    def _induction(self, samples: Samples) -> Iterator[Report | list[Lemma]]:
-        lemmas = induction.lemmas(self.query, samples)
-        if reduced(self.query, lemmas).bad == FALSE:
-            yield "induction", _verified(self.query, Proved(lemmas))
-        else:
-            yield list(lemmas)
-
-    def _restart(self, lemmas: tuple[Lemma, ...]) -> None:
-        """Merging latches leaves as many states, so reachability gains only by fewer guesses."""
-        if lemmas:
-            self.lemmas = lemmas
-            keeps = "reachability" in self.running and not one_way(self.query).circuit.guesses
-            self._withdraw(name for name in ENGINES if name != "reachability" or not keeps)
-        self._enter(ENGINES)
-
-    def _shorten(self, found: Refuted) -> Iterator[Report]:
-        losers = [name for name, entrant in ENGINES.items() if not entrant.finds_shortest]
-        self._withdraw(losers)
-        self._enter(ENGINES)
-        yield from (("simulation", x) for x in simulation.shortened(self.query, found.word))
+    def _handle(self, message: _Message) -> Iterator[Report]:
+        match message:
+            case _Reduction(rest) if rest.bad == FALSE:
+                yield "induction", message.verified(Proved())
+            case _Reduction(_, lemmas):
+                if lemmas:
+                    self.latest = message
+                    # Merging leaves as many states, so reachability gains only by fewer guesses.
+                    guesses = one_way(self.start.rest).circuit.guesses
+                    self._withdraw(name for name in ENGINES if guesses or name not in _EARLY)
+                self._enter(ENGINES)
+            case _Unverified(name, invariant, reduced):
+                # The others go on, but only on an idle core: a diagram can be slow to verify.
+                if not self.verifying:
+                    self.workers.sideline()
+                self.verifying = True
+                reduction = self.latest if reduced else self.start
+                self.workers.start(lambda: [(name, reduction.verified(invariant))])
+            case name, Refuted(word) as finding:
+                yield name, finding
+                self.refuted = True
+                self._withdraw(name for name in ENGINES if not ENGINES[name].finds_shortest)
+                self._enter(ENGINES)
+                yield from ((name, x) for x in simulation.shortened(self.latest.rest, word))
+            case report:
+                yield report
 
     def _withdraw(self, names: Iterable[str]) -> None:
         self.workers.stop({self.running.pop(name) for name in names if name in self.running})
@@ -160,8 +183,10 @@ class _Race:
                 useful = ENGINES[name].finds_shortest or not self.refuted
                 self.running[name] = self.workers.start(partial(self._job, name)) if useful else 0
 
-    def _job(self, name: str) -> Iterator[Report]:
-        entrant = ENGINES[name]
-        slow_down_after(entrant.sprint)
-        machine = one_way(reduced(self.query, self.lemmas))
-        return _reports(name, entrant.check(machine), self.query, self.lemmas)
+    def _job(self, name: str) -> Iterator[_Message]:
+        slow_down_after(ENGINES[name].sprint)
+        for finding in ENGINES[name].check(one_way(self.latest.rest)):
+            if isinstance(finding, Proved):
+                yield _Unverified(name, finding, self.latest is not self.start)
+            else:
+                yield name, finding

@@ -7,7 +7,7 @@ from uhaverify.queries.machine import Machine
 from uhaverify.queries.verdicts import Bounded, Finding, Proved, Refuted
 
 _MAX_INPUTS = 1 << 12
-_MAX_BYTES = 400 << 20
+_MAX_BYTES = 300 << 20
 _BYTES_PER_ENTRY = 110
 
 

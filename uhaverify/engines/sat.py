@@ -1,10 +1,11 @@
 """The SAT solvers behind the engines."""
 
 from collections.abc import Sequence
+from itertools import chain, count
 
 from pysat.solvers import Cadical195, Minisat22
 
-from uhaverify.queries.cnf import Cnf, Frame
+from uhaverify.queries.cnf import Cnf
 
 
 class Solver(Cnf):
@@ -37,9 +38,7 @@ class Solver(Cnf):
             self._model = {*values, *range(-self.variables, -len(values))}
         return self._model
 
-    def symbol(self, frame: Frame) -> int:
-        """The symbol at this position in the last model."""
-        for index, literal in frame.symbols.items():
-            if literal in self.model():
-                return index
-        return next(k for k in range(frame.circuit.symbols) if k not in frame.symbols)
+    def symbol(self, symbols: dict[int, int]) -> int:
+        """Which of a frame's `symbols` holds in the last model, or else one that it lacks."""
+        chosen = (index for index, literal in symbols.items() if literal in self.model())
+        return next(chain(chosen, (index for index in count() if index not in symbols)))

@@ -5,16 +5,18 @@ shows the value that it ended with. `P` and `S` are the carries of one addition.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, count
+from itertools import accumulate
 from operator import and_
 from random import Random
 from typing import NamedTuple
 
 from uhaverify.queries.circuit import BACKWARD, FORWARD, GATE, Circuit, Query
+from uhaverify.queries.machine import Machine
 from uhaverify.queries.verdicts import Refuted
 
 _REVERSED_BYTES = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 _MAX_REGISTER_LENGTH = 24
+_ROUNDS = 200
 
 
 class Batch:
@@ -142,17 +144,17 @@ def _carries(hold: int, set_: int) -> int:
 
 
 def batches(circuit: Circuit, lengths: Sequence[int], bits: int, rng: Random) -> Iterator[Batch]:
-    bits = max(256, min(bits, (1 << 28) // len(circuit)))
+    affordable = max(256, (1 << 28) // len(circuit))
     for length in lengths:
-        length = min(length, _MAX_REGISTER_LENGTH if circuit.registers else bits)
-        batch = Batch(circuit, max(1, bits // (length + 1)), length)
+        length = min(length, _MAX_REGISTER_LENGTH if circuit.registers else affordable)
+        batch = Batch(circuit, max(1, min(bits, affordable) // (length + 1)), length)
         batch.draw(rng)
         batch.run()
         yield batch
 
 
 class Samples(NamedTuple):
-    """`width` reachable states. `of[literal]` has a bit for each, and the start state's is bit 0."""
+    """`width` reachable states. `of[literal]` has a bit for each; bit 0 is the start state."""
 
     of: dict[int, int]
     width: int
@@ -180,26 +182,30 @@ class Samples(NamedTuple):
         return all(accumulate(map(self.of.__getitem__, literals), and_))
 
 
-def survey(circuit: Circuit, bits: int = 1 << 14) -> Iterator[Batch]:
+def survey(circuit: Circuit) -> Iterator[Batch]:
     """Short, medium and long words, at a cost in proportion to the circuit."""
-    depth = [0] * len(circuit)
-    for node, (kind, a, b) in enumerate(
-        zip(circuit.kinds, circuit.left, circuit.right, strict=True)
-    ):
+    lengths = [3, 8 + 2 * circuit.symbols, _deep(circuit)]
+    bits = min(1 << 14, 64 * len(circuit), (1 << 26) // len(circuit))
+    return batches(circuit, lengths, bits, Random(0))
+
+
+def check(machine: Machine) -> Iterator[Refuted]:
+    """Words of every scale. Guesses are made right, so each run is a real one."""
+    rng, deep = Random(1), _deep(machine.circuit)
+    lengths = [max(1, deep >> turn % deep.bit_length() // 2) for turn in range(_ROUNDS)]
+    for batch in batches(machine.circuit, lengths, 1 << 17, rng):
+        if (word := batch.counterexample(machine.bad)) is not None:
+            yield Refuted(machine.word(word))
+            return
+
+
+def _deep(circuit: Circuit) -> int:
+    """A length at which random words are likely to have reached every latch."""
+    depth: list[int] = [0] * len(circuit)
+    nodes = zip(circuit.kinds, circuit.left, circuit.right, strict=True)
+    for node, (kind, a, b) in enumerate(nodes):
         depth[node] = max(depth[a >> 1], depth[b >> 1]) + (kind > GATE)
-    lengths = [3, 8 + 2 * circuit.symbols, 24 + 2 * circuit.symbols * max(depth)]
-    return batches(circuit, lengths, min(bits, 64 * len(circuit)), Random(0))
-
-
-def check(query: Query) -> Iterator[Refuted]:
-    """Goes on until it finds a counterexample."""
-    rng = Random(1)
-    for turn in count():
-        lengths = [rng.randint(1, 8 << turn % 10)]
-        for batch in batches(query.circuit, lengths, 1 << 17, rng):
-            if (word := batch.counterexample(query.bad)) is not None:
-                yield Refuted(word)
-                return
+    return 24 + 2 * circuit.symbols * max(depth)
 
 
 def shortened(query: Query, word: tuple[int, ...]) -> Iterator[Refuted]:

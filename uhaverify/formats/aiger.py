@@ -1,4 +1,4 @@
-"""A machine in AIGER 1.0, for other model checkers. Its one output is never true iff the claim holds."""
+"""A machine in AIGER 1.0, for other model checkers. Its one output marks a counterexample."""
 
 import json
 from collections.abc import Sequence

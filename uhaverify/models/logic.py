@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from operator import and_, not_, or_
 from typing import Any, Self, TypeVar
 
 from uhaverify.models.base import Model, Readout
@@ -13,6 +12,8 @@ L = TypeVar("L", bound="Logical")
 
 Column = bytes
 """One truth value for each position 0 … n+1, whether or not the readout has a marker there."""
+
+_NEGATED = bytes.maketrans(b"\0\1", b"\1\0")
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,10 +73,9 @@ def positionwise(term: Term, operands: Sequence[Column], word: Sequence[str]) ->
         case Op.SYMBOL:
             return bytes([False, *(letter == term.label for letter in word), False])
         case Op.NOT:
-            return bytes(map(not_, *operands))
-        case Op.AND:
-            return bytes(map(and_, *operands))
-        case Op.OR:
-            return bytes(map(or_, *operands))
+            return operands[0].translate(_NEGATED)
+        case Op.AND | Op.OR:
+            f, g = map(int.from_bytes, operands)
+            return (f & g if term.op is Op.AND else f | g).to_bytes(len(word) + 2)
         case _:
             return bytes([term.op is Op.TRUE]) * (len(word) + 2)

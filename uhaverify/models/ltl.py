@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from uhaverify.models.logic import Column, Logical, positionwise
-from uhaverify.models.terms import FALSE, Op, Term, fold_all, postorder
+from uhaverify.models.terms import FALSE, Op, Term, fold, fold_all, postorder
 
 LOOKS_BACK = frozenset({Op.PAST, Op.SINCE})
 LOOKS_AHEAD = frozenset({Op.FUTURE, Op.UNTIL})
@@ -58,21 +59,26 @@ class Formula(Logical):
     def is_leftmost(self) -> bool:
         return not any(t.op is Op.SINCE or t.op in LOOKS_AHEAD for t in postorder(self.term))
 
-    def columns(self, word: Sequence[str], *roots: Term) -> dict[Term, Column]:
-        def column(term: Term, operands: list[Column]) -> Column:
-            match term.op, operands:
-                case Op.PAST, [f]:
-                    return _past(f)
-                case Op.FUTURE, [f]:
-                    return _past(f[::-1])[::-1]
-                case Op.SINCE, [f, g]:
-                    return _since(f, g)
-                case Op.UNTIL, [f, g]:
-                    return _since(f[::-1], g[::-1])[::-1]
-                case _:
-                    return positionwise(term, operands, word)
+    def column(self, word: Sequence[str]) -> Column:
+        column: Column = fold(self.term, partial(_column, word))
+        return column
 
-        return fold_all(roots, column)
+    def columns(self, word: Sequence[str], *roots: Term) -> dict[Term, Column]:
+        return fold_all(roots, partial(_column, word))
+
+
+def _column(word: Sequence[str], term: Term, operands: list[Column]) -> Column:
+    match term.op, operands:
+        case Op.PAST, [f]:
+            return _past(f)
+        case Op.FUTURE, [f]:
+            return _past(f[::-1])[::-1]
+        case Op.SINCE, [f, g]:
+            return _since(f, g)
+        case Op.UNTIL, [f, g]:
+            return _since(f[::-1], g[::-1])[::-1]
+        case _:
+            return positionwise(term, operands, word)
 
 
 def _past(f: Column) -> Column:
@@ -83,6 +89,8 @@ def _past(f: Column) -> Column:
 
 def _since(f: Column, g: Column) -> Column:
     """True at j + 1 when g holds at j, or when f holds at j and it was true there."""
+    if True not in f:
+        return bytes(2) + g[1:-1]
     holds = 0
     later = [holds := g_j or (f_j and holds) for f_j, g_j in zip(f[1:-1], g[1:-1], strict=True)]
     return bytes(2) + bytes(later)

@@ -125,7 +125,17 @@ def fold_all(
 def fold(
     root: Term, rule: Callable[[Term, list[T]], T], enter: Callable[[Term], bool] | None = None
 ) -> T:
-    return fold_all([root], rule, enter)[root]
+    """The root's result. Each other one is dropped after its last use, as they may be large."""
+    order = postorder(root, enter=enter)
+    operands = {term: term.args if enter is None or enter(term) else () for term in order}
+    last_use = {arg: term for term in order for arg in operands[term]}
+    results: dict[Term, T] = {}
+    for term in order:
+        results[term] = rule(term, [results[arg] for arg in operands[term]])
+        for arg in operands[term]:
+            if last_use[arg] is term:
+                results.pop(arg, None)
+    return results[root]
 
 
 def is_connective(term: Term) -> bool:

@@ -215,6 +215,10 @@ class Copy:
         return self.target.latch(direction, self(source.left[node]), self(source.right[node]))
 
 
+def equality(latch: int, other: int) -> list[Clause]:
+    return [(latch ^ 1, other), (latch, other ^ 1)] if other else [(latch ^ 1,)]
+
+
 def simplified(clauses: Iterable[Iterable[int]]) -> tuple[Clause, ...]:
     """Without constants, repetitions and the clauses that always hold."""
     sets = (set(clause) - {FALSE} for clause in clauses)

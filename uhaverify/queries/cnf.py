@@ -40,11 +40,12 @@ class Cnf(ABC):
             self.add([gate, -a, -b])
         return gate
 
+    def forget_gates(self) -> None:
+        """Saves memory where new gates will seldom be like the old."""
+        self._gates.clear()
+
     def disj(self, a: int, b: int) -> int:
         return -self.conj(-a, -b)
-
-    def xor(self, a: int, b: int) -> int:
-        return self.disj(self.conj(a, -b), self.conj(-a, b))
 
     def implying(self, clauses: Iterable[Iterable[int]]) -> int:
         """A new literal that, when it is assumed, makes the clauses hold."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
 
 from uhaverify.queries import cnf
-from uhaverify.queries.circuit import FALSE, FORWARD, INPUT, Clause, Copy, Query, trimmed
+from uhaverify.queries.circuit import FALSE, FORWARD, INPUT, Clause, Copy, Query, equality, trimmed
 from uhaverify.queries.cnf import Cnf, Frame
 from uhaverify.queries.machine import Machine, one_way, unrolling
 from uhaverify.queries.verdicts import Lemma, Proved
@@ -14,10 +14,20 @@ class InvalidEvidence(Exception):
     """Says which condition fails."""
 
 
-def reduced(query: Query, lemmas: Sequence[Lemma]) -> Query:
+def verify(query: Query, proof: Proved, new_solver: Callable[[], Cnf]) -> None:
+    """Raises `InvalidEvidence` unless the proof shows that no word is a counterexample."""
+    verify_invariant(verified_reduction(query, proof.lemmas, new_solver), proof, new_solver)
+
+
+def verified_reduction(
+    query: Query, lemmas: Sequence[Lemma], new_solver: Callable[[], Cnf]
+) -> Query:
     """The same query, given the lemmas: equal signals are one, and the clauses are facts."""
     if not lemmas:
         return query
+    frame = Frame(new_solver(), query.circuit)
+    for number, lemma in enumerate(lemmas, 1):
+        _verify_lemma(frame, lemma, f"lemma {number}")
     equal = {node >> 1: other for lemma in lemmas for node, other in lemma.equal}
     copy = Copy(query.circuit)
     nodes = range(len(query.circuit))
@@ -26,17 +36,12 @@ def reduced(query: Query, lemmas: Sequence[Lemma]) -> Query:
     return trimmed(Query(copy.target, copy(query.bad), facts))
 
 
-def verify(query: Query, proof: Proved, new_solver: Callable[[], Cnf]) -> None:
-    """Raises `InvalidEvidence` unless the proof shows that no word is a counterexample."""
-    if proof.lemmas:
-        frame = Frame(new_solver(), query.circuit)
-        for number, lemma in enumerate(proof.lemmas, 1):
-            _verify_lemma(frame, lemma, f"lemma {number}")
-    rest = reduced(query, proof.lemmas)
+def verify_invariant(rest: Query, proof: Proved, new_solver: Callable[[], Cnf]) -> None:
+    """`rest` is what the proof's lemmas leave of its query."""
     if proof.states:
         _verify_states(one_way(rest), proof.states)
     elif rest.bad != FALSE or proof.clauses or proof.diagram:
-        _verify_invariant(one_way(rest), proof, new_solver())
+        _verify_formula(one_way(rest), proof, new_solver())
 
 
 def verify_bound(query: Query, bound: int, solver: Cnf) -> None:
@@ -49,6 +54,10 @@ def verify_bound(query: Query, bound: int, solver: Cnf) -> None:
 def _verify_lemma(frame: Frame, lemma: Lemma, name: str) -> None:
     """Leaves the lemma assumed in `frame`, for those that follow."""
     _verify_start(frame, lemma.clauses, name)
+    stated = set(map(frozenset, lemma.clauses))
+    for node, other in lemma.equal:
+        if stated.issuperset(map(frozenset, equality(node, other))) and not node & 1:
+            frame.values.setdefault(node >> 1, frame[other])  # One variable lets gates be shared.
     frame.assume(lemma.clauses)
     _verify_step(frame, lemma.clauses, name)
     circuit = frame.circuit
@@ -59,13 +68,14 @@ def _verify_lemma(frame: Frame, lemma: Lemma, name: str) -> None:
     if any(node and circuit.kinds[node] == INPUT for node in read):
         raise InvalidEvidence(f"{name} equates something that reads a symbol")
     for node, other in lemma.equal:
-        for case in ([frame[node], -frame[other]], [-frame[node], frame[other]]):
+        one, two = frame[node], frame[other]
+        for case in ([one, -two], [-one, two]) if one != two else ():
             if frame.cnf.solve(case):
                 raise InvalidEvidence(f"{name} does not imply its equalities")
             frame.cnf.add([-literal for literal in case])
 
 
-def _verify_invariant(machine: Machine, proof: Proved, solver: Cnf) -> None:
+def _verify_formula(machine: Machine, proof: Proved, solver: Cnf) -> None:
     frame, name = Frame(solver, machine.circuit), "the invariant"
     _verify_start(frame, proof.clauses, name)
     _verify_start(frame, [(latch ^ 1,) for latch, _, _ in proof.diagram], name)

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from uhaverify.queries import cnf
 from uhaverify.queries.circuit import (
-    Clause,
     BACKWARD,
     FALSE,
     FORWARD,
     TRUE,
     Circuit,
+    Clause,
     Copy,
     Query,
     prevailing,
@@ -80,3 +80,4 @@ def unrolling(machine: Machine, solver: cnf.Cnf) -> Iterator[cnf.Frame]:
         yield frame
         frame.assume([[machine.constraint]])
         frame = frame.following(latches)
+        solver.forget_gates()

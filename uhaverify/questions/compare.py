@@ -6,18 +6,18 @@ from dataclasses import replace
 from typing import Any, NamedTuple, TypedDict, Unpack
 
 from uhaverify.encode.machine import machine
-from uhaverify.formats import aiger
-from uhaverify.queries.machine import one_way
-from uhaverify.questions.recheck import certificate_text
 from uhaverify.errors import InputError, LimitError
-from uhaverify.formats.files import FilePath, check_writable, write_text
+from uhaverify.formats import aiger
+from uhaverify.formats import certificate as certificates
+from uhaverify.formats.files import FilePath, write_text
 from uhaverify.models.attention import Side
 from uhaverify.models.base import Model
-from uhaverify.models.comparison import Comparison
 from uhaverify.processes import DEFAULT_TIMEOUT, supervised
-from uhaverify.questions.decide import Engine, decide
-from uhaverify.questions.inputs import Alphabet, ModelLike, one_of
+from uhaverify.queries.machine import one_way
+from uhaverify.questions.decide import Engine, decide, smt_script
+from uhaverify.questions.inputs import Alphabet, ModelLike, check_outputs, one_of
 from uhaverify.questions.question import Kind, Question, attending
+from uhaverify.questions.recheck import certificate_of, with_source
 from uhaverify.questions.results import Result, Subject, Verdict
 
 
@@ -84,15 +84,16 @@ def ask(
     question, chosen = Question(kind, models, **scope), one_of(Engine, engine)
     if question.max_len is None and (chosen is Engine.SMT or emit_smt is not None):
         raise InputError(f"{'--engine smt' if emit_smt is None else '--emit-smt'} needs --max-len")
-    for path in (certificate, emit_smt, emit_aiger):
-        if path is not None:
-            check_writable(path)
+    check_outputs([certificate, emit_smt, emit_aiger], [*models, question.assuming])
 
     def work() -> Iterator[Result | _File]:
         loaded = question.loaded()
+        if certificate is not None:
+            loaded = list(map(with_source, loaded))
         comparison = question.comparison(loaded)
         if emit_smt is not None and question.max_len is not None:
-            yield _File(emit_smt, _script(question, loaded, comparison, question.max_len))
+            names = _names(question, loaded)
+            yield _File(emit_smt, smt_script(kind, names, comparison, question.max_len))
         if emit_aiger is not None:
             binary = not os.fspath(emit_aiger).lower().endswith(".aag")
             circuit = one_way(machine(comparison))
@@ -101,7 +102,9 @@ def ask(
             if kind is Kind.SEPARATE:
                 result = _with_tie(result, question.subjects(loaded)[0])
             if certificate is not None and result.verdict is not Verdict.UNKNOWN:
-                yield _File(certificate, certificate_text(question, loaded, result))
+                yield _File(
+                    certificate, certificates.dumps(certificate_of(question, loaded, result))
+                )
             yield replace(result, proof=None)
 
     result, files = Result(Verdict.UNKNOWN), {}
@@ -121,15 +124,10 @@ def ask(
     return result
 
 
-def _script(question: Question, loaded: list[Model], comparison: Comparison, max_len: int) -> str:
-    from uhaverify.encode.unrolled import unrolled
-
-    names = [model.name for model in loaded[: question.kind.arity]]
+def _names(question: Question, loaded: list[Model]) -> list[str]:
     if question.kind is Kind.SEPARATE:
-        names = [f"{names[0]} with every tie broken {side}" for side in Side]
-    lines = (f"{letter} is {name}" for letter, name in zip("AB", names, strict=False))
-    title = "\n".join([f"uhaverify {question.kind}, up to length {max_len}", *lines])
-    return unrolled(comparison, max_len, title).text
+        return [f"{loaded[0].name} with every tie broken {side}" for side in Side]
+    return [model.name for model in loaded[: question.kind.arity]]
 
 
 def _with_tie(result: Result, model: Model) -> Result:

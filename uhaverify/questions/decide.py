@@ -60,6 +60,14 @@ def decide(
     yield knowledge.result()
 
 
+def smt_script(command: str, names: list[str], comparison: Comparison, max_len: int) -> str:
+    from uhaverify.encode.unrolled import unrolled
+
+    lines = (f"{letter} is {name}" for letter, name in zip("AB", names, strict=False))
+    title = "\n".join([f"uhaverify {command}, up to length {max_len}", *lines])
+    return unrolled(comparison, max_len, title).text
+
+
 def _reports(
     comparison: Comparison, max_len: int | None, engine: Engine
 ) -> Generator[Report, None, None]:

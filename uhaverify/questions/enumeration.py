@@ -13,7 +13,7 @@ _SYMBOLS_PER_BATCH = 1 << 12
 _SHORT_WORDS = 100
 _MAX_WEIGHTS = 200_000
 _HOPELESS = 1 << 22
-"""Words of one length past which brute force cannot answer for every length, nor get much further."""
+"""Symbols in all the words of one length, past which brute force gets little further."""
 
 
 def short_words(comparison: Comparison) -> Iterator[Bounded | Refuted]:

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from uhaverify.errors import InputError, Place
 from uhaverify.formats import load as formats
-from uhaverify.formats.files import FilePath, write_text
+from uhaverify.formats.files import FilePath, check_writable, write_text
 from uhaverify.formats.words import parse_alphabet, show_symbol
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import OTHER, Model, Readout
@@ -53,6 +53,19 @@ def check_ending(path: FilePath, kind: str) -> None:
         raise InputError(cause, Place(os.fspath(path)))
 
 
+def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[ModelLike | None]) -> None:
+    """Refuses, before any work, a file that cannot be written or that is needed for another use."""
+    taken = {os.path.realpath(spec) for spec in inputs if isinstance(spec, str | os.PathLike)}
+    for path in outputs:
+        if path is not None:
+            check_writable(path)
+            if (real := os.path.realpath(path)) in taken and not real.startswith("/dev/"):
+                raise InputError(
+                    "this file is named twice, and would be lost", Place(os.fspath(path))
+                )
+            taken.add(real)
+
+
 def one_of(choices: type[Choice], name: str) -> Choice:
     if name not in list(choices):
         what = choices.__name__.lower()
@@ -61,7 +74,7 @@ def one_of(choices: type[Choice], name: str) -> Choice:
 
 
 def on_one_alphabet(models: Sequence[Model]) -> list[Model]:
-    """An inferred alphabet gives way to a declared one; declared ones must have the same symbols."""
+    """An inferred alphabet gives way to a declared one; declared ones must be alike."""
     declared = [model for model in models if not model.inferred]
     if not declared:
         named = {symbol for model in models for symbol in model.alphabet} - {OTHER}

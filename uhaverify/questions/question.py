@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from uhaverify.errors import InputError, Place
 from uhaverify.models.attention import Side
-from uhaverify.models.base import Model
+from uhaverify.models.base import Model, Readout
 from uhaverify.models.brasp import Program
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.models.logic import Logical
@@ -55,12 +55,19 @@ class Question:
 
     def loaded(self) -> list[Model]:
         """The models on one alphabet, then the assumed one if there is any."""
-        # Positions need no readout, so `a` or `P a & F b` must not be refused for lack of one.
-        readout = self.readout or ("last" if self.every_position else None)
-        models = [load(spec, self.alphabet, readout) for spec in self.models]
+        models = list(map(self._subject, self.models))
         if self.assuming is not None:
             models.append(load(self.assuming, self.alphabet, self.readout))
         return on_one_alphabet(models)
+
+    def _subject(self, spec: ModelLike) -> Model:
+        try:
+            return load(spec, self.alphabet, self.readout)
+        except InputError:
+            if not self.every_position:
+                raise
+        # Positions need no readout, so `a` or `P a & F b` must not be refused for lack of one.
+        return load(spec, self.alphabet, self.readout or Readout.LAST)
 
     def comparison(self, loaded: list[Model]) -> Comparison:
         models = self.subjects(loaded)

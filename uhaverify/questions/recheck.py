@@ -9,7 +9,7 @@ from uhaverify.encode.machine import machine
 from uhaverify.errors import InputError, LimitError, shortened
 from uhaverify.formats import certificate as certificates
 from uhaverify.formats.certificate import Certificate, StoredModel
-from uhaverify.formats.files import FilePath, read_text
+from uhaverify.formats.files import LINE_BREAK, FilePath, read_text
 from uhaverify.formats.load import dumps, parse, syntax_of
 from uhaverify.models.base import Model, Source
 from uhaverify.models.comparison import Comparison
@@ -37,12 +37,21 @@ class Recheck:
         return self.problem is None
 
 
-def certificate_text(question: Question, loaded: list[Model], result: Result) -> str:
-    def stored(model: Model) -> StoredModel:
-        source = model.source or Source(model.name, syntax_of(model), dumps(model))
-        return StoredModel(source, model.readout)
+def with_source(model: Model) -> Model:
+    """Evidence names the nodes of one circuit, so it must be built from the text that is stored."""
+    if model.source:
+        return model
+    return replace(
+        parse(Source(model.name, syntax_of(model), dumps(model))), inferred=model.inferred
+    )
 
-    certificate = Certificate(
+
+def certificate_of(question: Question, loaded: list[Model], result: Result) -> Certificate:
+    def stored(model: Model) -> StoredModel:
+        assert model.source
+        return StoredModel(model.source, model.readout)
+
+    return Certificate(
         question.kind,
         tuple(map(stored, loaded[: question.kind.arity])),
         None if question.assuming is None else stored(loaded[-1]),
@@ -55,7 +64,19 @@ def certificate_text(question: Question, loaded: list[Model], result: Result) ->
         result.counterexample,
         result.proof,
     )
-    return certificates.dumps(certificate)
+
+
+def states_the_same(first: Certificate, second: Certificate) -> bool:
+    """The evidence, the models' file names and their line ends aside."""
+
+    def statement(certificate: Certificate) -> object:
+        models = [*certificate.models, *filter(None, [certificate.assuming])]
+        texts = [(m.source.syntax, LINE_BREAK.split(m.source.text), m.readout) for m in models]
+        return texts, replace(
+            certificate, models=(), assuming=None, counterexample=None, invariant=None
+        )
+
+    return statement(first) == statement(second)
 
 
 def read_certificate(path: FilePath) -> Certificate:

@@ -23,7 +23,7 @@ _BATCH = 256
 
 
 class Trace(NamedTuple):
-    """Each row has a label and one cell for each of `positions`; None where a head picks nothing."""
+    """A row has a label and a cell for each of `positions`; None where a head picks nothing."""
 
     positions: list[int]
     rows: list[Row]
@@ -50,7 +50,7 @@ def run(
     readout: str | None = None,
     timeout: float = DEFAULT_TIMEOUT,
 ) -> RunResult:
-    """Is each word accepted? A word is text such as "abba" or "w0 r 0", or a sequence of symbols."""
+    """Is each word accepted? A word is text such as "abba" or "w0 r 0", or a list of symbols."""
     given = [words] if isinstance(words, str) else list(words)
 
     def work() -> RunResult:

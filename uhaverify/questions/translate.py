@@ -6,12 +6,13 @@ from enum import StrEnum
 from random import Random
 
 from uhaverify.errors import InputError, InternalError, LimitError
+from uhaverify.formats.files import FilePath, write_text
 from uhaverify.formats.load import dumps, parse, syntax_of
 from uhaverify.models.base import Model, Readout, Source, Word
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.processes import DEFAULT_TIMEOUT, supervised
-from uhaverify.questions.decide import decide
-from uhaverify.questions.inputs import Alphabet, ModelLike, load, one_of
+from uhaverify.questions.decide import decide, smt_script
+from uhaverify.questions.inputs import Alphabet, ModelLike, check_outputs, load, one_of
 from uhaverify.questions.question import with_output
 from uhaverify.questions.results import Result, Verdict
 from uhaverify.translations.partial_order import Cycle
@@ -64,6 +65,7 @@ def translate(
     alphabet: Alphabet = None,
     readout: str | None = None,
     max_len: int | None = None,
+    emit_smt: FilePath | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     progress: Callable[[Result], object] | None = None,
 ) -> Translation:
@@ -75,16 +77,29 @@ def translate(
     wanted = None if to_readout is None else one_of(Readout, to_readout)
     if max_len is not None and max_len < 0:
         raise InputError(f"--max-len must be at least 0, not {max_len}")
+    if emit_smt is not None and max_len is None:
+        raise InputError("--emit-smt needs --max-len")
+    check_outputs([emit_smt], [model])
 
-    def work() -> Iterator[Translation | Result]:
+    def work() -> Iterator[Translation | Result | str]:
         (source,) = with_output([load(model, alphabet, readout)], vector)
-        return _work(source, target, wanted or source.readout or Readout.END, leftmost, max_len)
+        built = _built(source, target, wanted or source.readout or Readout.END, leftmost)
+        yield built
+        if built.model is None:
+            return
+        comparison = Comparison(Relation.EQUIV, (source, built.model))
+        if emit_smt is not None and max_len is not None:
+            names = [source.name, f"its translation to {target}"]
+            yield smt_script("translate", names, comparison, max_len)
+        yield from _checks(comparison, max_len)
 
-    built, check = None, Result(Verdict.UNKNOWN)
+    built, check, script = None, Result(Verdict.UNKNOWN), None
     try:
         for message in supervised(work, timeout):
             if isinstance(message, Translation):
                 built = message
+            elif isinstance(message, str):
+                script = message
             else:
                 check = message
                 if progress:
@@ -95,25 +110,26 @@ def translate(
                 raise
             check = replace(check, verdict=Verdict.BOUNDED, reason=str(error))
     assert built is not None
+    if emit_smt is not None and script is not None:
+        write_text(emit_smt, script)
     return replace(built, check=check) if built.exists else built
 
 
-def _work(
-    source: Model, target: Target, readout: Readout, leftmost: bool, max_len: int | None
-) -> Iterator[Translation | Result]:
+def _built(source: Model, target: Target, readout: Readout, leftmost: bool) -> Translation:
     outcome = translation(source, target, readout, leftmost)
     about = source.alphabet, source.inferred, None if target.kind == "dfa" else readout
     if isinstance(outcome, Obstacle):
         reason, cycle, words = outcome
         if cycle and len({source.accepts(word) for word in cycle.confused(1)}) != 2:
             raise InternalError(f"the source does not tell apart the words of {cycle}")
-        yield Translation(False, *about, reason=reason, certificate=cycle, words=words)
-        return
+        return Translation(False, *about, reason=reason, certificate=cycle, words=words)
     text = dumps(outcome)
     written = parse(Source("the translation", syntax_of(outcome), text))
-    comparison = Comparison(Relation.EQUIV, (source, written))
+    return Translation(True, *about, model=written, text=text)
+
+
+def _checks(comparison: Comparison, max_len: int | None) -> Iterator[Result]:
     _spot_check(comparison)
-    yield Translation(True, *about, model=written, text=text)
     for result in decide(comparison, max_len):
         if result.counterexample is not None:
             raise InternalError(f"the translation is wrong on {list(result.counterexample)}")

@@ -5,9 +5,10 @@ from itertools import accumulate
 from operator import and_, invert, or_
 
 from uhaverify.models.attention import Mask, Side
+from uhaverify.models.base import Readout
 from uhaverify.models.discrete import discretise
 from uhaverify.models.discrete.describe import Logic, describe
-from uhaverify.models.terms import FALSE, TRUE, Term, any_of, symbol
+from uhaverify.models.terms import FALSE, TRUE, Term, any_of, is_connective, postorder, symbol
 from uhaverify.models.transformer import Transformer
 
 Select = Callable[[Side, Mask, Term, Term, Term], Term]
@@ -16,6 +17,9 @@ Select = Callable[[Side, Mask, Term, Term, Term], Term]
 
 def acceptance(model: Transformer, select: Select) -> Term:
     """The term that holds at the readout position iff the model accepts."""
+    symbols = list(map(symbol, model.alphabet))
+    marker = ~any_of(symbols)
+    inside = _substitution({marker: FALSE})
 
     def attend(
         side: Side,
@@ -23,6 +27,9 @@ def acceptance(model: Transformer, select: Select) -> Term:
         levels: Sequence[Term],
         values: Sequence[tuple[Term, tuple[int, ...]]],
     ) -> tuple[Term, list[Term]]:
+        if not mask.sees_self:  # Then j is never the marker.
+            levels = list(map(inside, levels))
+            values = [(inside(value), heights) for value, heights in values]
         # seen[k]: some visible position scores higher than level k.
         seen = [FALSE, *(select(side, mask, s, TRUE, FALSE) for s in accumulate(levels, or_))]
         return seen[-1], [
@@ -30,6 +37,22 @@ def acceptance(model: Transformer, select: Select) -> Term:
             for value, heights in values
         ]
 
-    symbols = list(map(symbol, model.alphabet))
-    logic = Logic[Term](TRUE, [*symbols, ~any_of(symbols)], invert, and_, any_of, attend)
-    return describe(discretise(model), logic)
+    logic = Logic[Term](TRUE, [*symbols, marker], invert, and_, any_of, attend)
+    accepts = describe(discretise(model), logic)
+    if model.readout is Readout.LAST:
+        return inside(accepts)
+    return _substitution(dict.fromkeys(symbols, FALSE))(accepts)
+
+
+def _substitution(image: dict[Term, Term]) -> Callable[[Term], Term]:
+    """Replaces these terms where they are read at the position itself, remembering its work."""
+
+    def substituted(root: Term) -> Term:
+        for term in postorder(root, enter=lambda term: term not in image and is_connective(term)):
+            if term not in image:
+                image[term] = (
+                    term.over([image[x] for x in term.args]) if is_connective(term) else term
+                )
+        return image[root]
+
+    return substituted

@@ -101,7 +101,7 @@ def _after(model: Transformer, layer: Layer, below: _Transducer, letters: Number
         new = [memory.updated(old[:, None], memory.offers[keys]) for memory, old in parts(rows)]
         return np.concatenate([below.next[rows[:, 0], :, None], *new], axis=2)
 
-    largest = max([len(below.next), *(int(memory.offers.max()) for memory in memories)])
+    largest = max([len(below.next), *(int(memory.offers.max()) + 1 for memory in memories)])
     start = np.full(bounds[-1], _NOTHING, dtype=np.min_scalar_type(-largest - 1))
     start[0] = 0
     states, table = explore(start, step)

@@ -26,7 +26,7 @@ def automaton_accepts(circuit: Circuit, symbols: dict[str, int], model: Automato
     def sets(position: int, state: int) -> int:
         row = zip(model.alphabet, model.next[state], strict=True)
         setting = [symbols[name] for name, target in row if (target ^ model.start) >> position & 1]
-        return TRUE if len(setting) == len(symbols) else circuit.any_of(setting)
+        return TRUE if len(setting) == len(symbols) else circuit.any_of(sorted(setting))
 
     for position, bit in enumerate(bits):
         circuit.drive(bit, by_state([sets(position, state) for state in states]))

@@ -12,7 +12,8 @@ from uhaverify.models.transformer import Transformer
 def discretise(model: Transformer) -> Network:
     """Dense models have few activations; sparse ones have many, but few values per coordinate."""
     sparse = all(np.count_nonzero(head.value) <= model.dim for head in model.heads)
-    first, second = (by_coordinate, by_activation) if sparse else (by_activation, by_coordinate)
+    split = sparse and len(model.heads) > 1
+    first, second = (by_coordinate, by_activation) if split else (by_activation, by_coordinate)
     try:
         return first(model)
     except LimitError as error:

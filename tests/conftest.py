@@ -1,0 +1,57 @@
+import inspect
+import shutil
+import sys
+from pathlib import Path
+from types import FunctionType
+
+import pytest
+
+from uhaverify.cli.main import exit_code
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture
+def checkout(tmp_path, monkeypatch):
+    """The working directory is a copy of the data folders."""
+    for folder in ("examples", "proofs", "encodings"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def cli(checkout, capsys):
+    """Runs a command, and gives its exit code, standard output and standard error."""
+
+    def run(*arguments):
+        code = exit_code(list(map(str, arguments)))
+        return code, *capsys.readouterr()
+
+    return run
+
+
+def _functions(namespace, module):
+    for name, value in namespace.items():
+        if isinstance(value, FunctionType) and value.__module__ == module:
+            yield name, value
+        elif isinstance(value, type) and value.__module__ == module:
+            yield from (((name, k), f) for k, f in _functions(vars(value), module))
+
+
+@pytest.fixture
+def mutate(monkeypatch):
+    """Replaces text in a module's source, for every caller, until the test ends."""
+
+    def replace(name, old, new):
+        module = sys.modules[f"uhaverify.{name}"]
+        source = inspect.getsource(module)
+        assert old in source
+        namespace = {"__name__": module.__name__}
+        exec(compile(source.replace(old, new), module.__file__, "exec"), namespace)
+        mutants = dict(_functions(namespace, module.__name__))
+        for key, function in _functions(vars(module), module.__name__):
+            if function.__code__.co_filename == module.__file__:
+                monkeypatch.setattr(function, "__code__", mutants[key].__code__)
+
+    return replace

@@ -1,0 +1,40 @@
+"""Every `console` block of the manual is run, and must print what it shows."""
+
+import doctest
+import re
+import shlex
+
+import pytest
+
+from conftest import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def pages_with(text):
+    pages = [page for page in PAGES if text in page.read_text()]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+@pages_with("```console")
+def test_commands_print_what_is_shown(page, cli):
+    for block in re.findall(r"```console\n(.*?)```", page.read_text(), re.DOTALL):
+        for example in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
+            command, shown = example.split("\n", 1)
+            program, *arguments = shlex.split(command)
+            assert program == "uhaverify"
+            _, out, err = cli(*arguments)
+            assert (out + err).strip() == shown.strip(), command
+
+
+@pages_with("```pycon")
+def test_python_examples(page, checkout):
+    text = page.read_text().replace("```\n", "\n")
+    example = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
+    assert doctest.DocTestRunner().run(example).failed == 0
+
+
+@pages_with("](")
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text()):
+        assert (page.parent / target).exists(), target
