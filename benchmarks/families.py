@@ -164,12 +164,12 @@ def random_pair(
 
 
 FAMILIES = (
-    Family("subsequence", subsequence, (128, 2000)),
+    Family("subsequence", subsequence, (128, 512, 2000)),
     Family("occurred", occurred, (16, 64)),
-    Family("order", order, (16, 32)),
+    Family("order", order, (16, 20, 32)),
     Family("last-two", last_two, (12, 16)),
     Family("from-end", from_end, (24, 400)),
-    Family("from-start", from_start, (100, 400)),
+    Family("from-start", from_start, (100, 250, 400)),
     Family("past-round-trip", partial(random_pair, PAST_ONLY, round_trip), (2000,), tiny=20),
     Family("past-rewritten", partial(random_pair, PAST_ONLY, rewritten), (2000,), tiny=20),
     Family("mixed-round-trip", partial(random_pair, MIXED, round_trip), (2000,), tiny=20),

@@ -23,7 +23,7 @@ from uhaverify.encode.unrolled.script import Script
 from uhaverify.engines.smt import check
 from uhaverify.errors import InputError, LimitError
 from uhaverify.models.attention import Mask, Side
-from uhaverify.models.automaton import Automaton, explore
+from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout, Source
 from uhaverify.models.brasp import Program, at_j, attend
 from uhaverify.models.comparison import Comparison, Relation
@@ -94,7 +94,8 @@ def equiv(*models, **options):
 def table_of(model, max_len, flipped=None):
     """An automaton that answers as the definitions do up to a length, except on one word."""
     alphabet = model.alphabet[::-1]
-    words, table = explore((), lambda word: [(*word, s)[:max_len] for s in alphabet])
+    words = list(oracle.words(alphabet, max_len))
+    table = tuple(tuple(words.index((*w, s)[:max_len]) for s in alphabet) for w in words)
     accepting = (k for k, w in enumerate(words) if oracle.accepts(model, w) != (w == flipped))
     return Automaton(alphabet, 0, frozenset(accepting), table)
 

@@ -112,15 +112,15 @@ class Steps:
 
     def predecessor(self, obligation: Obligation) -> Obligation:
         """Comes after `enters` was true of its cube."""
-        circuit, model, frame = self.circuit, self.solver.model(), self.frame
+        circuit, holds, frame = self.circuit, self.solver.holds, self.frame
         needed = [self._constraint]
         for literal in obligation.cube:
             latch = literal & ~1
             hold, set_ = circuit.left[latch >> 1], circuit.right[latch >> 1]
             if literal & 1:
-                needed += set_, latch if frame[hold] in model else hold
+                needed += set_, latch if holds(frame[hold]) else hold
             else:
-                needed += [set_] if frame[set_] in model else [hold, latch]
+                needed += [set_] if holds(frame[set_]) else [hold, latch]
         return Obligation(self._lifted(needed), self.solver.symbol(frame.symbols), obligation)
 
     def generalised(self, cube: Cube, within: Sequence[int] = ()) -> Cube:
@@ -175,16 +175,17 @@ class Steps:
             if (node := stack.pop()) in seen:
                 continue
             seen.add(node)
+            is_true = model[abs(values[node])] == values[node]
             if kinds[node] == GATE:
                 a, b = left[node] >> 1, right[node] >> 1
-                if values[node] in model:
+                if is_true:
                     stack += a, b
-                elif (values[a] in model) != left[node] & 1 or (
-                    b in seen and (values[b] in model) == right[node] & 1
-                ):
+                elif (model[abs(values[a])] == values[a]) != left[node] & 1 or (
+                    b in seen and (model[abs(values[b])] == values[b]) == right[node] & 1
+                ):  # One false operand is enough, and one that is already needed costs nothing.
                     stack.append(b)
                 else:
                     stack.append(a)
             elif kinds[node] == self._direction:
-                cube.append(2 * node + (values[node] not in model))
+                cube.append(2 * node + (not is_true))
         return tuple(sorted(cube))

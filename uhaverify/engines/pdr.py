@@ -5,7 +5,7 @@ Invariant: no state within k steps of the start is in a cube of `blocked[k:]`.
 
 from collections.abc import Iterator
 from heapq import heappop, heappush
-from itertools import count
+from itertools import chain, count
 
 from uhaverify.engines.cubes import Cube, Obligation, Steps, has_start, negation
 from uhaverify.queries.machine import Machine
@@ -39,16 +39,16 @@ class _Frames:
     def block(self, first: Obligation, depth: int) -> Obligation | None:
         """Blocks the cube at `depth`, or returns a way to it from the start."""
         steps, order = self.steps, count(0, -1)
-        queue = [(depth, next(order), first)]
+        queue, newest = [(depth, next(order), first)], first
         while queue:
             level, _, obligation = queue[0]
             if has_start(obligation.cube):
                 return obligation
-            literals = frozenset(obligation.cube)
-            if any(c <= literals for cubes in self.blocked[level:] for c in cubes.values()):
+            if obligation is not newest and self._is_blocked(obligation.cube, level):
                 heappop(queue)
             elif steps.enters(obligation.cube, self.within(level - 1), from_outside=True):
-                heappush(queue, (level - 1, next(order), steps.predecessor(obligation)))
+                newest = steps.predecessor(obligation)
+                heappush(queue, (level - 1, next(order), newest))
             else:
                 heappop(queue)
                 cube = steps.generalised(obligation.cube, self.within(level - 1))
@@ -73,9 +73,13 @@ class _Frames:
                 return [cube for cubes in self.blocked[level:] for cube in cubes]
         return None
 
+    def _is_blocked(self, cube: Cube, level: int) -> bool:
+        members = chain.from_iterable(map(dict.values, self.blocked[level:]))
+        return any(map(frozenset(cube).issuperset, members))
+
     def _add(self, cube: Cube, level: int) -> None:
         literals = frozenset(cube)
-        for cubes in self.blocked[1 : level + 1]:
+        for cubes in filter(None, self.blocked[1 : level + 1]):
             for subsumed in [other for other, members in cubes.items() if literals <= members]:
                 del cubes[subsumed]
         self.blocked[level][cube] = literals

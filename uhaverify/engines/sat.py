@@ -13,7 +13,7 @@ class Solver(Cnf):
 
     def __init__(self, many_easy_calls: bool = False) -> None:
         self._solver = Minisat22() if many_easy_calls else Cadical195()
-        self._model: set[int] | None = None
+        self._model: list[int] | None = None
         self._retired: list[int] = []
         super().__init__(self._solver.add_clause)
 
@@ -31,14 +31,18 @@ class Solver(Cnf):
         """Assumptions that were enough to make the last call unsatisfiable."""
         return set(self._solver.get_core() or ())
 
-    def model(self) -> set[int]:
-        """The true literals after a satisfiable call. A variable in no clause is false."""
+    def model(self) -> list[int]:
+        """After a satisfiable call, `model[v]` is v or -v. A variable in no clause is false."""
         if self._model is None:
-            values = self._solver.get_model()
-            self._model = {*values, *range(-self.variables, -len(values))}
+            self._model = [0, *self._solver.get_model()]
+            self._model += range(-len(self._model), -self.variables - 1, -1)
         return self._model
+
+    def holds(self, literal: int) -> bool:
+        return self.model()[abs(literal)] == literal
 
     def symbol(self, symbols: dict[int, int]) -> int:
         """Which of a frame's `symbols` holds in the last model, or else one that it lacks."""
-        chosen = (index for index, literal in symbols.items() if literal in self.model())
+        model = self.model()
+        chosen = (index for index, literal in symbols.items() if model[abs(literal)] == literal)
         return next(chain(chosen, (index for index in count() if index not in symbols)))

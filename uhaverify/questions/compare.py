@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, TypedDict, Unpack
 from uhaverify.encode.machine import machine
 from uhaverify.errors import InputError, LimitError
 from uhaverify.formats import aiger
-from uhaverify.formats import certificate as certificates
 from uhaverify.formats.files import FilePath, write_text
 from uhaverify.models.attention import Side
 from uhaverify.models.base import Model
@@ -17,7 +16,6 @@ from uhaverify.queries.machine import one_way
 from uhaverify.questions.decide import Engine, decide, smt_script
 from uhaverify.questions.inputs import Alphabet, ModelLike, check_outputs, one_of
 from uhaverify.questions.question import Kind, Question, attending
-from uhaverify.questions.recheck import certificate_of, with_source
 from uhaverify.questions.results import Result, Subject, Verdict
 
 
@@ -89,7 +87,9 @@ def ask(
     def work() -> Iterator[Result | _File]:
         loaded = question.loaded()
         if certificate is not None:
-            loaded = list(map(with_source, loaded))
+            from uhaverify.questions import recheck
+
+            loaded = list(map(recheck.with_source, loaded))
         comparison = question.comparison(loaded)
         if emit_smt is not None and question.max_len is not None:
             names = _names(question, loaded)
@@ -102,9 +102,7 @@ def ask(
             if kind is Kind.SEPARATE:
                 result = _with_tie(result, question.subjects(loaded)[0])
             if certificate is not None and result.verdict is not Verdict.UNKNOWN:
-                yield _File(
-                    certificate, certificates.dumps(certificate_of(question, loaded, result))
-                )
+                yield _File(certificate, recheck.certificate_text(question, loaded, result))
             yield replace(result, proof=None)
 
     result, files = Result(Verdict.UNKNOWN), {}

@@ -66,6 +66,10 @@ def certificate_of(question: Question, loaded: list[Model], result: Result) -> C
     )
 
 
+def certificate_text(question: Question, loaded: list[Model], result: Result) -> str:
+    return certificates.dumps(certificate_of(question, loaded, result))
+
+
 def states_the_same(first: Certificate, second: Certificate) -> bool:
     """The evidence, the models' file names and their line ends aside."""
 
