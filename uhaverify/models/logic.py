@@ -1,12 +1,13 @@
 """What formulas and programs share: a term with a truth value at every position."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Self, TypeVar
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeVar
 
-from uhaverify.models.base import Model, Readout
-from uhaverify.models.terms import Op, Term, fold_all, postorder
+from uhaverify.models.base import Readout
+from uhaverify.models.syntactic import Rule, Syntactic
+from uhaverify.models.terms import Op, Term
 
 L = TypeVar("L", bound="Logical")
 
@@ -17,12 +18,10 @@ _NEGATED = bytes.maketrans(b"\0\1", b"\1\0")
 
 
 @dataclass(frozen=True, eq=False)
-class Logical(Model):
-    """Accepts when `term` holds at the readout position. `names` are the user's definitions."""
+class Logical(Syntactic):
+    """Accepts when `term` holds at the readout position."""
 
     readout: Readout
-    term: Term
-    names: Mapping[str, Term] = field(default_factory=dict, repr=False)
 
     @abstractmethod
     def columns(self, word: Sequence[str], *roots: Term) -> dict[Term, Column]:
@@ -40,31 +39,9 @@ class Logical(Model):
         position = self.readout.position(len(word))
         return position is not None and bool(self.column(word)[position])
 
-    def rewritten(self, rule: Callable[[Term, list[Term]], Term]) -> Self:
-        """Applies `rule` from the leaves up. The names follow their terms."""
-        return self.rewritten_as(type(self), rule)
-
-    def rewritten_as(self, kind: type[L], rule: Callable[[Term, list[Term]], Term]) -> L:
-        image = fold_all([self.term, *self.names.values()], rule)
-        names = {name: image[term] for name, term in self.names.items()}
-        return kind(self.alphabet, self.readout, image[self.term], names, inferred=self.inferred)
-
-    # Pickle recurses, and terms nest deeper than its stack.
-    def __getstate__(self) -> dict[str, Any]:
-        order = postorder(self.term, *self.names.values())
-        index = {term: number for number, term in enumerate(order)}
-        return vars(self) | {
-            "nodes": [(term.op, [index[arg] for arg in term.args], term.label) for term in order],
-            "term": index[self.term],
-            "names": {name: index[term] for name, term in self.names.items()},
-        }
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        terms: list[Term] = []
-        for op, args, label in state.pop("nodes"):
-            terms.append(Term(op, tuple(terms[arg] for arg in args), label))
-        names = {name: terms[number] for name, number in state["names"].items()}
-        vars(self).update(state, term=terms[state["term"]], names=names)
+    def rewritten_as(self, kind: type[L], rule: Rule) -> L:
+        image = self.rewritten(rule)
+        return kind(self.alphabet, self.readout, image.term, image.names, inferred=self.inferred)
 
 
 def positionwise(term: Term, operands: Sequence[Column], word: Sequence[str]) -> Column:

@@ -1,4 +1,4 @@
-"""Interned terms, the common syntax of formulas and programs. Nothing here recurses."""
+"""Interned terms, the syntax of every model that is text. Nothing here recurses."""
 
 from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum
@@ -23,6 +23,16 @@ class Op(StrEnum):
     # B-RASP only.
     ATTEND = "attend"  # label: (side, mask); args: score, value, default
     AT_J = "at_j"  # its argument, read at j; only inside a score or a value
+    # Regular expressions only. Union is OR, and the empty language is FALSE.
+    EMPTY_WORD = "empty_word"
+    ONE_OF = "one_of"  # label: (symbols, negated)
+    CONCAT = "concat"
+    REPEAT = "repeat"  # label: (least, most), where most may be None
+    # First-order logic only.
+    LETTER = "letter"  # label: (symbol, variable)
+    LESS = "less"  # label: two variables
+    EQUAL = "equal"  # label: two variables
+    EXISTS = "exists"  # label: the variable
 
 
 CONNECTIVES = frozenset({Op.NOT, Op.AND, Op.OR})
@@ -140,8 +150,3 @@ def fold(
 
 def is_connective(term: Term) -> bool:
     return term.op in CONNECTIVES
-
-
-def mentioned(*roots: Term) -> list[str]:
-    """The symbols that occur, in order of first occurrence."""
-    return [term.label for term in postorder(*roots) if term.op is Op.SYMBOL]

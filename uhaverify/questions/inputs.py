@@ -12,8 +12,7 @@ from uhaverify.formats.files import FilePath, check_writable, write_text
 from uhaverify.formats.words import parse_alphabet, show_symbol
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import OTHER, Model, Readout
-from uhaverify.models.logic import Logical
-from uhaverify.models.terms import mentioned
+from uhaverify.models.syntactic import Syntactic
 
 Choice = TypeVar("Choice", bound=StrEnum)
 
@@ -93,8 +92,8 @@ def on_one_alphabet(models: Sequence[Model]) -> list[Model]:
 
 
 def _adopt(model: Model, alphabet: tuple[str, ...], owner: str) -> Model:
-    assert isinstance(model, Logical)
-    if extra := set(mentioned(model.term, *model.names.values())) - set(alphabet):
+    assert isinstance(model, Syntactic)
+    if extra := model.mentioned - set(alphabet):
         if model.source:  # The parser knows where the symbol stands.
             formats.parse(model.source, alphabet, model.readout)
         raise InputError(f"{owner} lacks {_listed(extra)}", Place(model.name))

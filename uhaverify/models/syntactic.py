@@ -1,0 +1,52 @@
+"""Models that are a term."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from uhaverify.models.base import Model
+from uhaverify.models.terms import Op, Term, fold_all, postorder
+
+Rule = Callable[[Term, list[Term]], Term]
+"""A term's image, given the images of its operands."""
+
+
+@dataclass(frozen=True, eq=False)
+class Syntactic(Model):
+    """`names` are the user's definitions. The term is valid over any alphabet with its symbols."""
+
+    term: Term
+    names: Mapping[str, Term] = field(default_factory=dict, repr=False)
+
+    @property
+    def mentioned(self) -> set[str]:
+        symbols: set[str] = set()
+        for term in postorder(self.term, *self.names.values()):
+            if term.op is Op.ONE_OF:
+                symbols.update(term.label[0])
+            elif term.op in (Op.SYMBOL, Op.LETTER):
+                symbols.add(term.label if term.op is Op.SYMBOL else term.label[0])
+        return symbols
+
+    def rewritten(self, rule: Rule) -> Self:
+        """Applies `rule` from the leaves up. The names follow their terms."""
+        image = fold_all([self.term, *self.names.values()], rule)
+        names = {name: image[term] for name, term in self.names.items()}
+        return self.changed(term=image[self.term], names=names)
+
+    # Pickle recurses, and terms nest deeper than its stack.
+    def __getstate__(self) -> dict[str, Any]:
+        order = postorder(self.term, *self.names.values())
+        index = {term: number for number, term in enumerate(order)}
+        return vars(self) | {
+            "nodes": [(term.op, [index[arg] for arg in term.args], term.label) for term in order],
+            "term": index[self.term],
+            "names": {name: index[term] for name, term in self.names.items()},
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        terms: list[Term] = []
+        for op, args, label in state.pop("nodes"):
+            terms.append(Term(op, tuple(terms[arg] for arg in args), label))
+        names = {name: terms[number] for name, number in state["names"].items()}
+        vars(self).update(state, term=terms[state["term"]], names=names)
