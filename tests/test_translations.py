@@ -12,6 +12,7 @@ from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout
 from uhaverify.models.brasp import query_parts
 from uhaverify.models.ltl import Formula, past
+from uhaverify.models.minimise import minimise
 from uhaverify.models.random_models import (
     random_automaton,
     random_formula,
@@ -21,7 +22,6 @@ from uhaverify.models.random_models import (
 from uhaverify.models.terms import TRUE, Op, postorder, symbol
 from uhaverify.translations.cascade_to_brasp import cascade_to_brasp
 from uhaverify.translations.leftmost_to_rightmost import leftmost_to_rightmost
-from uhaverify.translations.minimise import minimise
 from uhaverify.translations.partial_order import Cycle, partial_order
 from uhaverify.translations.pofa_to_cascade import pofa_to_cascade
 from uhaverify.translations.readouts import with_readout

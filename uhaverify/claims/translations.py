@@ -12,6 +12,7 @@ from uhaverify.models.base import Model, Readout
 from uhaverify.models.brasp import Program
 from uhaverify.models.logic import Logical
 from uhaverify.models.ltl import Formula, yesterday
+from uhaverify.models.minimise import minimise
 from uhaverify.models.terms import Op, symbol
 from uhaverify.models.transformer import Transformer
 from uhaverify.translations.brasp_to_ltl import brasp_to_ltl
@@ -19,7 +20,6 @@ from uhaverify.translations.brasp_to_uhat import brasp_to_uhat
 from uhaverify.translations.cascade_to_brasp import cascade_to_brasp
 from uhaverify.translations.leftmost_to_rightmost import leftmost_to_rightmost
 from uhaverify.translations.ltl_to_brasp import ltl_to_brasp
-from uhaverify.translations.minimise import minimise
 from uhaverify.translations.partial_order import Cycle, partial_order
 from uhaverify.translations.pofa_to_cascade import pofa_to_cascade
 from uhaverify.translations.uhat_to_brasp import uhat_to_brasp

@@ -11,11 +11,11 @@ import numpy as np
 
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout
+from uhaverify.models.exploration import Rows, explore
 from uhaverify.models.ltl import LOOKS_AHEAD, LOOKS_BACK, Formula
+from uhaverify.models.minimise import quotient
 from uhaverify.models.precision import Numbers
 from uhaverify.models.terms import Op, Term, is_connective, postorder
-from uhaverify.translations.exploration import Rows, explore
-from uhaverify.translations.minimise import quotient
 from uhaverify.translations.readouts import at_marker, with_readout
 
 
