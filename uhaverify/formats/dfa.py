@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from uhaverify.formats.json_document import JsonValue, block, object_text, strings_text
 from uhaverify.formats.symbols import quote
 from uhaverify.models.automaton import Automaton
-from uhaverify.models.base import Readout
+from uhaverify.models.base import Model, Readout
+from uhaverify.models.cascade import Cascade
+from uhaverify.models.reversed import Reversed
 
 TAG = "uhaverify.dfa/1"
 
 
-def parse(root: JsonValue, alphabet: Sequence[str] | None, readout: Readout | None) -> Automaton:
-    root.only("format", "alphabet", "start", "accepting", "next")
+def parse(root: JsonValue, alphabet: Sequence[str] | None, readout: Readout | None) -> Model:
+    root.only("format", "alphabet", "start", "accepting", "next", "reversed")
     symbols = root["alphabet"].alphabet()
     rows = root["next"].elements()
     if not rows:
@@ -28,19 +30,28 @@ def parse(root: JsonValue, alphabet: Sequence[str] | None, readout: Readout | No
 
     start, accepting = state(root["start"]), frozenset(states(root["accepting"]))
     table = tuple(states(row, len(symbols)) for row in rows)
-    return Automaton(symbols, start, accepting, table).widened(alphabet or ())
+    return oriented(root, Automaton(symbols, start, accepting, table).widened(alphabet or ()))
+
+
+def oriented(root: JsonValue, model: Automaton | Cascade) -> Model:
+    """The model, reading in the direction that the document asks for."""
+    flag = root.get("reversed")
+    return Reversed(model.alphabet, model) if flag and flag.boolean() else model
 
 
 def dumps(automaton: Automaton) -> str:
-    members = {
+    return object_text(members(automaton)) + "\n"
+
+
+def members(automaton: Automaton) -> dict[str, str]:
+    return {
         "format": quote(TAG),
         "alphabet": strings_text(automaton.alphabet),
         "start": str(automaton.start),
-        "accepting": _states_text(sorted(automaton.accepting)),
-        "next": block(map(_states_text, automaton.next), "[]"),
+        "accepting": numbers_text(sorted(automaton.accepting)),
+        "next": block(map(numbers_text, automaton.next), "[]"),
     }
-    return object_text(members) + "\n"
 
 
-def _states_text(states: Sequence[int]) -> str:
-    return f"[{', '.join(map(str, states))}]"
+def numbers_text(numbers: Sequence[int]) -> str:
+    return f"[{', '.join(map(str, numbers))}]"

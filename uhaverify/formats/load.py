@@ -40,6 +40,11 @@ FORMATS = (
     Format("brasp", "brasp", "brasp", (".brasp",), inline=True),
     Format("uhat", "json", "transformer", (".json",), tag="uhaverify.transformer/1"),
     Format("dfa", "json", "dfa", (".json",), tag="uhaverify.dfa/1"),
+    Format("cascade", "json", "cascade", (".json",), tag="uhaverify.cascade/1"),
+    Format("reversed", "json", "reversed", (".json",)),  # Read by one of the two rows above.
+    Format("regex", "re", "regex", (".re",), inline=True),
+    Format("regex", "re-plus-union", "regex", ()),
+    Format("fo", "fo", "first_order", (".fo",), inline=True),
 )
 
 _ENDINGS = {ending: row.syntax for row in FORMATS for ending in row.endings}
@@ -47,15 +52,30 @@ _PREFIXES = {f"{row.syntax}:": row.syntax for row in FORMATS if row.inline}
 
 
 def load(
-    spec: FilePath, alphabet: Sequence[str] | None = None, readout: Readout | None = None
+    spec: FilePath,
+    alphabet: Sequence[str] | None = None,
+    readout: Readout | None = None,
+    plus: str | None = None,
 ) -> Model:
-    """A file, known by its ending, or inline text after a prefix such as `ltl:`."""
+    """A file, known by its ending, or inline text after a prefix such as `ltl:`.
+
+    With `plus="union"`, + in a regular expression is union.
+    """
+    if plus not in (None, "union"):
+        raise InputError(f"unknown meaning {plus!r} for +; expected union")
+    source = _source(spec)
+    if plus and source.syntax == "re":
+        source = source._replace(syntax="re-plus-union")
+    return parse(source, alphabet, readout)
+
+
+def _source(spec: FilePath) -> Source:
     name = os.fspath(spec)
     prefix = re.match(r"\w\w+:", name) if isinstance(spec, str) else None
     if prefix and (syntax := _PREFIXES.get(prefix[0].lower())):
-        return parse(Source(name, syntax, name[prefix.end() :]), alphabet, readout)
+        return Source(name, syntax, name[prefix.end() :])
     if syntax := ending_syntax(name):
-        return parse(Source(name, syntax, read_text(name)), alphabet, readout)
+        return Source(name, syntax, read_text(name))
     problem = f"unknown prefix {prefix[0]!r}" if prefix else "unknown file ending"
     raise InputError(
         f"{problem}; a model is a file whose name ends in one of {' '.join(_ENDINGS)}, "

@@ -1,8 +1,8 @@
 """Cascades of half-resets: two-state automata that start off and can only turn on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from uhaverify.models.base import Model
 
@@ -40,3 +40,16 @@ class Cascade(Model):
                 for on, triggers in zip(state, self.half_resets, strict=True)
             ]
         return any(pattern.matches(state) for pattern in self.accepting)
+
+    def widened(self, symbols: Iterable[str]) -> Self:
+        """The same language over more symbols, which turn on a new half-reset that rejects."""
+        added = tuple(symbol for symbol in symbols if symbol not in self.alphabet)
+        if not added:
+            return self
+        return self.changed(
+            alphabet=self.alphabet + added,
+            half_resets=(*self.half_resets, (Trigger(added, Pattern((), ())),)),
+            accepting=tuple(
+                Pattern(on, (*off, len(self.half_resets))) for on, off in self.accepting
+            ),
+        )

@@ -1,20 +1,44 @@
 """The query for a comparison: its models side by side on one word, and what would refute it."""
 
 import json
+from importlib import import_module
 
-from uhaverify.encode.unrolled.automaton import automaton_accepts
 from uhaverify.encode.unrolled.brasp import ProgramEncoder
 from uhaverify.encode.unrolled.ltl import FormulaEncoder
 from uhaverify.encode.unrolled.script import Node, Script
 from uhaverify.encode.unrolled.transformer import TransformerEncoder
 from uhaverify.encode.unrolled.word import Column, SymbolicWord
-from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model
 from uhaverify.models.brasp import Program
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.models.logic import Logical
 from uhaverify.models.transformer import Transformer
 from uhaverify.queries.smt import SmtQuery
+
+# For each kind of model: its module, its encoder, and how the script introduces it.
+_ENCODERS = {
+    "dfa": (
+        "automaton",
+        "automaton_accepts",
+        "an automaton; stateQ@i says that i symbols lead to Q",
+    ),
+    "regex": (
+        "regex",
+        "regex_accepts",
+        "a regular expression; letterK@i says that its letter K can match position i",
+    ),
+    "cascade": (
+        "cascade",
+        "cascade_accepts",
+        "a cascade; onK@i says that half-reset K is on once position i is read",
+    ),
+    "reversed": (
+        "reversed",
+        "reversed_accepts",
+        "read from right to left; stateQ@i or onK@i is its state once position i is read",
+    ),
+    "fo": ("first_order", "sentence_accepts", "a first-order sentence"),
+}
 
 
 def unrolled(comparison: Comparison, max_len: int, title: str = "") -> SmtQuery:
@@ -70,9 +94,10 @@ def _accepts(word: SymbolicWord, model: Model, prefix: str) -> Node:
         _introduce(word, model, prefix, "a transformer")
         answer = TransformerEncoder(word, model, prefix).accepts()
     else:
-        assert isinstance(model, Automaton)
-        _introduce(word, model, prefix, "an automaton; stateQ@i says that i symbols lead to Q")
-        answer = automaton_accepts(word, model, prefix)
+        module, function, description = _ENCODERS[model.kind]
+        _introduce(word, model, prefix, description)
+        encoder = getattr(import_module(f"uhaverify.encode.unrolled.{module}"), function)
+        answer = encoder(word, model, prefix)
     word.script.heading(f"Whether {prefix} accepts the word.")
     return word.script.show(f"{prefix}.accepts", answer)
 

@@ -1,0 +1,25 @@
+"""Automata and cascades that read the word from its last symbol to its first."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+from uhaverify.models.automaton import Automaton
+from uhaverify.models.base import Model
+from uhaverify.models.cascade import Cascade
+
+
+@dataclass(frozen=True, eq=False)
+class Reversed(Model):
+    kind = "reversed"
+
+    readout: None = field(default=None, init=False, repr=False)
+    inner: Automaton | Cascade
+
+    def accepts(self, word: Sequence[str]) -> bool:
+        return self.inner.accepts(word[::-1])
+
+    def widened(self, symbols: Iterable[str]) -> Self:
+        """The same language over more symbols."""
+        inner = self.inner.widened(symbols)
+        return self if inner is self.inner else self.changed(alphabet=inner.alphabet, inner=inner)
