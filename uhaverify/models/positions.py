@@ -45,7 +45,7 @@ class Positions:
     ) -> tuple[T, list[T]]:
         """Whether the prefix is accepted, and whether each position may match the next symbol.
 
-        `at_start` says that the prefix is empty, and `matched` which positions took its last symbol.
+        `at_start` says that it is empty, and `matched` which positions took its last symbol.
         """
         ends = [never] * len(self._terms)
         for node, value in zip(self._leaves, matched, strict=True):
