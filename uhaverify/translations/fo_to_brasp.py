@@ -1,0 +1,13 @@
+"""Two-variable first-order logic to B-RASP. PFO² gives a leftmost program."""
+
+from uhaverify.models.base import Readout
+from uhaverify.models.brasp import Program
+from uhaverify.models.first_order import Sentence
+from uhaverify.models.sentence_vector import as_vector
+
+
+def fo_to_brasp(sentence: Sentence) -> Program | None:
+    """None if the sentence relates three variables."""
+    if (vector := as_vector(sentence)) is None:
+        return None
+    return Program(sentence.alphabet, Readout.END, vector, inferred=sentence.inferred)

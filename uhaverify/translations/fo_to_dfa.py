@@ -1,0 +1,19 @@
+"""First-order logic to automaton."""
+
+from contextlib import suppress
+
+from uhaverify.errors import LimitError
+from uhaverify.models.automaton import Automaton
+from uhaverify.models.first_order import Sentence
+from uhaverify.models.sentence_automaton import as_automaton
+from uhaverify.translations.brasp_to_ltl import brasp_to_ltl
+from uhaverify.translations.fo_to_brasp import fo_to_brasp
+from uhaverify.translations.ltl_to_dfa import ltl_to_dfa
+
+
+def fo_to_dfa(sentence: Sentence) -> Automaton:
+    """Through LTL where it can: that treats many subformulas at once, and marks no positions."""
+    if program := fo_to_brasp(sentence):
+        with suppress(LimitError):
+            return ltl_to_dfa(brasp_to_ltl(program))
+    return as_automaton(sentence)
