@@ -1,0 +1,102 @@
+"""Writing a sentence, with its bounded and universal quantifiers put back."""
+
+import re
+from collections.abc import Mapping
+
+from uhaverify.formats import printing
+from uhaverify.formats.printing import Shape
+from uhaverify.formats.symbols import quote
+from uhaverify.models.first_order import Sentence, equal, free_variables
+from uhaverify.models.terms import Op, Term
+
+KEYWORDS = ("exists", "forall", "true", "false")
+BARE = r"(?![A-Z])\w++"
+SPELT_OUT = {"and": "&", "or": "|", "not": "!", "implies": "->", "iff": "<->"}
+"""Words that are refused with advice, and so cannot be bare symbols."""
+
+_QUANTIFIER = printing.IFF - 1
+_COMPARISON = printing.PREFIX - 1
+
+
+def dumps(sentence: Sentence) -> str:
+    free = free_variables(sentence.term)
+    given = printing.names_by_term(sentence.names)
+    calls = {
+        term: [f"${name}({', '.join(free[term])})" if free[term] else f"${name}" for name in names]
+        for term, names in printing.choose_names(list(free), given, "t").items()
+    }
+    writer = _Writer(calls)
+    lines = [
+        f"alphabet: {' '.join(map(_symbol_text, sentence.alphabet))}",
+        *printing.definitions(calls, "{}", writer.text),
+        calls[sentence.term][-1] if sentence.term in calls else writer.text(sentence.term),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _symbol_text(name: str) -> str:
+    bare = re.fullmatch(BARE, name) and name not in (*KEYWORDS, *SPELT_OUT)
+    return name if bare else quote(name)
+
+
+class _Writer:
+    """A derived form is used only where it hides no name."""
+
+    def __init__(self, calls: Mapping[Term, list[str]]) -> None:
+        self.calls = calls
+
+    def text(self, term: Term) -> str:
+        return "".join(printing.spell(self._expanded(term, _QUANTIFIER), self._shape))
+
+    def _unnamed(self, term: Term, op: Op) -> bool:
+        return term.op is op and term not in self.calls
+
+    def _shape(self, term: Term, context: int) -> Shape:
+        if term.args and term in self.calls:
+            return printing.atom(self.calls[term][0])
+        return self._expanded(term, context)
+
+    def _expanded(self, term: Term, context: int) -> Shape:
+        match term.op, term.args:
+            case Op.LETTER, _:
+                return printing.atom(f"{_symbol_text(term.label[0])}({term.label[1]})")
+            case Op.TRUE | Op.FALSE, _:
+                return printing.atom(term.op.value)
+            case Op.LESS | Op.EQUAL, _:
+                return _comparison(term, "<" if term.op is Op.LESS else "=")
+            case Op.NOT, (f,) if f.op is Op.EQUAL:
+                return _comparison(f, "!=")
+            case Op.OR, (f, g) if f.op is Op.LESS and g is equal(*f.label):
+                return _comparison(f, "<=")
+            case Op.EXISTS, _:
+                return _quantified("exists", *self._binder(term))
+            case Op.NOT, (f,) if self._is_universal(f):
+                binder, body = self._binder(f)
+                return _quantified("forall", binder, body.args[0])
+            case Op.OR, (f, g) if context != printing.OR and self._is_premise(f):
+                return printing.infix(f.args[0], "->", g, printing.IMPLIES, to_right=True)
+            case _:
+                return printing.connective(term)
+
+    def _is_universal(self, negated: Term) -> bool:
+        return self._unnamed(negated, Op.EXISTS) and self._unnamed(self._binder(negated)[1], Op.NOT)
+
+    def _is_premise(self, left: Term) -> bool:
+        return self._unnamed(left, Op.NOT) and not self._is_universal(left.args[0])
+
+    def _binder(self, quantifier: Term) -> tuple[str, Term]:
+        """The variable with its bound, and the rest of the body."""
+        x, (body,) = quantifier.label, quantifier.args
+        if self._unnamed(body, Op.AND) and body.args[0].op is Op.LESS:
+            earlier, later = body.args[0].label
+            if (earlier == x) != (later == x):
+                return f"{x} < {later}" if earlier == x else f"{x} > {earlier}", body.args[1]
+        return x, body
+
+
+def _comparison(atom: Term, sign: str) -> Shape:
+    return Shape(_COMPARISON, [f" {sign} ".join(atom.label)])
+
+
+def _quantified(word: str, binder: str, body: Term) -> Shape:
+    return Shape(_QUANTIFIER, [f"{word} {binder}. ", (body, _QUANTIFIER)])
