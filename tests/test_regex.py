@@ -185,6 +185,7 @@ def test_plus_as_union():
         ("# nothing\n", "1:10", "no expression"),
         ("(a{1000}){1000}", "1:10", "limit"),
         pytest.param("a{" + "9" * 5000 + "}", "1:2", "limit", id="long count"),
+        pytest.param("[" * 100_000, "1:1", "never closed", id="many brackets"),
     ],
 )
 def test_bad_input(text, place, cause):

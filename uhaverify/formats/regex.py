@@ -93,6 +93,8 @@ def _screen(script: Script, is_inline: bool) -> None:
     one_line = is_inline and "\n" not in script.text
     matches = script.lexicon.pattern.finditer(script.text)
     for match in islice(matches, _MAX_TOKENS):
+        if match["STRAY"]:  # Reading stops here, and each further [ would scan its whole line.
+            return
         if one_line and match["COMMENT"]:
             cause = r"this # would start a comment; the symbol is written \#"
             raise script.error(cause, match.start("COMMENT"))
