@@ -52,6 +52,8 @@ def _explain(stray: str) -> str:
         return f"expected a variable after '{stray}', as in {stray} x. a(x)"
     if stray.lower() in KEYWORDS:
         return f"'{stray}' is written {stray.lower()}"
+    if not stray.isprintable():
+        return f"unexpected control character {stray!r}"
     if stray in ("+", "-"):
         return f"unexpected '{stray}'; positions are only compared, with < <= > >= = !="
     if re.fullmatch(NAME, stray):

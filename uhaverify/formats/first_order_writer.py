@@ -20,10 +20,9 @@ _COMPARISON = printing.PREFIX - 1
 
 def dumps(sentence: Sentence) -> str:
     free = free_variables(sentence.term)
-    given = printing.names_by_term(sentence.names)
     calls = {
         term: [f"${name}({', '.join(free[term])})" if free[term] else f"${name}" for name in names]
-        for term, names in printing.choose_names(list(free), given, "t").items()
+        for term, names in _names(list(free), printing.names_by_term(sentence.names)).items()
     }
     writer = _Writer(calls)
     lines = [
@@ -32,6 +31,16 @@ def dumps(sentence: Sentence) -> str:
         calls[sentence.term][-1] if sentence.term in calls else writer.text(sentence.term),
     ]
     return "\n".join(lines) + "\n"
+
+
+def _names(order: list[Term], given: Mapping[Term, list[str]]) -> dict[Term, list[str]]:
+    """A large body passes its name to its quantifier, which so stays next to its bound."""
+    chosen, uses = printing.choose_names(order, given, "t"), printing.use_counts(order)
+    for term in order:
+        body = term.args[0] if term.op is Op.EXISTS else None
+        if body and body in chosen and body.op is Op.AND and body not in given and uses[body] == 1:
+            chosen.setdefault(term, chosen.pop(body))
+    return {term: chosen[term] for term in order if term in chosen}
 
 
 def _symbol_text(name: str) -> str:
