@@ -32,7 +32,8 @@ def cli(checkout, capsys):
 
 
 def _functions(namespace, module):
-    for name, value in namespace.items():
+    for name, member in namespace.items():
+        value = member.fget if isinstance(member, property) else member
         if isinstance(value, FunctionType) and value.__module__ == module:
             yield name, value
         elif isinstance(value, type) and value.__module__ == module:

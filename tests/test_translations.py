@@ -7,12 +7,14 @@ from automata.fa.dfa import DFA
 
 import oracle
 from samples import AB, KINDS, sample
-from uhaverify.errors import InputError
+from uhaverify import load, translate
 from uhaverify.models.attention import Mask, Side
+from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout
 from uhaverify.models.brasp import query_parts
 from uhaverify.models.ltl import Formula, past
 from uhaverify.models.minimise import minimise
+from uhaverify.models.monoid import Monoid
 from uhaverify.models.random_models import (
     random_automaton,
     random_formula,
@@ -21,13 +23,15 @@ from uhaverify.models.random_models import (
 )
 from uhaverify.models.terms import TRUE, Op, postorder, symbol
 from uhaverify.translations.cascade_to_brasp import cascade_to_brasp
+from uhaverify.translations.dfa_to_ltl import dfa_to_ltl
 from uhaverify.translations.leftmost_to_rightmost import leftmost_to_rightmost
+from uhaverify.translations.mirror import mirror
 from uhaverify.translations.partial_order import Cycle, partial_order
 from uhaverify.translations.pofa_to_cascade import pofa_to_cascade
 from uhaverify.translations.readouts import with_readout
 from uhaverify.translations.routes import CONSTRUCTIONS, convert
 from uhaverify.translations.simplify import simplify
-from uhaverify.translations.translation import Obstacle, translation
+from uhaverify.translations.translation import Obstacle, minimal_dfa, translation
 from uhaverify.translations.unary_form import unary_form
 
 ABC = ("a", "b", "c")
@@ -55,9 +59,7 @@ def leftmost_model(kind, rng, readout=Readout.END):
 
 
 @pytest.mark.parametrize("seed", range(25))
-@pytest.mark.parametrize(
-    "step", [step for step in CONSTRUCTIONS if step[0] != "cascade"], ids="-".join
-)
+@pytest.mark.parametrize("step", [step for step in CONSTRUCTIONS if step[0] in KINDS], ids="-".join)
 def test_construction_keeps_language_and_readout(step, seed):
     model = sample(step[0], seed)
     result = CONSTRUCTIONS[step](model)
@@ -162,8 +164,8 @@ def test_leftmost_translation_or_obstacle(kind, readout, seed):
     if not isinstance(result, Obstacle):
         assert result.is_leftmost and result.readout is readout
         assert language(result) == language(model)
-    elif result.cycle:
-        words = result.cycle.confused(2)
+    elif result.certificate:
+        words = result.certificate.confused(2)
         assert len(set(map(model.accepts, words))) == 2
         rival = leftmost_model("uhat", Random(seed), readout)
         assert len(set(map(rival.accepts, words))) == 1
@@ -173,7 +175,103 @@ def test_leftmost_translation_or_obstacle(kind, readout, seed):
         assert readout is Readout.START and len(set(map(model.accepts, result.words))) == 2
 
 
-def test_counting_automaton_is_refused():
-    parity = random_automaton(Random(0), AB, 2).changed(next=((1, 0), (0, 1)), accepting={0})
-    with pytest.raises(InputError, match="partially ordered"):
-        translation(parity, "ltl", Readout.END, leftmost=False)
+def is_counter_free(automaton):
+    """By the definition: no word moves states in a cycle."""
+    states = range(len(automaton.next))
+    maps, queue = {tuple(states)}, [tuple(states)]
+    for known in queue:
+        longer = {
+            tuple(automaton.next[q][k] for q in known) for k in range(len(automaton.alphabet))
+        }
+        queue += longer - maps
+        maps |= longer
+
+    def settles(moves, state):
+        for _ in states:
+            state = moves[state]
+        return moves[state] == state
+
+    return all(settles(moves, state) for moves in maps for state in states)
+
+
+def monotone_automaton(rng, alphabet, states):
+    """Maps that keep the order of the states have no counter, and make many cycles."""
+    columns = [sorted(rng.choices(range(states), k=states)) for _ in alphabet]
+    accepts = [rng.random() < 0.5 for _ in range(states)]
+    return Automaton.from_lists(alphabet, zip(*columns, strict=True), accepts)
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_star_free_language_or_counter(seed):
+    rng = Random(seed)
+    draw = (random_automaton, monotone_automaton)[seed % 2]
+    automaton = minimise(draw(rng, ABC[: rng.randint(2, 3)], rng.randint(2, 5 + 3 * (seed % 2))))
+    result = dfa_to_ltl(automaton)
+    assert isinstance(result, Formula) == is_counter_free(automaton)
+    if isinstance(result, Formula):
+        rebuilt = minimise(convert(result, "dfa"))
+        assert (rebuilt.next, rebuilt.accepting) == (automaton.next, automaton.accepting)
+        assert language(result, 4) == language(automaton, 4)
+    else:
+        for layers in range(4):
+            words = result.confused(layers)
+            assert len(set(map(automaton.accepts, words))) == 2
+        rival = random_transformer(rng, automaton.alphabet, 3, 3)
+        assert len(set(map(rival.accepts, words))) == 1
+
+
+@pytest.mark.parametrize(
+    ("expression", "alphabet", "nodes"),
+    [
+        ("(ab)*", "a,b", 15),
+        (".*aa.*", "a,b", 6),
+        ("(l(lr)*r)*", "l,r", 35),
+        ("(w0(r0|i[01])*|w1(r1|i[01])*)*", "w,r,i,0,1", 80),
+    ],
+)
+def test_well_known_languages_come_out_small(expression, alphabet, nodes):
+    result = translate(f"re:{expression}", "ltl", alphabet=alphabet)
+    assert result.check.verdict == "proved"
+    assert len(postorder(result.model.term)) <= nodes
+
+
+@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("kind", KINDS)
+def test_mirror_reverses_the_language(kind, seed):
+    model = sample(kind, seed)
+    if model.readout is Readout.LAST:
+        model = model.changed(readout=Readout.END)
+    image = mirror(model)
+    for word in oracle.words(AB, 4):
+        assert image.accepts(word[::-1]) == oracle.accepts(model, word)
+
+
+SOURCES = ["re:a.*", "re:.*a", "re:(ab)*", "re:(aa)*", "fo:exists x. exists y < x. a(y) & b(x)"]
+
+
+@pytest.mark.parametrize("fragment", [None, "leftmost", "dual"])
+@pytest.mark.parametrize(
+    "target", ["ltl", "brasp", "uhat", "dfa", "pofa", "cascade", "regex", "fo"]
+)
+@pytest.mark.parametrize("source", SOURCES)
+def test_every_description_to_every_other(source, target, fragment):
+    model = load(source, AB)
+    monoid = Monoid(minimal_dfa(model))
+    if fragment == "dual":
+        exists = monoid.is_l_trivial
+    elif fragment or target in ("pofa", "cascade"):
+        exists = monoid.is_r_trivial
+    else:
+        exists = monoid.is_aperiodic or target in ("dfa", "regex")
+    result = translate(model, target, **({fragment: True} if fragment else {}))
+    assert result.exists == exists
+    if exists:
+        assert language(result.model) == language(model)
+        back = translate(result.model, "ltl" if monoid.is_aperiodic else "dfa")
+        assert language(back.model) == language(model)
+
+
+def test_monoid_tells_left_from_right():
+    first, last = (Monoid(minimal_dfa(load(f"re:{x}", AB))) for x in ("a.*", ".*a"))
+    assert (first.is_r_trivial, first.is_l_trivial) == (True, False)
+    assert (last.is_r_trivial, last.is_l_trivial) == (False, True)

@@ -4,6 +4,7 @@ Children are forked: they start in a millisecond, inherit the models, and need n
 """
 
 import ctypes
+import math
 import os
 import pickle
 import resource
@@ -12,8 +13,9 @@ import signal
 import sys
 import time
 import traceback
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, Generic, NoReturn, Self, TypeVar
 
@@ -136,6 +138,24 @@ def limited(work: Callable[[], T], timeout: float) -> T:
     """The result of `work`, or `LimitError`."""
     (result,) = supervised(lambda: [work()], timeout)
     return result
+
+
+def in_order(jobs: Sequence[Callable[[], T]], at_once: int) -> Iterator[T]:
+    """The results of jobs that keep their own time, each as soon as those before it are out."""
+
+    def numbered(number: int) -> Iterator[tuple[int, T]]:
+        yield number, jobs[number]()
+
+    results: dict[int, T] = {}
+    started = 0
+    with Workers[tuple[int, T]]() as group:
+        for number in range(len(jobs)):
+            while number not in results:
+                while started < len(jobs) and len(group) < at_once:
+                    group.start(partial(numbered, started))
+                    started += 1
+                results.update(group.receive(math.inf))
+            yield results.pop(number)
 
 
 def slow_down_after(seconds: float) -> None:

@@ -1,21 +1,24 @@
 """`check`: does a claim of the paper hold?"""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import partial
 from random import Random
+from typing import Any
 
-from uhaverify.claims import translations
-from uhaverify.claims.claim import Claim, Family, Violation
+from uhaverify.claims.claim import Case, Claim, Family, Obligation, Sweep, Violation
+from uhaverify.claims.paper import CLAIMS
 from uhaverify.errors import InputError, LimitError, Place
 from uhaverify.formats.load import dumps
-from uhaverify.models.base import Model, Word
-from uhaverify.processes import DEFAULT_TIMEOUT, supervised
+from uhaverify.models.base import Word
+from uhaverify.processes import DEFAULT_TIMEOUT, in_order, supervised
 from uhaverify.questions.decide import Engine, decide
 from uhaverify.questions.inputs import Alphabet, ModelLike, load, one_of
 from uhaverify.questions.results import Verdict
 
-CLAIMS = {claim.name: claim for claim in translations.CLAIMS}
+MAX_SIZE = 4
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class ClaimResult:
     statement: str
     verdict: Verdict
     expected: Verdict
+    method: str
+    correction: str | None
     coverage: tuple[str, ...] = ()
     bound: int | None = None
     model: str | None = None
@@ -49,49 +54,67 @@ def claim_named(name: str) -> Claim:
     return CLAIMS[name]
 
 
+def check_each(claims: Sequence[str], **options: Any) -> Iterator[ClaimResult]:
+    """Several claims at once, one on each core. Results come in the order given."""
+    return in_order([partial(check, claim, **options) for claim in claims], os.cpu_count() or 1)
+
+
 def check(
     claim: str,
     model: ModelLike | None = None,
     *,
+    size: int = 1,
+    seed: int = 0,
     max_len: int | None = None,
     engine: str = Engine.AUTO,
-    seed: int = 0,
     alphabet: Alphabet = None,
     readout: str | None = None,
+    plus: str | None = None,
     timeout: float = DEFAULT_TIMEOUT,
 ) -> ClaimResult:
-    """Checks the claim on `model`, or else on every small model and seeded larger ones."""
+    """Checks the claim on `model`; or else its general proof, if it has one, and a sweep."""
     chosen, solver = claim_named(claim), one_of(Engine, engine)
     if solver is Engine.SMT and max_len is None:
         raise InputError("--engine smt needs --max-len")
-    holds = Verdict.PROVED if model is not None and max_len is None else Verdict.BOUNDED
-    result = ClaimResult(claim, chosen.statement, Verdict.UNKNOWN, holds, bound=max_len)
+    if not 1 <= size <= MAX_SIZE:
+        raise InputError(f"--size must be from 1 to {MAX_SIZE}, not {size}")
+    complete = max_len is None and (model is not None or chosen.steps is not None)
+    holds = Verdict.PROVED if complete else Verdict.BOUNDED
+    expected = Verdict.REFUTED if chosen.correction else holds
+    about = chosen.method, chosen.correction
+    result = ClaimResult(claim, chosen.statement, Verdict.UNKNOWN, expected, *about, bound=max_len)
+
+    def families() -> Iterator[Family]:
+        if model is None:
+            yield from [chosen.steps()] if chosen.steps else []
+            yield from chosen.families(Sweep(Random(seed), size))
+            return
+        given = load(model, alphabet, readout, plus)
+        if not chosen.hypothesis.admits(given):
+            raise InputError(f"{claim} is about {chosen.hypothesis.description}", Place(given.name))
+        yield Family(f"model: {given.name}", [given])
 
     def work() -> Iterator[ClaimResult]:
-        if model is None:
-            families = chosen.families(Random(seed))
-        else:
-            given = load(model, alphabet, readout)
-            if not chosen.admits(given):
-                raise InputError(f"{claim} is about {chosen.hypothesis}", Place(given.name))
-            families = [Family(f"model: {given.name}", [given])]
         covered = result
-        for family in families:
+        for description, members in families():
             count = 0
-            for member in family.models:
+            for member in members:
                 count += 1
-                if failure := _first_violation(chosen, member, max_len, solver):
+                case = (
+                    member if isinstance(member, Case) else Case(member, chosen.obligations(member))
+                )
+                if failure := _first_violation(case.obligations, max_len, solver):
                     yield replace(
                         covered,
                         verdict=Verdict.REFUTED,
                         bound=None,
-                        model=dumps(member),
+                        model=dumps(case.model),
                         counterexample=failure.word,
                         reason=failure.reason,
                     )
                     return
-            line = f"{count:,} {family.description}"
-            yield (covered := replace(covered, coverage=(*covered.coverage, line)))
+            covered = replace(covered, coverage=(*covered.coverage, f"{count:,} {description}"))
+            yield covered
         yield replace(covered, verdict=holds)
 
     try:
@@ -103,12 +126,12 @@ def check(
 
 
 def _first_violation(
-    claim: Claim, model: Model, max_len: int | None, engine: Engine
+    obligations: Iterable[Obligation], max_len: int | None, engine: Engine
 ) -> Violation | None:
-    for obligation in claim.obligations(model):
+    for obligation in obligations:
         if isinstance(obligation, Violation):
             return obligation
-        *_, result = decide(obligation, max_len, engine)
+        *_, result = decide(obligation, max_len, engine, shortest=True)
         if not result:
             kinds = " and ".join(each.kind for each in obligation.models)
             where = "" if result.position is None else f" at position {result.position}"

@@ -1,12 +1,14 @@
 """What a claim is: a hypothesis on models, and what must then hold of each."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from random import Random
 from typing import Any, NamedTuple
 
 from uhaverify.models.base import Model, Word
 from uhaverify.models.comparison import Comparison, Relation
+from uhaverify.models.logic import Logical
+from uhaverify.models.transformer import Transformer
 from uhaverify.questions.results import Verdict
 
 
@@ -20,22 +22,53 @@ class Violation(NamedTuple):
 Obligation = Comparison | Violation
 
 
+class Case(NamedTuple):
+    """A model with obligations of its own, in place of the claim's."""
+
+    model: Model
+    obligations: Iterable[Obligation]
+
+
 class Family(NamedTuple):
-    """`description` follows the number of models in a report."""
+    """`description` follows the number of members in a report. Smaller members come first."""
 
     description: str
-    models: Iterable[Model]
+    members: Iterable[Model | Case]
+
+
+class Sweep(NamedTuple):
+    """How far families reach: `size` 1 is the default, and each step widens them."""
+
+    rng: Random
+    size: int
+
+
+class Hypothesis(NamedTuple):
+    description: str
+    admits: Callable[[Model], bool]
 
 
 @dataclass(frozen=True)
 class Claim:
+    """`steps` are the cases of a structural induction, with free operands: they cover every model.
+
+    A claim with a `correction` fails as worded.
+    """
+
     name: str
     statement: str
-    hypothesis: str
-    admits: Callable[[Model], bool]
+    method: str
+    hypothesis: Hypothesis
     obligations: Callable[[Any], Iterable[Obligation]]
-    families: Callable[[Random], Iterable[Family]]
-    expected: Verdict = Verdict.BOUNDED
+    families: Callable[[Sweep], Iterable[Family]]
+    steps: Callable[[], Family] | None = None
+    correction: str | None = None
+
+    @property
+    def expected(self) -> Verdict:
+        if self.correction:
+            return Verdict.REFUTED
+        return Verdict.PROVED if self.steps else Verdict.BOUNDED
 
 
 def same_language(first: Model, second: Model) -> Comparison:
@@ -44,3 +77,17 @@ def same_language(first: Model, second: Model) -> Comparison:
 
 def same_everywhere(first: Model, second: Model) -> Comparison:
     return Comparison(Relation.EQUIV, (first, second), every_position=True)
+
+
+def require(condition: object, otherwise: str, word: Word | None = None) -> Iterator[Violation]:
+    if not condition:
+        yield Violation(otherwise, word)
+
+
+def is_leftmost(model: Model) -> bool:
+    return isinstance(model, Logical | Transformer) and model.is_leftmost
+
+
+def stays_leftmost(source: Model, result: Model) -> Iterator[Violation]:
+    cause = f"the model is leftmost, and its translation to {result.kind} is not"
+    return require(is_leftmost(result) or not is_leftmost(source), cause)

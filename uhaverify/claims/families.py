@@ -1,17 +1,17 @@
 """The models on which claims are tried: every small one, and seeded larger ones."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
-from random import Random
 
 import numpy as np
 
-from uhaverify.claims.claim import Family
+from uhaverify.claims.claim import Family, Sweep
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model, Readout
 from uhaverify.models.brasp import Program, at_j, attend
 from uhaverify.models.ltl import Formula
+from uhaverify.models.minimise import minimise
 from uhaverify.models.precision import Fixed
 from uhaverify.models.random_models import (
     TEMPORAL,
@@ -22,110 +22,158 @@ from uhaverify.models.random_models import (
 )
 from uhaverify.models.terms import FALSE, TRUE, Op, Term, symbol
 from uhaverify.models.transformer import Head, Layer, Transformer
+from uhaverify.translations.mirror import mirror
 
 AB, ABC = ("a", "b"), ("a", "b", "c")
 LEFT, BEFORE = (Side.LEFTMOST,), (Mask.BEFORE,)
+AT_END, FORWARD = (Readout.END,), (Readout.END, Readout.LAST)
 
 _UNARY = (Op.NOT, Op.PAST, Op.FUTURE)
 
 
-def formulas(rng: Random, temporal: Sequence[Op] = TEMPORAL, size: int = 4) -> Iterator[Family]:
-    operators = (Op.NOT, Op.AND, Op.OR, *temporal)
-    terms = [[], [TRUE, FALSE, *map(symbol, AB)]]
-    for nodes in range(2, size + 1):
-        unary = [Term(op, (f,)) for op in operators if op in _UNARY for f in terms[-1]]
-        pairs = [p for k in range(1, nodes - 1) for p in product(terms[k], terms[nodes - 1 - k])]
-        terms.append(unary + [Term(op, p) for op in operators if op not in _UNARY for p in pairs])
-    markers = (Readout.END, Readout.START)
+def formulas(
+    sweep: Sweep, temporal: Sequence[Op] = TEMPORAL, readouts: Sequence[Readout] = tuple(Readout)
+) -> Iterator[Family]:
+    operators, size = (Op.NOT, Op.AND, Op.OR, *temporal), 3 + sweep.size
+    kind = "formulas" if len(temporal) > 1 else "formulas of LTL[P]"
+
+    def small() -> Iterator[Formula]:
+        terms = [[], [TRUE, *map(symbol, AB)]]
+        for nodes in range(2, size + 1):
+            splits = (product(terms[k], terms[nodes - 1 - k]) for k in range(1, nodes - 1))
+            operands: list[list[tuple[Term, ...]]] = [
+                [(f,) for f in terms[-1]],
+                [pair for split in splits for pair in split],
+            ]
+            terms.append([Term(op, x) for op in operators for x in operands[op not in _UNARY]])
+        return (Formula(AB, r, term) for level in terms for term in level for r in readouts)
+
+    def larger(readout: Readout) -> Formula:
+        return random_formula(
+            sweep.rng, ABC, sweep.rng.randint(10, 40 * sweep.size), temporal, readout
+        )
+
     yield Family(
-        f"formulas: all of up to {size} nodes over a, b, read at end and at start",
-        (Formula(AB, r, term) for level in terms for term in level for r in markers),
+        f"{kind}: all of up to {size} nodes over a, b, read at {', '.join(readouts)}", small()
     )
-    yield Family(
-        "seeded formulas of 10 to 60 nodes over a, b, c",
-        _seeded(rng, 100, lambda r: random_formula(rng, ABC, rng.randint(10, 60), temporal, r)),
+    yield seeded(
+        sweep, 40, f"{kind} of 10 to {40 * sweep.size} nodes over a, b, c", larger, readouts
     )
 
 
 def programs(
-    rng: Random, sides: Sequence[Side] = tuple(Side), masks: Sequence[Mask] = tuple(Mask)
-) -> Iterator[Family]:
-    a, b = map(symbol, AB)
-    same = (a & at_j(a)) | (~a & ~at_j(a))
-    scores = [TRUE, FALSE, at_j(a), ~at_j(a), a, a & at_j(b), same]
-    values = [TRUE, FALSE, at_j(b), same]
-    yield Family(
-        "programs: one operation, for each side and mask, with each of 7 scores, 4 values and "
-        "3 defaults",
-        (
-            Program(
-                ABC, Readout.START if mask.sees_after else Readout.END, attend(side, mask, *parts)
-            )
-            for side, mask, *parts in product(sides, masks, scores, values, [FALSE, TRUE, b])
-        ),
-    )
-    yield Family(
-        "seeded programs of 2 to 6 operations over a, b, c",
-        _seeded(rng, 60, lambda r: random_program(rng, ABC, rng.randint(2, 6), sides, masks, r)),
-    )
-
-
-def transformers(
-    rng: Random,
+    sweep: Sweep,
     sides: Sequence[Side] = tuple(Side),
     masks: Sequence[Mask] = tuple(Mask),
     readouts: Sequence[Readout] = tuple(Readout),
 ) -> Iterator[Family]:
-    def smallest(side: Side, mask: Mask, weights: Sequence[int]) -> Transformer:
-        marker, query, value, bias = weights
-        head = Head(side, mask, *np.array([query, 1, value]).reshape(3, 1, 1))
-        readout = readouts[1 % len(readouts)] if mask.sees_after else readouts[0]
-        embedding = np.array([[1], [-1], [marker]])
-        return Transformer(
-            AB, readout, Fixed(3, 0), embedding, (Layer((head,)),), np.array([1]), bias
-        )
+    a, b = map(symbol, AB)
+    same = (a & at_j(a)) | (~a & ~at_j(a))
+    scores = [TRUE, FALSE, at_j(a), ~at_j(a), a, a & at_j(b), same]
+    parts = list(product(scores, [TRUE, FALSE, at_j(b), same], [FALSE, b]))
+    kind, most = "programs" if len(masks) > 1 else "leftmost programs", 3 + 2 * sweep.size
+
+    def small() -> Iterator[Program]:
+        yield Program(AB, readouts[0], a)
+        for side, mask, operands in product(sides, masks, parts):
+            readout = _facing(mask, readouts)
+            yield Program(ABC, readout, attend(side, mask, *operands))
+
+    def larger(readout: Readout) -> Program:
+        return random_program(sweep.rng, ABC, sweep.rng.randint(2, most), sides, masks, readout)
+
+    yield Family(
+        f"{kind}: a symbol, and one operation on all of 7 scores, 4 values, 2 defaults", small()
+    )
+    yield seeded(sweep, 25, f"{kind} of 2 to {most} operations over a, b, c", larger, readouts)
+
+
+def transformers(
+    sweep: Sweep,
+    sides: Sequence[Side] = tuple(Side),
+    masks: Sequence[Mask] = tuple(Mask),
+    readouts: Sequence[Readout] = tuple(Readout),
+    heads: int = 2,
+) -> Iterator[Family]:
+    kind = "transformers" if len(sides) > 1 else "leftmost transformers"
+    weights = range(-sweep.size, sweep.size + 1)
+    precision = Fixed(2 + sweep.size.bit_length(), 0)
+
+    def small() -> Iterator[Transformer]:
+        for side, mask, marker, query, value in product(sides, masks, weights, weights, weights):
+            layer = Layer((Head(side, mask, *np.array([query, 1, value]).reshape(3, 1, 1)),))
+            embedding, readout = np.array([[1], [-1], [marker]]), _facing(mask, readouts)
+            yield Transformer(AB, readout, precision, embedding, (layer,), np.array([1]), 0)
 
     def larger(readout: Readout) -> Transformer:
-        layers, heads = rng.choice([(1, 2), (2, 1), (2, 1)])
-        return random_transformer(rng, AB, rng.randint(2, 6), layers, heads, sides, masks, readout)
+        shape = sweep.rng.choice([(1, heads), (2, 1), (2, 1)])
+        return random_transformer(
+            sweep.rng, AB, sweep.rng.randint(2, 6), *shape, sides, masks, readout
+        )
 
+    reach = f"from {weights[0]} to {weights[-1]}"
     yield Family(
-        "transformers: one head of width 1, for each side and mask, with every marker, query, "
-        "value and bias from -1 to 1",
-        (smallest(*choice) for choice in product(sides, masks, product((-1, 0, 1), repeat=4))),
+        f"{kind}: one head of width 1, with every marker, query and value {reach}", small()
     )
-    yield Family(
-        "seeded dense 8-bit transformers of width 2 to 6 with two heads in all",
-        _seeded(rng, 30, larger, readouts),
-    )
-
-
-def pofas(rng: Random, size: int = 3) -> Iterator[Family]:
-    def every(states: int) -> Iterator[Automaton]:
-        rows = [list(product(range(state, states), repeat=len(AB))) for state in range(states)]
-        for table, accepts in product(product(*rows), product((False, True), repeat=states)):
-            yield Automaton.from_lists(AB, table, accepts)
-
-    yield Family(
-        f"POFAs: all of up to {size} states over a, b",
-        (automaton for states in range(1, size + 1) for automaton in every(states)),
-    )
-    yield Family(
-        "seeded POFAs of 4 to 12 states over a, b, c",
-        _seeded(rng, 40, lambda _: random_automaton(rng, ABC, rng.randint(4, 12), True)),
+    yield seeded(
+        sweep, 12, f"dense 8-bit {kind} of width 2 to 6 and up to 2 layers", larger, readouts
     )
 
 
-def _seeded(
-    rng: Random,
+def automata(sweep: Sweep, ordered: bool = False) -> Iterator[Family]:
+    """One for each language."""
+    kind, size = "POFAs" if ordered else "automata", 2 + sweep.size
+
+    def small() -> Iterator[Automaton]:
+        for states in range(1, size + 1):
+            rows = [product(range(q * ordered, states), repeat=len(AB)) for q in range(states)]
+            seen = set()
+            for table, accepts in product(product(*rows), product((False, True), repeat=states)):
+                # A language and its complement have the same structure, so one stands for both.
+                if accepts[0] and states > 2:
+                    continue
+                automaton = Automaton.from_lists(AB, table, accepts)
+                minimal = minimise(automaton)
+                if (
+                    len(minimal.next) == states
+                    and (key := (minimal.next, minimal.accepting)) not in seen
+                ):
+                    seen.add(key)
+                    yield automaton
+
+    def larger(_: Readout) -> Automaton:
+        partial = ordered or sweep.rng.random() < 0.5
+        states = sweep.rng.randint(4, 8 * sweep.size if partial else 5)
+        return random_automaton(sweep.rng, ABC if partial else AB, states, partial)
+
+    yield Family(f"minimal {kind} over a, b: all of up to {size} states, up to complement", small())
+    yield seeded(sweep, 20, f"{kind} of 4 to {8 * sweep.size} states", larger)
+
+
+def seeded(
+    sweep: Sweep,
     count: int,
+    description: str,
     draw: Callable[[Readout], Model],
     readouts: Sequence[Readout] = tuple(Readout),
-) -> Iterator[Model]:
-    """A model that answers every probe alike would test little, so it is drawn again."""
-    while count:
-        model = draw(rng.choice(readouts))
-        probes = [tuple(rng.choices(model.alphabet, k=5)) for _ in range(8)]
-        if len(set(model.accepts_each(probes))) == 2:
-            count -= 1
-            yield model
+) -> Family:
+    def members(wanted: int) -> Iterator[Model]:
+        while wanted:
+            model = draw(sweep.rng.choice(readouts))
+            probes = [tuple(sweep.rng.choices(model.alphabet, k=4)) for _ in range(8)]
+            if len(set(model.accepts_each(probes))) == 2:  # A constant answer would test little.
+                wanted -= 1
+                yield model
+
+    return Family(f"seeded {description}", members(count * sweep.size))
+
+
+def mirrored(families: Iterable[Family]) -> Iterator[Family]:
+    for description, members in families:
+        images = (mirror(model) for model in members if isinstance(model, Model))
+        yield Family(f"mirror images of {description}", images)
+
+
+def _facing(mask: Mask, readouts: Sequence[Readout]) -> Readout:
+    """A readout from which the mask sees the word."""
+    return Readout.START if mask.sees_after and Readout.START in readouts else readouts[0]

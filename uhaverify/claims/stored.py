@@ -34,6 +34,7 @@ _CLAIM_KEYS = {
     "engine",
     "alphabet",
     "readout",
+    "plus",
 }
 
 

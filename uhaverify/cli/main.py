@@ -38,7 +38,7 @@ _SHAPE = ("layers", "dim", "bits", "heads", "key_dim", "hidden", "frac", "mask")
 def cli() -> None:
     """Proofs and counterexamples for hard-attention transformers, B-RASP, LTL and automata.
 
-    A MODEL is a file (.ltl, .brasp, .json) or inline text such as ltl:'P(b & P a)'.
+    A MODEL is a file (.ltl, .brasp, .json, .re, .fo) or inline text such as ltl:'P(b & P a)'.
 
     Exit codes: 0 holds, 1 refuted, 2 bad input, 3 out of time or memory, 4 internal error.
     """
@@ -132,8 +132,14 @@ def run(model: str, words: tuple[str, ...], as_json: bool, **given: Any) -> int:
 
 @cli.command(epilog="Example: uhaverify translate ltl:'P(b & P a)' --to uhat -o ab.json")
 @click.argument("model")
-@click.option("--to", required=True, metavar="KIND", help="ltl, brasp, uhat, dfa or pofa.")
+@click.option(
+    "--to",
+    required=True,
+    metavar="KIND",
+    help="ltl, brasp, uhat, dfa, pofa, rpofa, cascade, regex or fo.",
+)
 @click.option("--leftmost", is_flag=True, help="Use only P, or leftmost heads under j<i.")
+@click.option("--dual", is_flag=True, help="Use only F, or rightmost heads under i<j.")
 @click.option("--to-readout", type=options.READOUTS, help="[default: the source's, or end]")
 @click.option("-o", "--output", metavar="FILE", help="[default: standard output]")
 @options.max_len
@@ -167,6 +173,7 @@ def translate(model: str, output: str | None, as_json: bool, **given: Any) -> in
 @click.option("--all", "everything", is_flag=True, help="Check every claim.")
 @click.option("--list", "listing", is_flag=True, help="Name the claims.")
 @click.option("--model", metavar="MODEL", help="Check the claim on this model.")
+@click.option("--size", type=int, default=1, show_default=True, help="Up to 4; widens the sweep.")
 @click.option("--seed", type=int, default=0, show_default=True, help="For the larger models.")
 @options.max_len
 @options.engine
@@ -176,7 +183,8 @@ def check(
     claims: tuple[str, ...], everything: bool, listing: bool, as_json: bool, **given: Any
 ) -> int:
     """Do these CLAIMS of the paper hold?"""
-    from uhaverify.claims.check import CLAIMS, check, claim_named
+    from uhaverify.claims.check import check_each, claim_named
+    from uhaverify.claims.paper import CLAIMS
 
     if bool(claims) + everything + listing != 1:
         raise InputError("give either CLAIMS, --all or --list")
@@ -186,8 +194,7 @@ def check(
             emit(as_json, *reports.listed_claim(claim, max(map(len, CLAIMS))))
         return OK
     codes = {OK}
-    for claim in chosen:
-        result = check(claim.name, **given)
+    for result in check_each([claim.name for claim in chosen], **given):
         emit(as_json, *reports.claim(result))
         codes.add(OK if result else UNKNOWN if result.verdict is Verdict.UNKNOWN else FAILED)
     return FAILED if FAILED in codes else max(codes)

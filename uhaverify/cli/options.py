@@ -34,6 +34,7 @@ common = group(
 reading = group(
     click.option("--alphabet", metavar="A,B,C", help="The symbols of models that declare none."),
     click.option("--readout", type=READOUTS, help="The readout of models that declare none."),
+    click.option("--plus", type=click.Choice(["union"]), help="Read + in expressions as union."),
 )
 
 max_len = click.option("--max-len", type=LENGTH, metavar="N", help="Only words of up to N symbols.")

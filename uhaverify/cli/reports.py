@@ -1,6 +1,7 @@
 """Results as JSON data and as lines for people."""
 
 import json
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields, is_dataclass
 from typing import TYPE_CHECKING, Any
@@ -29,6 +30,7 @@ _HOLDS_AND_FAILS = {
     "separate": ("the tie rule does not matter", "the answer depends on the tie rule"),
 }
 _SHOWN_SYMBOLS = 40
+_TEXT_WIDTH = 86
 
 
 def emit(as_json: bool, data: dict[str, Any], lines: Iterable[str], err: bool = False) -> None:
@@ -161,11 +163,17 @@ def translation(result: "Translation", output: str | None) -> Report:
         rows += [("wrote", output)] if output else []
     else:
         headline = f"no translation: {result.reason}"
-    if cycle := result.certificate:
-        rows += [(name, word_text(word)) for name, word in cycle._asdict().items()]
+    if result.certificate:
+        parts = result.certificate._asdict()
+        period = parts.pop("period", None)
+        rows += [(name, word_text(word)) for name, word in parts.items()]
+        if period:
+            words, layers = f"u v^({period}k) z and u v^({period}k+1) z", "layers of either side"
+        else:
+            words, layers = "u (v w)^k z and u (v w)^k v z", "leftmost layers"
         rows += [
-            ("why", "for each k, exactly one of u (v w)^k z and u (v w)^k v z is accepted,"),
-            ("", "but k leftmost layers answer both alike"),
+            ("why", f"for each k, exactly one of {words} is accepted,"),
+            ("", f"but k {layers} under j<i answer both alike"),
         ]
     rows += [("word", word_text(word)) for word in result.words]
     rows += [("readout", result.readout.value)] if result.readout else []
@@ -175,12 +183,18 @@ def translation(result: "Translation", output: str | None) -> Report:
 
 def listed_claim(claim: "Claim", width: int) -> Report:
     data = {"claim": claim.name, "statement": claim.statement, "expected": claim.expected}
-    return data, [f"{claim.name:{width}}  {claim.statement}"]
+    return data, textwrap.wrap(
+        f"{claim.name:{width}}  {claim.statement}", 100, subsequent_indent=" " * (width + 2)
+    )
+
+
+def _wrapped(label: str, text: str) -> list[Row]:
+    return [("" if k else label, line) for k, line in enumerate(textwrap.wrap(text, _TEXT_WIDTH))]
 
 
 def claim(result: "ClaimResult") -> Report:
     surprise = "" if result else f", but {result.expected} was expected"
-    rows = [("claim", result.statement)]
+    rows = _wrapped("claim", result.statement) + _wrapped("method", result.method)
     rows += [("" if k else "covered", line) for k, line in enumerate(result.coverage)]
     if result.coverage:
         rows.append(("words", f"each model is checked {_lengths(result.bound)}"))
@@ -188,6 +202,7 @@ def claim(result: "ClaimResult") -> Report:
     if result.counterexample is not None:
         rows.append(("word", word_text(result.counterexample)))
     rows += [("" if k else "model", x) for k, x in enumerate((result.model or "").splitlines())]
+    rows += _wrapped("instead", result.correction or "")
     return plain(result), [f"{result.claim}: {result.verdict}{surprise}", *aligned(rows)]
 
 

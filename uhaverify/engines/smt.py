@@ -11,11 +11,12 @@ from uhaverify.queries.verdicts import Bounded, Refuted
 
 
 def check(query: SmtQuery) -> Iterator[Bounded | Refuted]:
-    """Ever shorter counterexamples, then the length up to which there is none."""
+    """Ever shorter counterexamples, the last a shortest one; or `Bounded` if there is none."""
     solution = None
     for solution in solutions(query):
         yield Refuted(solution.word)
-    yield Bounded(query.max_len if solution is None else len(solution.word) - 1)
+    if solution is None:
+        yield Bounded(query.max_len)
 
 
 def solutions(query: SmtQuery) -> Iterator[Solution]:

@@ -20,6 +20,7 @@ _TYPES: dict[str, type] = {
     "certificate": str,
     "alphabet": list,
     "readout": str,
+    "plus": str,
     "max_len": int,
     "min_len": int,
     "assuming": str,

@@ -27,6 +27,7 @@ class Options(TypedDict, total=False):
 
     alphabet: Alphabet
     readout: str | None
+    plus: str | None
     max_len: int | None
     min_len: int
     assuming: ModelLike | None

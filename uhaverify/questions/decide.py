@@ -76,7 +76,10 @@ def _reports(
         from uhaverify.engines import smt
 
         assert max_len is not None
-        yield from (("smt", finding) for finding in smt.check(unrolled(comparison, max_len)))
+        for finding in smt.check(unrolled(comparison, max_len)):
+            yield "smt", finding
+        if isinstance(finding, Refuted):
+            yield "smt", Bounded(len(finding.word) - 1)
         return
     yield from (("enumeration", finding) for finding in short_words(comparison))
     try:

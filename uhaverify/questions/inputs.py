@@ -12,6 +12,8 @@ from uhaverify.formats.files import FilePath, check_writable, write_text
 from uhaverify.formats.words import parse_alphabet, show_symbol
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import OTHER, Model, Readout
+from uhaverify.models.cascade import Cascade
+from uhaverify.models.reversed import Reversed
 from uhaverify.models.syntactic import Syntactic
 
 Choice = TypeVar("Choice", bound=StrEnum)
@@ -23,15 +25,20 @@ Alphabet = Sequence[str] | str | None
 """Symbols, or text such as "a,b,c"."""
 
 
-def load(spec: ModelLike, alphabet: Alphabet = None, readout: str | None = None) -> Model:
+def load(
+    spec: ModelLike, alphabet: Alphabet = None, readout: str | None = None, plus: str | None = None
+) -> Model:
     """A model from a file or from inline text such as "ltl:P a".
 
     `alphabet` and `readout` serve a model that declares none. `alphabet` also widens an automaton.
+    With `plus="union"`, + in a regular expression is union.
     """
     symbols = parse_alphabet(alphabet) if isinstance(alphabet, str) else alphabet
     if not isinstance(spec, Model):
-        return formats.load(spec, symbols, None if readout is None else one_of(Readout, readout))
-    if symbols is not None and isinstance(spec, Automaton):
+        return formats.load(
+            spec, symbols, None if readout is None else one_of(Readout, readout), plus
+        )
+    if symbols is not None and isinstance(spec, Automaton | Cascade | Reversed):
         return replace(spec.widened(symbols), source=spec.source)
     if symbols is not None and spec.inferred:
         return _adopt(spec, tuple(symbols), "the given alphabet")

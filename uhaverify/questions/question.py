@@ -35,6 +35,7 @@ class Question:
     models: tuple[ModelLike, ...]
     alphabet: Alphabet = None
     readout: str | None = None
+    plus: str | None = None
     max_len: int | None = None
     min_len: int = 0
     assuming: ModelLike | None = None
@@ -57,17 +58,17 @@ class Question:
         """The models on one alphabet, then the assumed one if there is any."""
         models = list(map(self._subject, self.models))
         if self.assuming is not None:
-            models.append(load(self.assuming, self.alphabet, self.readout))
+            models.append(load(self.assuming, self.alphabet, self.readout, self.plus))
         return on_one_alphabet(models)
 
     def _subject(self, spec: ModelLike) -> Model:
         try:
-            return load(spec, self.alphabet, self.readout)
+            return load(spec, self.alphabet, self.readout, self.plus)
         except InputError:
             if not self.every_position:
                 raise
         # Positions need no readout, so `a` or `P a & F b` must not be refused for lack of one.
-        return load(spec, self.alphabet, self.readout or Readout.LAST)
+        return load(spec, self.alphabet, self.readout or Readout.LAST, self.plus)
 
     def comparison(self, loaded: list[Model]) -> Comparison:
         models = self.subjects(loaded)

@@ -48,13 +48,14 @@ def run(
     vector: str | None = None,
     alphabet: Alphabet = None,
     readout: str | None = None,
+    plus: str | None = None,
     timeout: float = DEFAULT_TIMEOUT,
 ) -> RunResult:
     """Is each word accepted? A word is text such as "abba" or "w0 r 0", or a list of symbols."""
     given = [words] if isinstance(words, str) else list(words)
 
     def work() -> RunResult:
-        (subject,) = with_output([load(model, alphabet, readout)], vector)
+        (subject,) = with_output([load(model, alphabet, readout, plus)], vector)
         symbols = subject.alphabet
         texts = (word if isinstance(word, str) else show_word(word, symbols) for word in given)
         parsed = [parse_word(text, symbols, Place(f"word {k}")) for k, text in enumerate(texts, 1)]
@@ -82,7 +83,11 @@ def _accepted(model: Model, words: list[Word]) -> list[bool]:
 def _trace(model: Model, word: Word) -> Trace:
     if isinstance(model, Automaton):
         return Trace(list(range(len(word) + 1)), [("state", list(model.states(word)))])
-    assert model.readout is not None
+    if model.readout is None:
+        lengths = list(range(len(word) + 1))
+        return Trace(
+            lengths, [("prefix accepted", [int(model.accepts(word[:n])) for n in lengths])]
+        )
     positions = model.readout.positions(len(word))
     if isinstance(model, Formula | Program):
         window = slice(positions.start, positions.stop)

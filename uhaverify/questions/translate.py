@@ -16,7 +16,8 @@ from uhaverify.questions.inputs import Alphabet, ModelLike, check_outputs, load,
 from uhaverify.questions.question import with_output
 from uhaverify.questions.results import Result, Verdict
 from uhaverify.translations.partial_order import Cycle
-from uhaverify.translations.translation import Obstacle, translation
+from uhaverify.translations.reset_cascade import Counter
+from uhaverify.translations.translation import Obstacle, dual_translation, translation
 
 _SPOT_CHECKS = 8
 
@@ -27,17 +28,26 @@ class Target(StrEnum):
     UHAT = "uhat"
     DFA = "dfa"
     POFA = "pofa"
+    RPOFA = "rpofa"
+    CASCADE = "cascade"
+    REGEX = "regex"
+    FO = "fo"
 
     @property
     def kind(self) -> str:
-        return "dfa" if self is Target.POFA else self.value
+        return "dfa" if self in (Target.POFA, Target.RPOFA) else self.value
+
+    @property
+    def has_readout(self) -> bool:
+        return self in (Target.LTL, Target.BRASP, Target.UHAT)
 
 
 @dataclass(frozen=True)
 class Translation:
     """Either `model`, its `text` and the `check` against the source, or why none can exist.
 
-    `certificate` is a cycle of the minimal automaton; other reasons speak of `words`.
+    `certificate` is a cycle or a counter of the minimal automaton; other reasons speak of `words`.
+    If `mirrored`, either is about the reversed language.
     """
 
     exists: bool
@@ -48,8 +58,9 @@ class Translation:
     text: str | None = field(default=None, repr=False)
     check: Result | None = None
     reason: str | None = None
-    certificate: Cycle | None = None
+    certificate: Cycle | Counter | None = None
     words: tuple[Word, ...] = ()
+    mirrored: bool = False
 
     def __bool__(self) -> bool:
         return self.exists
@@ -60,10 +71,12 @@ def translate(
     to: str,
     *,
     leftmost: bool = False,
+    dual: bool = False,
     to_readout: str | None = None,
     vector: str | None = None,
     alphabet: Alphabet = None,
     readout: str | None = None,
+    plus: str | None = None,
     max_len: int | None = None,
     emit_smt: FilePath | None = None,
     timeout: float = DEFAULT_TIMEOUT,
@@ -79,11 +92,19 @@ def translate(
         raise InputError(f"--max-len must be at least 0, not {max_len}")
     if emit_smt is not None and max_len is None:
         raise InputError("--emit-smt needs --max-len")
+    dual = dual or target is Target.RPOFA
+    if dual and (leftmost or wanted is Readout.LAST):
+        raise InputError("--dual and --to rpofa go with neither --leftmost nor readout last")
     check_outputs([emit_smt], [model])
 
     def work() -> Iterator[Translation | Result | str]:
-        (source,) = with_output([load(model, alphabet, readout)], vector)
-        built = _built(source, target, wanted or source.readout or Readout.END, leftmost)
+        (source,) = with_output([load(model, alphabet, readout, plus)], vector)
+        at = wanted or (Readout.START if dual else source.readout or Readout.END)
+        if dual:
+            outcome = dual_translation(source, target.kind, at)
+        else:
+            outcome = translation(source, target, at, leftmost)
+        built = _built(source, outcome, at if target.has_readout else None)
         yield built
         if built.model is None:
             return
@@ -115,14 +136,16 @@ def translate(
     return replace(built, check=check) if built.exists else built
 
 
-def _built(source: Model, target: Target, readout: Readout, leftmost: bool) -> Translation:
-    outcome = translation(source, target, readout, leftmost)
-    about = source.alphabet, source.inferred, None if target.kind == "dfa" else readout
+def _built(source: Model, outcome: Model | Obstacle, readout: Readout | None) -> Translation:
+    about = source.alphabet, source.inferred, readout
     if isinstance(outcome, Obstacle):
-        reason, cycle, words = outcome
-        if cycle and len({source.accepts(word) for word in cycle.confused(1)}) != 2:
-            raise InternalError(f"the source does not tell apart the words of {cycle}")
-        return Translation(False, *about, reason=reason, certificate=cycle, words=words)
+        if outcome.certificate:
+            words = (
+                word[::-1] if outcome.mirrored else word for word in outcome.certificate.confused(1)
+            )
+            if len(set(map(source.accepts, words))) != 2:
+                raise InternalError(f"the source does not bear out {outcome.certificate}")
+        return Translation(False, *about, **outcome._asdict())
     text = dumps(outcome)
     written = parse(Source("the translation", syntax_of(outcome), text))
     return Translation(True, *about, model=written, text=text)

@@ -8,10 +8,10 @@ from uhaverify.translations.unary_form import unary_form
 
 def leftmost_to_rightmost(program: Program) -> Program:
     """The score must read only j, or "an earlier match exists" would answer for another query."""
-    return unary_form(program).rewritten(_vector)
+    return unary_form(program).rewritten(by_rightmost)
 
 
-def _vector(term: Term, operands: list[Term]) -> Term:
+def by_rightmost(term: Term, operands: list[Term]) -> Term:
     if term.op is not Op.ATTEND or term.label != (Side.LEFTMOST, Mask.BEFORE):
         return term.over(operands)
     score, value, default = operands

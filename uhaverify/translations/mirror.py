@@ -1,36 +1,45 @@
-"""The mirror image of a model, which accepts the reversed words."""
+"""The mirror image of a model, which accepts the reversed words. All dual results use it."""
 
 from dataclasses import replace
 
-import numpy as np
-
 from uhaverify.models.automaton import Automaton
-from uhaverify.models.base import Readout
-from uhaverify.models.transformer import Transformer
-from uhaverify.translations.exploration import explore
+from uhaverify.models.base import Model, Readout
+from uhaverify.models.cascade import Cascade
+from uhaverify.models.reversed import Reversed
+from uhaverify.models.syntactic import Syntactic
+from uhaverify.models.terms import Op, Term
+from uhaverify.models.transformer import Head, Transformer
 
-_MARKERS = {Readout.END: Readout.START, Readout.START: Readout.END}
+MIRRORED_READOUT = {Readout.END: Readout.START, Readout.START: Readout.END}
+"""`last` has no mirror image."""
 
-
-def mirror_uhat(model: Transformer) -> Transformer:
-    """Needs a readout at a marker, since `last` has no mirror image."""
-    layers = tuple(
-        replace(
-            layer,
-            heads=tuple(
-                replace(h, side=h.side.mirrored, mask=h.mask.mirrored) for h in layer.heads
-            ),
-        )
-        for layer in model.layers
-    )
-    return model.changed(readout=_MARKERS[model.readout], layers=layers)
+_OPERATORS = {Op.PAST: Op.FUTURE, Op.FUTURE: Op.PAST, Op.SINCE: Op.UNTIL, Op.UNTIL: Op.SINCE}
 
 
-def mirror_dfa(automaton: Automaton) -> Automaton:
-    """A state is the set of states from which the word read so far, reversed, is accepted."""
-    by_symbol = np.array(automaton.next).T
-    accepting = np.array([state in automaton.accepting for state in range(len(automaton.next))])
-    sets, table = explore(accepting, lambda rows: rows[:, by_symbol])
-    return Automaton.from_lists(
-        automaton.alphabet, table.tolist(), sets[:, automaton.start].tolist()
-    )
+def mirror(model: Model) -> Model:
+    if isinstance(model, Reversed):
+        return model.inner
+    if isinstance(model, Automaton | Cascade):
+        return Reversed(model.alphabet, model)
+    if isinstance(model, Transformer):
+        layers = (replace(layer, heads=tuple(map(_head, layer.heads))) for layer in model.layers)
+        model = model.changed(layers=tuple(layers))
+    else:
+        assert isinstance(model, Syntactic)
+        model = model.rewritten(_term)
+    return model.changed(readout=MIRRORED_READOUT[model.readout]) if model.readout else model
+
+
+def _head(head: Head) -> Head:
+    return replace(head, side=head.side.mirrored, mask=head.mask.mirrored)
+
+
+def _term(term: Term, operands: list[Term]) -> Term:
+    label = term.label
+    if term.op is Op.ATTEND:
+        label = tuple(part.mirrored for part in label)
+    elif term.op is Op.LESS:
+        label = label[::-1]
+    elif term.op is Op.CONCAT:
+        operands = operands[::-1]
+    return Term(_OPERATORS.get(term.op, term.op), tuple(operands), label)

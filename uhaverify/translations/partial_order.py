@@ -41,19 +41,27 @@ def partial_order(automaton: Automaton) -> Automaton | Cycle:
 
 
 def _cycle(automaton: Automaton, component: set[int]) -> Cycle:
-    alphabet, table, accepting = automaton.alphabet, automaton.next, automaton.accepting
+    alphabet, table = automaton.alphabet, automaton.next
     p = min(component)
     k, q = next((k, q) for k, q in enumerate(table[p]) if q != p and q in component)
-    return Cycle(
-        u=shortest_word(alphabet, automaton.start, table.__getitem__, lambda state: state == p),
-        v=(alphabet[k],),
-        w=shortest_word(alphabet, q, table.__getitem__, lambda state: state == p),
-        z=shortest_word(
-            alphabet,
-            (p, q),
-            lambda pair: zip(table[pair[0]], table[pair[1]], strict=True),
-            lambda pair: (pair[0] in accepting) != (pair[1] in accepting),
-        ),
+    back = shortest_word(alphabet, q, table.__getitem__, p.__eq__)
+    return Cycle(access_word(automaton, p), (alphabet[k],), back, telling_word(automaton, p, q))
+
+
+def access_word(automaton: Automaton, state: int) -> Word:
+    return shortest_word(
+        automaton.alphabet, automaton.start, automaton.next.__getitem__, state.__eq__
+    )
+
+
+def telling_word(automaton: Automaton, p: int, q: int) -> Word:
+    """A word that is accepted from just one of two states of a minimal automaton."""
+    table, accepting = automaton.next, automaton.accepting
+    return shortest_word(
+        automaton.alphabet,
+        (p, q),
+        lambda pair: zip(table[pair[0]], table[pair[1]], strict=True),
+        lambda pair: (pair[0] in accepting) != (pair[1] in accepting),
     )
 
 

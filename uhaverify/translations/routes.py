@@ -7,17 +7,31 @@ from typing import Any
 
 import networkx as nx
 
+from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model
 from uhaverify.models.logic import Logical
+from uhaverify.models.minimise import minimise
+from uhaverify.models.reversed import Reversed
 from uhaverify.translations.brasp_to_ltl import brasp_to_ltl
 from uhaverify.translations.brasp_to_uhat import brasp_to_uhat
 from uhaverify.translations.cascade_to_brasp import cascade_to_brasp
+from uhaverify.translations.fo_to_dfa import fo_to_dfa
 from uhaverify.translations.ltl_to_brasp import ltl_to_brasp
 from uhaverify.translations.ltl_to_dfa import ltl_to_dfa
+from uhaverify.translations.ltl_to_fo import ltl_to_fo
+from uhaverify.translations.regex_to_dfa import regex_to_dfa
+from uhaverify.translations.reversal import reversal
 from uhaverify.translations.simplify import simplify
 from uhaverify.translations.uhat_to_brasp import uhat_to_brasp
 from uhaverify.translations.uhat_to_dfa import uhat_to_dfa
 from uhaverify.translations.uhat_to_ltl import uhat_to_ltl
+
+
+def _reversed_to_dfa(model: Reversed) -> Automaton:
+    inner = convert(model.inner, "dfa")
+    assert isinstance(inner, Automaton)
+    return reversal(minimise(inner))
+
 
 CONSTRUCTIONS: dict[tuple[str, str], Callable[[Any], Model]] = {
     ("ltl", "brasp"): ltl_to_brasp,
@@ -28,6 +42,10 @@ CONSTRUCTIONS: dict[tuple[str, str], Callable[[Any], Model]] = {
     ("uhat", "ltl"): uhat_to_ltl,
     ("uhat", "dfa"): uhat_to_dfa,
     ("cascade", "brasp"): cascade_to_brasp,
+    ("ltl", "fo"): ltl_to_fo,
+    ("fo", "dfa"): fo_to_dfa,
+    ("regex", "dfa"): regex_to_dfa,
+    ("reversed", "dfa"): _reversed_to_dfa,
 }
 """Those that apply to every model of their kind."""
 

@@ -1,69 +1,149 @@
 """A language as a given kind of model under a given readout, or the reason why there is none."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
-from uhaverify.errors import InputError, Place
+from uhaverify.errors import LimitError
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model, Readout, Word
 from uhaverify.models.brasp import Program
+from uhaverify.models.cascade import Cascade
+from uhaverify.models.first_order import Sentence
 from uhaverify.models.logic import Logical
 from uhaverify.models.ltl import Formula
+from uhaverify.models.minimise import minimise
+from uhaverify.models.regex import Regex
 from uhaverify.models.terms import FALSE, TRUE, any_of, symbol
 from uhaverify.models.transformer import Transformer
 from uhaverify.translations.cascade_to_brasp import cascade_to_brasp
-from uhaverify.translations.minimise import minimise
+from uhaverify.translations.dfa_to_ltl import dfa_to_ltl
+from uhaverify.translations.dfa_to_regex import dfa_to_regex, pofa_to_regex
+from uhaverify.translations.fo_to_brasp import fo_to_brasp
+from uhaverify.translations.mirror import MIRRORED_READOUT, mirror
 from uhaverify.translations.partial_order import Cycle, partial_order, shortest_word
 from uhaverify.translations.pofa_to_cascade import pofa_to_cascade
 from uhaverify.translations.readouts import with_readout
+from uhaverify.translations.reset_cascade import Counter
 from uhaverify.translations.routes import convert
 
 
 class Obstacle(NamedTuple):
-    """Why no such model exists: a cycle, or else words that the reason speaks of."""
+    """Why no such model exists: a certificate, or else words that the reason speaks of.
+
+    If `mirrored`, they are about the reversed language.
+    """
 
     reason: str
-    cycle: Cycle | None = None
+    certificate: Cycle | Counter | None = None
     words: tuple[Word, ...] = ()
+    mirrored: bool = False
 
 
 def translation(model: Model, kind: str, readout: Readout, leftmost: bool) -> Model | Obstacle:
-    if kind == "dfa" and not leftmost:
-        return minimal_dfa(model)
-    if kind in ("dfa", "pofa"):
-        ordered = partial_order(minimal_dfa(model))
-        if isinstance(ordered, Cycle):
-            return Obstacle("the language is not R-trivial, so no POFA recognises it", ordered)
-        return ordered
-    if readout is Readout.LAST and model.accepts(()):
-        return Obstacle("the language has the empty word, which readout last rejects", words=((),))
-    if isinstance(model, Logical | Transformer):
-        result = model
-        if model.readout is not readout:
-            formula = convert(model, "ltl")
-            assert isinstance(formula, Formula)
-            result = with_readout(formula, readout)
-        if not leftmost or result.is_leftmost:
-            return convert(result, kind)
-    automaton = minimal_dfa(model)
-    program = _leftmost_program(automaton, readout if leftmost else Readout.END)
-    if isinstance(program, Program):
-        return translation(program, kind, readout, leftmost)
-    if leftmost:
-        return program
-    if readout is Readout.LAST and isinstance(
-        last := _leftmost_program(automaton, readout), Program
-    ):
-        return convert(last, kind)
-    raise InputError(
-        f"only a partially ordered automaton translates to {kind}, and this one has a cycle",
-        Place(model.name),
-    )
+    """`readout` matters for the kinds that have one. For the others, `leftmost` is R-trivial."""
+    match kind:
+        case "dfa" if not leftmost:
+            return minimal_dfa(model)
+        case "dfa" | "pofa":
+            return _pofa(minimal_dfa(model))
+        case "cascade":
+            pofa = _pofa(minimal_dfa(model))
+            return pofa_to_cascade(pofa) if isinstance(pofa, Automaton) else pofa
+        case "regex":
+            return _regex(model, leftmost)
+        case "fo":
+            return _sentence(model, leftmost)
+        case _:
+            return _attending(model, kind, readout, leftmost)
+
+
+def dual_translation(model: Model, kind: str, readout: Readout) -> Model | Obstacle:
+    """The mirror image of a leftmost model: `F` alone, or rightmost under i<j, or L-trivial."""
+    if model.readout is Readout.LAST:
+        model = _at(model, Readout.END)
+    result = translation(mirror(model), kind, MIRRORED_READOUT[readout], leftmost=True)
+    if isinstance(result, Obstacle):
+        return result._replace(reason=f"read from the right, {result.reason}", mirrored=True)
+    return mirror(result)
 
 
 def minimal_dfa(model: Model) -> Automaton:
     automaton = convert(model, "dfa")
     assert isinstance(automaton, Automaton)
     return minimise(automaton)
+
+
+def _pofa(automaton: Automaton) -> Automaton | Obstacle:
+    ordered = partial_order(automaton)
+    if isinstance(ordered, Cycle):
+        return Obstacle("the language is not R-trivial, so no POFA recognises it", ordered)
+    return ordered
+
+
+def _if_dual(model: Model, kind: str) -> Model | None:
+    """The dual form, where the language has one and it is not too large to find."""
+    with suppress(LimitError):
+        if isinstance(result := dual_translation(model, kind, Readout.START), Model):
+            return result
+    return None
+
+
+def _regex(model: Model, leftmost: bool) -> Model | Obstacle:
+    """An R-expression if there is one, else an L-expression, else any."""
+    automaton = minimal_dfa(model)
+    pofa = _pofa(automaton)
+    if leftmost:
+        return pofa_to_regex(pofa) if isinstance(pofa, Automaton) else pofa
+    if isinstance(pofa, Automaton):
+        with suppress(LimitError):
+            return pofa_to_regex(pofa)
+    return _if_dual(automaton, "regex") or (
+        model if isinstance(model, Regex) else dfa_to_regex(automaton)
+    )
+
+
+def _sentence(model: Model, leftmost: bool) -> Model | Obstacle:
+    """From an automaton or expression, PFO² or FFO² if there is one. A formula keeps its shape."""
+    if isinstance(model, Sentence) and (model.is_pfo2 or not leftmost):
+        return model
+    if not leftmost and model.readout is None:
+        model = minimal_dfa(model)
+        if isinstance(_pofa(model), Obstacle) and (dual := _if_dual(model, "fo")):
+            return dual
+    readout = Readout.END if leftmost else model.readout or Readout.END
+    formula = _attending(model, "ltl", readout, leftmost)
+    return convert(formula, "fo") if isinstance(formula, Model) else formula
+
+
+def _attending(model: Model, kind: str, readout: Readout, leftmost: bool) -> Model | Obstacle:
+    """A formula, program or transformer. It keeps the source's structure wherever that will do."""
+    if readout is Readout.LAST and model.accepts(()):
+        return Obstacle("the language has the empty word, which readout last rejects", words=((),))
+    direct = cascade_to_brasp(model) if isinstance(model, Cascade) else model
+    direct = fo_to_brasp(model) or model if isinstance(model, Sentence) else direct
+    if isinstance(direct, Logical | Transformer):
+        direct = _at(direct, readout)
+        if not leftmost or direct.is_leftmost:
+            return convert(direct, kind)
+    automaton = minimal_dfa(model)
+    if not leftmost and readout is Readout.START and (dual := _if_dual(automaton, kind)):
+        return dual
+    judged_at = Readout.END if readout is Readout.START and not leftmost else readout
+    result: Logical | Obstacle = _leftmost_program(automaton, judged_at)
+    if isinstance(result, Obstacle) and not leftmost:
+        formula = dfa_to_ltl(automaton)
+        reason = "the language is not star-free, so no formula or hard-attention model has it"
+        result = Obstacle(reason, formula) if isinstance(formula, Counter) else formula
+    return result if isinstance(result, Obstacle) else convert(_at(result, readout), kind)
+
+
+def _at(model: Model, readout: Readout) -> Logical | Transformer:
+    if model.readout is not readout:
+        formula = convert(model, "ltl")
+        assert isinstance(formula, Formula)
+        return with_readout(formula, readout)
+    assert isinstance(model, Logical | Transformer)
+    return model
 
 
 def _leftmost_program(automaton: Automaton, readout: Readout) -> Program | Obstacle:

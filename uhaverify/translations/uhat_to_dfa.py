@@ -12,19 +12,20 @@ from uhaverify.models.attention import Side
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout
 from uhaverify.models.discrete.variables import number_rows
+from uhaverify.models.exploration import Rows, explore
+from uhaverify.models.minimise import minimise, quotient
 from uhaverify.models.precision import Numbers
 from uhaverify.models.transformer import Head, Layer, Transformer
-from uhaverify.translations.exploration import Rows, explore
 from uhaverify.translations.ltl_to_dfa import ltl_to_dfa
-from uhaverify.translations.minimise import quotient
-from uhaverify.translations.mirror import mirror_dfa, mirror_uhat
+from uhaverify.translations.mirror import mirror
+from uhaverify.translations.reversal import reversal
 from uhaverify.translations.simplify import simplify
 from uhaverify.translations.uhat_to_ltl import uhat_to_ltl
 
 _NOTHING = -1
 
 
-class _Transducer(NamedTuple):
+class Transducer(NamedTuple):
     """In a state, `x[emits[state, k]]` is the activation of symbol k, or of the marker if last."""
 
     next: Numbers
@@ -36,21 +37,29 @@ def uhat_to_dfa(model: Transformer) -> Automaton:
     if model.readout is not Readout.START and not any(h.mask.sees_after for h in model.heads):
         return _left_to_right(model)
     if model.readout is Readout.START and not any(h.mask.sees_before for h in model.heads):
-        return mirror_dfa(_left_to_right(mirror_uhat(model)))
-    return ltl_to_dfa(
-        simplify(uhat_to_ltl(model))
-    )  # No single pass follows heads that look both ways.
+        mirrored = mirror(model)
+        assert isinstance(mirrored, Transformer)
+        return reversal(minimise(_left_to_right(mirrored)))
+    # No single pass follows heads that look both ways.
+    return ltl_to_dfa(simplify(uhat_to_ltl(model)))
+
+
+def transducers(model: Transformer) -> list[Transducer]:
+    """One for the embedding and for each layer. No head may look ahead."""
+    symbols = len(model.alphabet)
+    letters = np.arange(symbols + (model.readout is Readout.END))
+    machines = [Transducer(np.zeros((1, symbols), dtype=np.int64), letters[None], model.embedding)]
+    for layer in model.layers:
+        machines.append(_minimal(_after(model, layer, machines[-1], letters)))
+    return machines
 
 
 def _left_to_right(model: Transformer) -> Automaton:
     symbols = len(model.alphabet)
     at_end = model.readout is Readout.END
-    everywhere = np.arange(symbols + at_end)
-    read = everywhere[symbols:] if at_end else everywhere
-    machine = _Transducer(np.zeros((1, symbols), dtype=np.int64), everywhere[None], model.embedding)
-    for layer in model.layers[:-1]:
-        machine = _minimal(_after(model, layer, machine, everywhere))
-    machine = _after(model, model.layers[-1] if model.layers else Layer(()), machine, read)
+    below = transducers(model.changed(layers=model.layers[:-1]))[-1]
+    read = np.array([symbols]) if at_end else np.arange(symbols)  # The top layer matters only here.
+    machine = _after(model, model.layers[-1] if model.layers else Layer(()), below, read)
     accepts = (model.output(machine.x) > 0)[machine.emits]
     if at_end:
         return Automaton.from_lists(model.alphabet, machine.next.tolist(), accepts[:, 0].tolist())
@@ -87,7 +96,7 @@ class _Memory:
         return np.where(pick == _NOTHING, self.count, pick % self.count)
 
 
-def _after(model: Transformer, layer: Layer, below: _Transducer, letters: Numbers) -> _Transducer:
+def _after(model: Transformer, layer: Layer, below: Transducer, letters: Numbers) -> Transducer:
     """The transducer one layer up, which emits for `letters` only."""
     asking = np.unique(below.emits[:, letters])
     memories = [_Memory(model, head, below.x, asking) for head in layer.heads]
@@ -110,9 +119,9 @@ def _after(model: Transformer, layer: Layer, below: _Transducer, letters: Number
     cases, case = number_rows(np.stack([own, *picks], axis=2).reshape(own.size, -1))
     fetched = (memory.values[cases[:, 1 + k]] for k, memory in enumerate(memories))
     x, emitted = number_rows(layer.finish(model.precision, below.x[cases[:, 0]], fetched))
-    return _Transducer(table, emitted[case].reshape(own.shape), x)
+    return Transducer(table, emitted[case].reshape(own.shape), x)
 
 
-def _minimal(machine: _Transducer) -> _Transducer:
+def _minimal(machine: Transducer) -> Transducer:
     kept, table = quotient(machine.next.tolist(), number_rows(machine.emits)[1].tolist())
-    return _Transducer(np.array(table), machine.emits[kept], machine.x)
+    return Transducer(np.array(table), machine.emits[kept], machine.x)

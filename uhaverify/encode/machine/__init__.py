@@ -1,8 +1,9 @@
 """The circuit encoding: one latch for each bit that a model carries along the word."""
 
-from uhaverify.encode.machine.automaton import automaton_accepts
+from importlib import import_module
+
 from uhaverify.encode.machine.logic import truth_value
-from uhaverify.models.automaton import Automaton
+from uhaverify.encode.machine.reversed import readout_of
 from uhaverify.models.base import Model, Readout
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.models.logic import Logical
@@ -17,6 +18,15 @@ from uhaverify.queries.circuit import (
     trimmed,
 )
 
+_ENCODERS = {
+    "uhat": ("transformer", "transformer_accepts"),
+    "dfa": ("automaton", "automaton_accepts"),
+    "regex": ("regex", "regex_accepts"),
+    "fo": ("first_order", "sentence_accepts"),
+    "cascade": ("cascade", "cascade_accepts"),
+    "reversed": ("reversed", "reversed_accepts"),
+}
+
 
 def machine(comparison: Comparison) -> Query:
     """A query whose bad words are exactly the counterexamples to `comparison`."""
@@ -26,7 +36,7 @@ def machine(comparison: Comparison) -> Query:
     values = [_value(circuit, symbols, model) for model in models]
     direction = prevailing(circuit)
     answers = [
-        _answer(circuit, value, model.readout, direction)
+        _answer(circuit, value, model.readout or readout_of(model), direction)
         for model, value in zip(models, values, strict=True)
     ]
     if comparison.every_position:
@@ -51,12 +61,10 @@ def _value(circuit: Circuit, symbols: dict[str, int], model: Model) -> int:
     """A literal that is the model's answer at its readout position."""
     if isinstance(model, Logical):
         return truth_value(circuit, symbols, model.term)
-    if isinstance(model, Automaton):
-        return automaton_accepts(circuit, symbols, model)
     # Imported late: numpy takes longer to load than a small question takes to answer.
-    from uhaverify.encode.machine.transformer import transformer_accepts
-
-    return transformer_accepts(circuit, symbols, model)
+    module, function = _ENCODERS[model.kind]
+    literal: int = getattr(import_module(f"{__name__}.{module}"), function)(circuit, symbols, model)
+    return literal
 
 
 def _answer(circuit: Circuit, value: int, readout: Readout | None, direction: int) -> int:

@@ -1,0 +1,155 @@
+"""Half-resets, cascades and partially ordered automata as leftmost programs (appendix C.1)."""
+
+from collections.abc import Iterator, Sequence
+from itertools import compress, product
+
+from uhaverify.claims import families
+from uhaverify.claims.claim import (
+    Case,
+    Claim,
+    Family,
+    Hypothesis,
+    Obligation,
+    Sweep,
+    is_leftmost,
+    require,
+    same_language,
+)
+from uhaverify.claims.families import AB, ABC
+from uhaverify.claims.free_operands import Free, free_operands
+from uhaverify.models.automaton import Automaton
+from uhaverify.models.base import Model, Readout
+from uhaverify.models.brasp import Program
+from uhaverify.models.cascade import Cascade, Pattern, Trigger
+from uhaverify.models.minimise import minimise
+from uhaverify.models.random_descriptions import random_cascade
+from uhaverify.models.terms import Term
+from uhaverify.translations.brasp_to_uhat import brasp_to_uhat
+from uhaverify.translations.cascade_to_brasp import cascade_to_brasp, flips, half_reset
+from uhaverify.translations.partial_order import partial_order
+from uhaverify.translations.pofa_to_cascade import pofa_to_cascade
+
+
+def _simulates(cascade: Cascade) -> Iterator[Obligation]:
+    program = cascade_to_brasp(cascade)
+    yield same_language(cascade, program)
+    for k in range(len(cascade.half_resets)):
+        vector = program.changed(term=program.names[f"On{k}"])
+        yield from require(vector.is_leftmost, f"the vector of half-reset {k} is not leftmost")
+        yield same_language(cascade.changed(accepting=(Pattern((k,), ()),)), vector)
+
+
+def _step(free: Free, vector: Term, flipping: Sequence[bool]) -> Case:
+    """The vector must be the half-reset's state before each position, and after the word."""
+    program = Program(free.alphabet, free.readout, vector)
+    # Off; just flipped; on. The last position still sees the state before its own symbol.
+    table = [list(map(int, flipping)), *[[2] * len(flipping)] * 2]
+    automaton = Automaton.from_lists(
+        free.alphabet, table, [False, free.readout is Readout.END, True]
+    )
+    unfit = require(program.is_leftmost, "the vector is not leftmost")
+    return Case(program, [*unfit, same_language(automaton, program)])
+
+
+def _read_forwards(count: int) -> Iterator[Free]:
+    return (free for free in free_operands(count) if free.readout is not Readout.START)
+
+
+def _half_reset_steps() -> Family:
+    cases = (_step(free, half_reset(*free.operands), [False, True]) for free in _read_forwards(1))
+    return Family("steps: a half-reset that flips on a free vector, at last and at end", cases)
+
+
+def _cascade_steps() -> Family:
+    """A symbol's first bit is the letter, and the other two are states of earlier half-resets."""
+
+    def cases() -> Iterator[Case]:
+        patterns = [
+            Pattern(*(tuple(k for k in (0, 1) if wanted[k] == bit) for bit in "10"))
+            for wanted in product("-01", repeat=2)
+        ]
+        for free in _read_forwards(3):
+            _, *states = free.operands
+            letters = [tuple(name for name in free.alphabet if name[0] == bit) for bit in "01"]
+            singles = [[Trigger(letters[1], pattern)] for pattern in patterns]
+            pairs = [[*one, Trigger(letters[0], Pattern((1,), (0,)))] for one in singles]
+            for triggers in ([], *singles, *pairs):
+                flipping = [
+                    any(
+                        name in names and when.matches([x == "1" for x in name[1:]])
+                        for names, when in triggers
+                    )
+                    for name in free.alphabet
+                ]
+                yield _step(free, half_reset(flips(triggers, states)), flipping)
+
+    return Family(
+        "steps: a half-reset on top of two free states, with each kind of trigger", cases()
+    )
+
+
+def _half_resets(sweep: Sweep) -> Iterator[Family]:
+    alphabet = tuple(f"s{k}" for k in range(3 + sweep.size))
+    subsets = (tuple(compress(alphabet, bits)) for bits in product((0, 1), repeat=len(alphabet)))
+    always, on = Pattern((), ()), (Pattern((0,), ()),)
+    cascades = (Cascade(alphabet, ((Trigger(subset, always),),), on) for subset in subsets)
+    yield Family(f"half-resets: all over {len(alphabet)} symbols", cascades)
+
+
+def cascades(sweep: Sweep) -> Iterator[Family]:
+    most = 6 * sweep.size
+    yield families.seeded(
+        sweep,
+        30,
+        f"cascades of 2 to {most} half-resets",
+        lambda _: random_cascade(
+            sweep.rng, sweep.rng.choice([AB, ABC]), sweep.rng.randint(2, most)
+        ),
+    )
+
+
+def _pofa_is_uhat(automaton: Automaton) -> Iterator[Obligation]:
+    ordered = partial_order(minimise(automaton))
+    assert isinstance(ordered, Automaton)
+    program = cascade_to_brasp(pofa_to_cascade(ordered))
+    for result in (program, brasp_to_uhat(program)):
+        yield from require(is_leftmost(result), f"its translation to {result.kind} is not leftmost")
+        yield same_language(automaton, result)
+
+
+def _is_pofa(model: Model) -> bool:
+    return isinstance(model, Automaton) and isinstance(partial_order(minimise(model)), Automaton)
+
+
+CLAIMS = (
+    Claim(
+        "lemC.1",
+        "A leftmost B-RASP program simulates every half-reset.",
+        "the translator is run on a half-reset that flips on a free vector",
+        Hypothesis(
+            "a cascade of one half-reset",
+            lambda model: isinstance(model, Cascade) and len(model.half_resets) == 1,
+        ),
+        _simulates,
+        _half_resets,
+        _half_reset_steps,
+    ),
+    Claim(
+        "lemC.2",
+        "If a leftmost B-RASP program simulates an automaton, one also simulates its cascade "
+        "with a half-reset.",
+        "induction on the cascade: the translator adds a half-reset to free state vectors",
+        Hypothesis("a cascade of half-resets", lambda model: isinstance(model, Cascade)),
+        _simulates,
+        cascades,
+        _cascade_steps,
+    ),
+    Claim(
+        "thmC.1",
+        "Every partially ordered automaton is equivalent to a leftmost transformer.",
+        "the program and the transformer built from each automaton are proved equal to it",
+        Hypothesis("a partially ordered automaton", _is_pofa),
+        _pofa_is_uhat,
+        lambda sweep: families.automata(sweep, ordered=True),
+    ),
+)

@@ -1,0 +1,150 @@
+"""LTL and B-RASP (section 6), and the rewritings of B-RASP (sections 3.1 and 5)."""
+
+from collections.abc import Callable, Iterator
+from itertools import chain, product
+
+from uhaverify.claims import families
+from uhaverify.claims.claim import (
+    Claim,
+    Family,
+    Hypothesis,
+    Obligation,
+    require,
+    same_everywhere,
+    stays_leftmost,
+)
+from uhaverify.claims.families import BEFORE, LEFT
+from uhaverify.claims.free_operands import free_operands
+from uhaverify.models.attention import Mask, Side
+from uhaverify.models.base import Readout
+from uhaverify.models.brasp import Program, at_j, attend, query_parts
+from uhaverify.models.ltl import Formula, future, past, since, until
+from uhaverify.models.terms import FALSE, TRUE, Op, Term, symbol
+from uhaverify.translations.brasp_to_ltl import brasp_to_ltl
+from uhaverify.translations.leftmost_to_rightmost import by_rightmost, leftmost_to_rightmost
+from uhaverify.translations.ltl_to_brasp import ltl_to_brasp
+from uhaverify.translations.unary_form import unary_form
+
+PROGRAM = Hypothesis("a B-RASP program", lambda model: isinstance(model, Program))
+
+_INDUCTION = "induction on the {}: the translator is run on each step with free operands"
+
+
+def _ltl_is_brasp(formula: Formula) -> Iterator[Obligation]:
+    program = ltl_to_brasp(formula)
+    yield from stays_leftmost(formula, program)
+    yield same_everywhere(formula, program)
+
+
+def _brasp_is_ltl(program: Program) -> Iterator[Obligation]:
+    formula = brasp_to_ltl(program)
+    yield from stays_leftmost(program, formula)
+    yield same_everywhere(program, formula)
+
+
+def _has_unary_form(program: Program) -> Iterator[Obligation]:
+    unary = unary_form(program)
+    reads_i = any(query_parts(*operation.args[:2]) for operation in unary.operations)
+    yield from require(not reads_i, "a score or value of its unary form still reads i")
+    yield from stays_leftmost(program, unary)
+    yield same_everywhere(program, unary)
+
+
+def rightmost_suffices(program: Program) -> Iterator[Obligation]:
+    rewritten = leftmost_to_rightmost(program)
+    left = any(term.label == (Side.LEFTMOST, Mask.BEFORE) for term in rewritten.operations)
+    yield from require(not left, "its rewriting still attends leftmost under j<i")
+    yield same_everywhere(program, rewritten)
+
+
+def _positionwise(f: Term, g: Term) -> list[Term]:
+    return [TRUE, FALSE, f, ~f, f & g, f | g]
+
+
+def _ltl_steps() -> Family:
+    def members() -> Iterator[Formula]:
+        for alphabet, readout, (f, g) in free_operands(2):
+            temporal = past(f), future(f), since(f, g), until(f, g)
+            for term in (symbol(alphabet[0]), *_positionwise(f, g), *temporal):
+                yield Formula(alphabet, readout, term)
+
+    return Family(
+        "steps: each operator, readout and value of the operands at the marker", members()
+    )
+
+
+def _program_steps(operations: Callable[[], Iterator[Program]]) -> Callable[[], Family]:
+    def connectives() -> Iterator[Program]:
+        for alphabet, readout, (f, g) in free_operands(2):
+            under_j = (
+                attend(Side.LEFTMOST, Mask.BEFORE, score, at_j(g), FALSE)
+                for score in _positionwise(at_j(f), at_j(g))
+            )
+            for term in (symbol(alphabet[0]), *_positionwise(f, g), *under_j):
+                yield Program(alphabet, readout, term)
+
+    description = "steps: each connective, operation, readout and value at the marker"
+    return lambda: Family(description, chain(connectives(), operations()))
+
+
+def _unary_operations() -> Iterator[Program]:
+    for side, mask, (alphabet, readout, (s, v, d)) in product(Side, Mask, free_operands(3)):
+        yield Program(alphabet, readout, attend(side, mask, at_j(s), at_j(v), d))
+
+
+def _leftmost_with_any_value() -> Iterator[Program]:
+    """At each i a value is some vector of j. Two of them, chosen by x, stand for any number."""
+    for alphabet, readout, (s, x, v, w, d) in free_operands(5):
+        value = (x & at_j(v)) | (~x & at_j(w))
+        yield Program(alphabet, readout, attend(Side.LEFTMOST, Mask.BEFORE, at_j(s), value, d))
+
+
+CLAIMS = (
+    Claim(
+        "thm6.1",
+        "Every LTL formula has a B-RASP vector that agrees with it at every position, and P needs "
+        "only leftmost attention.",
+        _INDUCTION.format("formula"),
+        Hypothesis("an LTL formula", lambda model: isinstance(model, Formula)),
+        _ltl_is_brasp,
+        lambda sweep: chain(families.formulas(sweep), families.formulas(sweep, [Op.PAST])),
+        _ltl_steps,
+    ),
+    Claim(
+        "thm6.2",
+        "Every B-RASP vector with unary scores and values has an LTL formula that agrees with it "
+        "at every position, and leftmost attention needs only P.",
+        _INDUCTION.format("program"),
+        PROGRAM,
+        _brasp_is_ltl,
+        families.programs,
+        _program_steps(_unary_operations),
+    ),
+    Claim(
+        "unary-form",
+        "Every B-RASP program can be rewritten so that its scores and values read only j.",
+        "the rewriting is proved equal to each program, at every position",
+        PROGRAM,
+        _has_unary_form,
+        families.programs,
+    ),
+    Claim(
+        "fact-i",
+        "Two rightmost operations simulate a leftmost one under j<i whose score reads only j.",
+        _INDUCTION.format("program"),
+        PROGRAM,
+        rightmost_suffices,
+        lambda sweep: families.programs(sweep, LEFT, BEFORE),
+        _program_steps(_leftmost_with_any_value),
+    ),
+    Claim(
+        "fact-i-any-score",
+        "The same two rightmost operations simulate a leftmost one with any score.",
+        "the rewriting is applied without the unary form, to the smallest programs first",
+        PROGRAM,
+        lambda program: [same_everywhere(program, program.rewritten(by_rightmost))],
+        lambda sweep: families.programs(sweep, LEFT, BEFORE, [Readout.LAST]),
+        correction="The score must read only j, or the first operation answers for another "
+        "query. See fact-i.",
+    ),
+)

@@ -1,0 +1,40 @@
+"""The transition monoid of an automaton, which for a minimal one is the syntactic monoid."""
+
+import networkx as nx
+import numpy as np
+
+from uhaverify.models.automaton import Automaton
+from uhaverify.models.exploration import explore
+from uhaverify.models.precision import Numbers
+
+
+class Monoid:
+    """`elements[m, q]` is the state that element m takes state q to. Element 0 is the identity."""
+
+    def __init__(self, automaton: Automaton) -> None:
+        states = len(automaton.next)
+        self._letters = np.array(automaton.next).T.astype(np.min_scalar_type(states))
+        identity = np.arange(states, dtype=self._letters.dtype)
+        self.elements, self._right = explore(identity, lambda x: self._letters[:, x].swapaxes(0, 1))
+
+    @property
+    def is_r_trivial(self) -> bool:
+        """No two elements are multiples of each other on the right."""
+        return _has_only_loops(self._right)
+
+    @property
+    def is_l_trivial(self) -> bool:
+        return _has_only_loops(explore(self.elements[0], lambda x: x[:, self._letters])[1])
+
+    @property
+    def is_aperiodic(self) -> bool:
+        """x^n = x^(n+1) for every x, once n is the number of states."""
+        power = self.elements
+        for _ in range(self.elements.shape[1].bit_length()):
+            power = np.take_along_axis(power, power, axis=1)
+        return bool((np.take_along_axis(self.elements, power, axis=1) == power).all())
+
+
+def _has_only_loops(products: Numbers) -> bool:
+    edges = [(m, n) for m, row in enumerate(products.tolist()) for n in row if n != m]
+    return nx.is_directed_acyclic_graph(nx.DiGraph(edges))

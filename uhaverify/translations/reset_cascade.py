@@ -1,0 +1,225 @@
+"""A counter-free automaton as a cascade of resets (Krohn and Rhodes, by the holonomy method).
+
+Each state of the cascade so far leaves a set of the automaton's states possible. A level takes the
+largest such sets. A symbol either shrinks one, and so tells which of a few tiles the state is in,
+or maps it one-to-one onto another. Without a counter, those maps never permute a set, so the tile
+stays as it is. The level is therefore a register that is either overwritten or held.
+
+Absorbing states are left out: once there, nothing more needs to be known.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from typing import NamedTuple, TypeVar
+
+import networkx as nx
+
+from uhaverify.errors import LimitError
+from uhaverify.models.automaton import Automaton
+from uhaverify.models.base import Word
+from uhaverify.models.minimise import quotient
+from uhaverify.translations.partial_order import access_word, shortest_word, telling_word
+
+State = TypeVar("State", bound=Hashable)
+
+MAX_STATES = 50_000
+GONE = -1
+"""Where a table of successors has none, since the automaton is absorbed."""
+
+Table = list[list[int]]
+
+
+class Counter(NamedTuple):
+    """After `u`, repeating `v` moves through `period` states, and `z` tells the first two apart."""
+
+    u: Word
+    v: Word
+    z: Word
+    period: int
+
+    def confused(self, layers: int) -> tuple[Word, Word]:
+        """Exactly one is in the language, yet this many layers under j<i answer both alike."""
+        rounds = self.u + self.v * (self.period * layers)
+        return rounds + self.z, rounds + self.v + self.z
+
+
+class Level(NamedTuple):
+    """A register that starts at 0, on top of the automaton `below`.
+
+    At a state of `below` and a symbol, `writes` gives the number written, or None if the register
+    is held. Where it has no entry, the register does not matter.
+    """
+
+    below: Table
+    writes: dict[tuple[int, int], int | None]
+
+
+def reachable(
+    start: State, successors: Callable[[State], Iterable[State | None]]
+) -> tuple[list[State], Table]:
+    """The states, and the table of their successors' numbers. None becomes `GONE`."""
+    states = [start]
+    table: Table = []
+    numbers: dict[State | None, int] = {None: GONE, start: 0}
+    for state in states:
+        table.append([])
+        for target in successors(state):
+            if target is not None and target not in numbers:
+                numbers[target] = len(states)
+                states.append(target)
+            table[-1].append(numbers[target])
+        if len(states) > MAX_STATES:
+            raise LimitError(f"the cascade of resets would have more than {MAX_STATES:,} states")
+    return states, table
+
+
+def live_table(automaton: Automaton) -> Table:
+    absorbing = {state for state, row in enumerate(automaton.next) if set(row) == {state}}
+    return [[GONE if target in absorbing else target for target in row] for row in automaton.next]
+
+
+def in_step(first: Table, second: Table) -> list[tuple[int, int]]:
+    """The pairs of states that some word leads to, while `first` is not gone."""
+
+    def successors(pair: tuple[int, int]) -> Iterable[tuple[int, int] | None]:
+        return (
+            None if p == GONE else (p, q)
+            for p, q in zip(first[pair[0]], second[pair[1]], strict=True)
+        )
+
+    return reachable((0, 0), successors)[0]
+
+
+def reset_cascade(automaton: Automaton) -> list[Level] | Counter:
+    """The levels determine the state until it is absorbed. `automaton` must be minimal."""
+    live = live_table(automaton)
+    cascade = [[0] * len(automaton.alphabet)]
+    levels: list[Level] = []
+    while True:
+        cascade, possible = _with_knowledge(live, cascade)
+        if max(map(len, possible)) == 1:
+            return levels
+        level = _Refinement(automaton, live, cascade, possible).level()
+        if isinstance(level, Counter):
+            return level
+        levels.append(level)
+        cascade = _stacked(level)
+
+
+def _with_knowledge(live: Table, cascade: Table) -> tuple[Table, list[frozenset[int]]]:
+    """The smallest cascade that knows as much, and the states possible at each of its own."""
+    possible = defaultdict(set)
+    for state, known in in_step(live, cascade):
+        possible[known].add(state)
+    end = len(cascade)
+    rows = [
+        [
+            target if any(live[q][k] != GONE for q in possible[c]) else end
+            for k, target in enumerate(row)
+        ]
+        for c, row in enumerate([*cascade, cascade[0]])
+    ]
+    kept, table = quotient(rows, [frozenset(possible[c]) for c in range(end + 1)])
+    old, table = reachable(0, lambda c: (x if possible[kept[x]] else None for x in table[c]))
+    return table, [frozenset(possible[kept[c]]) for c in old]
+
+
+def _stacked(level: Level) -> Table:
+    def successors(state: tuple[int, int]) -> Iterable[tuple[int, int] | None]:
+        below, tile = state
+        for k, target in enumerate(level.below[below]):
+            written = level.writes.get((below, k), 0)
+            yield None if target == GONE else (target, tile if written is None else written)
+
+    return reachable((0, 0), successors)[1]
+
+
+class _Refinement:
+    def __init__(
+        self, automaton: Automaton, live: Table, cascade: Table, possible: list[frozenset[int]]
+    ) -> None:
+        self.automaton, self.live, self.cascade, self.possible = automaton, live, cascade, possible
+        largest = max(map(len, possible))
+        self.images = {
+            (c, k): frozenset(live[q][k] for q in possible[c]) - {GONE}
+            for c, row in enumerate(cascade)
+            for k, target in enumerate(row)
+            if target != GONE and len(possible[target]) == largest
+        }
+        self.one_to_one = {move for move, image in self.images.items() if len(image) == largest}
+        self.graph: nx.DiGraph[int] = nx.DiGraph()
+        self.graph.add_nodes_from(c for c, states in enumerate(possible) if len(states) == largest)
+        self.graph.add_edges_from((c, cascade[c][k]) for c, k in self.one_to_one)
+
+    def level(self) -> Level | Counter:
+        """Refines each component that no other maps onto, so that every way in is a reset."""
+        components = nx.condensation(self.graph)
+        entries = defaultdict(list)
+        for c, k in self.images:
+            entries[components.graph["mapping"][self.cascade[c][k]]].append((c, k))
+        writes: dict[tuple[int, int], int | None] = {}
+        for number in (number for number, degree in components.in_degree if not degree):
+            members = components.nodes[number]["members"]
+            names = self._common_names(members)
+            if isinstance(names, Counter):
+                return names
+            resets = {
+                (c, k): frozenset(names[self.cascade[c][k]][q] for q in self.images[c, k])
+                for c, k in entries[number]
+                if (c, k) not in self.one_to_one
+            }
+            first = [frozenset([names[0][0]])] if 0 in members else []
+            sets = list(dict.fromkeys([*first, *resets.values()]))
+            tiles = [tile for tile in sets if not any(tile < other for other in sets)]
+            tiles.sort(key=lambda tile: not all(start <= tile for start in first))
+            tile_of = {s: next(k for k, tile in enumerate(tiles) if s <= tile) for s in sets}
+            writes |= dict.fromkeys(entries[number]) | {m: tile_of[s] for m, s in resets.items()}
+        return Level(self.cascade, writes)
+
+    def _inside(self, members: set[int], c: int) -> list[int]:
+        """The successors of c along one-to-one maps in its component, and `GONE` for the others."""
+        row = self.cascade[c] if c != GONE else [GONE] * len(self.cascade[0])
+        return [
+            x if (c, k) in self.one_to_one and x in members else GONE for k, x in enumerate(row)
+        ]
+
+    def _common_names(self, members: set[int]) -> dict[int, dict[int, int]] | Counter:
+        """Names each possible state by the one that maps onto it from the component's first set."""
+        root = min(members)
+        names, queue = {root: {q: q for q in self.possible[root]}}, [root]
+        for c in queue:
+            for k, target in enumerate(self._inside(members, c)):
+                if target == GONE:
+                    continue
+                mapped = {self.live[q][k]: name for q, name in names[c].items()}
+                if target not in names:
+                    queue.append(target)
+                if names.setdefault(target, mapped) != mapped:
+                    return self._counter(members, c, k)
+        return names
+
+    def _counter(self, members: set[int], c: int, k: int) -> Counter:
+        """Two ways to one set map it differently, so one of them, and back, permutes the first."""
+        automaton, root, target = self.automaton, min(members), self.cascade[c][k]
+
+        def way(start: int, goal: int) -> Word:
+            return shortest_word(
+                automaton.alphabet, start, lambda x: self._inside(members, x), goal.__eq__
+            )
+
+        def after(state: int, word: Word) -> int:
+            return automaton.changed(start=state).states(word)[-1]
+
+        loops = way(root, target), (*way(root, c), automaton.alphabet[k])
+        state, v = next(
+            (q, v)
+            for v in (loop + way(target, root) for loop in loops)
+            for q in sorted(self.possible[root])
+            if after(q, v) != q
+        )
+        cycle = [state]
+        while (moved := after(cycle[-1], v)) != state:
+            cycle.append(moved)
+        return Counter(
+            access_word(automaton, state), v, telling_word(automaton, *cycle[:2]), len(cycle)
+        )
