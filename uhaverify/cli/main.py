@@ -11,26 +11,17 @@ from typing import Any
 import click
 
 from uhaverify.cli import options, reports
+from uhaverify.cli.compare import compare
+from uhaverify.cli.exits import BAD_INPUT, FAILED, INTERNAL, INTERRUPTED, OK, UNKNOWN, overall
 from uhaverify.cli.progress import status_line
 from uhaverify.cli.reports import emit
+from uhaverify.cli.separate import separate
 from uhaverify.errors import InputError, InternalError, LimitError
 from uhaverify.formats.files import write_text
 from uhaverify.questions.results import Verdict
 
-OK, FAILED, BAD_INPUT, UNKNOWN, INTERNAL = range(5)
-INTERRUPTED = 128 + signal.SIGINT
-
-EXIT_CODES = {
-    Verdict.PROVED: OK,
-    Verdict.BOUNDED: OK,
-    Verdict.REFUTED: FAILED,
-    Verdict.UNKNOWN: UNKNOWN,
-}
-
 _ALLOCATIONS_PER_COLLECTION = 200_000
 """Terms and circuits are many objects and no cycles, so looking for cycles is mostly waste."""
-
-_SHAPE = ("layers", "dim", "bits", "heads", "key_dim", "hidden", "frac", "mask")
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -44,16 +35,6 @@ def cli() -> None:
     """
 
 
-def _compare(kind: str, models: tuple[str, ...], as_json: bool, **given: Any) -> int:
-    from uhaverify.questions.compare import ask
-    from uhaverify.questions.question import Kind
-
-    with status_line() as progress:
-        result = ask(Kind(kind), models, progress=progress, **given)
-    emit(as_json, *reports.comparison(kind, result, given))
-    return EXIT_CODES[result.verdict]
-
-
 @cli.command(epilog="Example: uhaverify equiv ltl:'P a' ltl:'P(a & !P a)'")
 @click.argument("a")
 @click.argument("b")
@@ -61,7 +42,7 @@ def _compare(kind: str, models: tuple[str, ...], as_json: bool, **given: Any) ->
 @options.comparing
 def equiv(a: str, b: str, **given: Any) -> int:
     """Do A and B accept the same words?"""
-    return _compare("equiv", (a, b), **given)
+    return compare("equiv", (a, b), **given)
 
 
 @cli.command(epilog="Example: uhaverify subset ltl:'Y a' ltl:'P a'")
@@ -70,7 +51,7 @@ def equiv(a: str, b: str, **given: Any) -> int:
 @options.comparing
 def subset(a: str, b: str, **given: Any) -> int:
     """Does B accept every word that A accepts?"""
-    return _compare("subset", (a, b), **given)
+    return compare("subset", (a, b), **given)
 
 
 @cli.command(epilog="Example: uhaverify empty ltl:'Y a & H b'")
@@ -78,38 +59,10 @@ def subset(a: str, b: str, **given: Any) -> int:
 @options.comparing
 def empty(a: str, **given: Any) -> int:
     """Does A accept nothing?"""
-    return _compare("empty", (a,), **given)
+    return compare("empty", (a,), **given)
 
 
-@cli.command(
-    epilog="Example: uhaverify separate --search --alphabet a,b --layers 1 --dim 2 --bits 4"
-)
-@click.argument("model", required=False)
-@click.option("--search", is_flag=True, help="Find weights for which it does; takes no MODEL.")
-@click.option("--layers", type=int, help="Search: layers.")
-@click.option("--dim", type=int, help="Search: width.")
-@click.option("--bits", type=int, help="Search: bits of each number.")
-@click.option("--heads", type=int, help="Search: heads in each layer.  [default: 1]")
-@click.option("--key-dim", type=int, help="Search: width of queries and keys.  [default: dim]")
-@click.option("--hidden", type=int, help="Search: feed-forward units, or 0.  [default: dim]")
-@click.option("--frac", type=int, help="Search: bits after the point.  [default: 0]")
-@click.option("--mask", metavar="MASK", help="Search: j<i, j<=i, i<j, i<=j or 1.  [default: j<i]")
-@click.option("-o", "--output", metavar="FILE", help="Search: where to write the model.")
-@options.comparing
-def separate(model: str | None, search: bool, output: str | None, **given: Any) -> int:
-    """Does the language of MODEL depend on breaking ties leftmost or rightmost?"""
-    shape = {name: value for name in _SHAPE if (value := given.pop(name)) is not None}
-    if search == (model is not None):
-        raise InputError("give either a MODEL or --search")
-    if model is None:
-        from uhaverify.cli.search import search_command
-
-        return search_command(shape, output, **given)
-    if shape or output:
-        raise InputError(
-            f"--{next(iter(shape), 'output').replace('_', '-')} goes with --search only"
-        )
-    return _compare("separate", (model,), **given)
+cli.add_command(separate)
 
 
 @cli.command(epilog="Example: uhaverify run ltl:'P(b & P a)' ab ba '' --trace")
@@ -197,7 +150,7 @@ def check(
     for result in check_each([claim.name for claim in chosen], **given):
         emit(as_json, *reports.claim(result))
         codes.add(OK if result else UNKNOWN if result.verdict is Verdict.UNKNOWN else FAILED)
-    return FAILED if FAILED in codes else max(codes)
+    return overall(codes)
 
 
 @cli.command(epilog="Example: uhaverify proofs proofs/")
