@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from uhaverify.errors import InternalError as InternalError
     from uhaverify.errors import LimitError as LimitError
     from uhaverify.formats.load import dumps as dumps
+    from uhaverify.questions.classify import classify as classify
+    from uhaverify.questions.classify import classify_each as classify_each
     from uhaverify.questions.compare import empty as empty
     from uhaverify.questions.compare import equiv as equiv
     from uhaverify.questions.compare import separate as separate
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from uhaverify.questions.results import Verdict as Verdict
     from uhaverify.questions.run import run as run
     from uhaverify.questions.search import search as search
+    from uhaverify.questions.synthesis import synth as synth
     from uhaverify.questions.translate import translate as translate
 
 # Each name loads on first use, so that a question pays only for the libraries that it needs.
@@ -30,11 +33,13 @@ _MODULES = {
     "errors": ["InputError", "InternalError", "LimitError"],
     "formats.load": ["dumps"],
     "questions.compare": ["empty", "equiv", "separate", "subset"],
+    "questions.classify": ["classify", "classify_each"],
     "questions.inputs": ["load", "save"],
     "questions.recheck": ["recheck"],
     "questions.results": ["Result", "Verdict"],
     "questions.run": ["run"],
     "questions.search": ["search"],
+    "questions.synthesis": ["synth"],
     "questions.translate": ["translate"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

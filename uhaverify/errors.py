@@ -9,6 +9,10 @@ def shortened(name: str) -> str:
     return f"{first[:200]}..." if more or len(first) > 200 else first
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 class Place(NamedTuple):
     """A file or inline model, and a position in it counted from 1."""
 

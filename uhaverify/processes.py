@@ -4,7 +4,6 @@ Children are forked: they start in a millisecond, inherit the models, and need n
 """
 
 import ctypes
-import math
 import os
 import pickle
 import resource
@@ -13,9 +12,8 @@ import signal
 import sys
 import time
 import traceback
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Generator, Iterable, Iterator
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import BinaryIO, Generic, NoReturn, Self, TypeVar
 
@@ -27,11 +25,12 @@ DEFAULT_TIMEOUT = 60.0
 MEMORY_CAP = 4 << 30
 """Bytes of address space that the work on one question may add, in each process."""
 
-_OUT_OF_MEMORY = f"memory ran out (the cap is {MEMORY_CAP >> 30} GiB)"
+OUT_OF_MEMORY = f"memory ran out (the cap is {MEMORY_CAP >> 30} GiB)"
 _PR_SET_PDEATHSIG = 1
 _HEADER = 8
 _CHUNK = 1 << 20
 _GRACE_SECONDS = 0.3
+_TICK_SECONDS = 0.05
 _NICENESS = 8
 _LOWEST_PRIORITY = 19
 
@@ -57,6 +56,9 @@ class Workers(Generic[T]):
 
     def __len__(self) -> int:
         return len(self._running)
+
+    def __contains__(self, pid: int) -> bool:
+        return pid in self._running.values()
 
     def start(self, job: Callable[[], Iterable[T]], timeout: float | None = None) -> int:
         """Returns the process id. `timeout` only backs up the caller's own clock."""
@@ -121,16 +123,24 @@ class Workers(Generic[T]):
         return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
 
-def supervised(job: Callable[[], Iterable[T]], timeout: float) -> Iterator[T]:
-    """The messages of `job`, then `LimitError` if time or memory ran out before its end."""
+def check_timeout(timeout: float) -> None:
     if not timeout > 0:
         raise InputError(f"the timeout must be a positive number of seconds, not {timeout}")
+
+
+def out_of_time(timeout: float) -> LimitError:
+    return LimitError(f"time ran out after {timeout:g} s")
+
+
+def supervised(job: Callable[[], Iterable[T]], timeout: float) -> Iterator[T]:
+    """The messages of `job`, then `LimitError` if time or memory ran out before its end."""
+    check_timeout(timeout)
     deadline = time.monotonic() + timeout
     with Workers[T]() as group:
         group.start(job, timeout)
         while group:
             if time.monotonic() >= deadline:
-                raise LimitError(f"time ran out after {timeout:g} s")
+                raise out_of_time(timeout)
             yield from group.receive(deadline - time.monotonic())
 
 
@@ -140,22 +150,15 @@ def limited(work: Callable[[], T], timeout: float) -> T:
     return result
 
 
-def in_order(jobs: Sequence[Callable[[], T]], at_once: int) -> Iterator[T]:
-    """The results of jobs that keep their own time, each as soon as those before it are out."""
-
-    def numbered(number: int) -> Iterator[tuple[int, T]]:
-        yield number, jobs[number]()
-
-    results: dict[int, T] = {}
-    started = 0
-    with Workers[tuple[int, T]]() as group:
-        for number in range(len(jobs)):
-            while number not in results:
-                while started < len(jobs) and len(group) < at_once:
-                    group.start(partial(numbered, started))
-                    started += 1
-                results.update(group.receive(math.inf))
-            yield results.pop(number)
+def raced(*jobs: Callable[[], Iterable[object]]) -> Generator[object, None, None]:
+    """The messages of all the jobs, and None now and then. One that meets a limit just leaves."""
+    with Workers[object]() as group:
+        for job in jobs:
+            group.start(job)
+        while group:
+            with suppress(LimitError):
+                yield from group.receive(_TICK_SECONDS)
+            yield None
 
 
 def slow_down_after(seconds: float) -> None:
@@ -180,7 +183,7 @@ def _read(reader: int, size: int) -> bytearray:
 
 def _check_exit(code: int) -> None:
     if code == -signal.SIGABRT:  # How a C++ solver ends when an allocation fails.
-        raise LimitError(_OUT_OF_MEMORY)
+        raise LimitError(OUT_OF_MEMORY)
     if code == -signal.SIGALRM:
         raise LimitError("time ran out")
     if code < 0:
@@ -211,7 +214,7 @@ def _serve(
         except (InputError, LimitError, InternalError) as error:
             failure = error
         except MemoryError:
-            failure = LimitError(_OUT_OF_MEMORY)
+            failure = LimitError(OUT_OF_MEMORY)
         except Exception:
             failure = InternalError(traceback.format_exc())
         if failure:

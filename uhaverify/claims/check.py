@@ -1,6 +1,5 @@
 """`check`: does a claim of the paper hold?"""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -8,12 +7,13 @@ from functools import partial
 from random import Random
 from typing import Any
 
+from uhaverify.batches import in_order
 from uhaverify.claims.claim import Case, Claim, Family, Obligation, Sweep, Violation
 from uhaverify.claims.paper import CLAIMS
 from uhaverify.errors import InputError, LimitError, Place
 from uhaverify.formats.load import dumps
 from uhaverify.models.base import Word
-from uhaverify.processes import DEFAULT_TIMEOUT, in_order, supervised
+from uhaverify.processes import DEFAULT_TIMEOUT, supervised
 from uhaverify.questions.decide import Engine, decide
 from uhaverify.questions.inputs import Alphabet, ModelLike, load, one_of
 from uhaverify.questions.results import Verdict
@@ -56,7 +56,7 @@ def claim_named(name: str) -> Claim:
 
 def check_each(claims: Sequence[str], **options: Any) -> Iterator[ClaimResult]:
     """Several claims at once, one on each core. Results come in the order given."""
-    return in_order([partial(check, claim, **options) for claim in claims], os.cpu_count() or 1)
+    return in_order([partial(check, claim, **options) for claim in claims])
 
 
 def check(

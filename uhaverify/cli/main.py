@@ -11,11 +11,13 @@ from typing import Any
 import click
 
 from uhaverify.cli import options, reports
+from uhaverify.cli.classify import classify
 from uhaverify.cli.compare import compare
 from uhaverify.cli.exits import BAD_INPUT, FAILED, INTERNAL, INTERRUPTED, OK, UNKNOWN, overall
 from uhaverify.cli.progress import status_line
 from uhaverify.cli.reports import emit
 from uhaverify.cli.separate import separate
+from uhaverify.cli.synth import synth
 from uhaverify.errors import InputError, InternalError, LimitError
 from uhaverify.formats.files import write_text
 from uhaverify.questions.results import Verdict
@@ -63,6 +65,8 @@ def empty(a: str, **given: Any) -> int:
 
 
 cli.add_command(separate)
+cli.add_command(classify)
+cli.add_command(synth)
 
 
 @cli.command(epilog="Example: uhaverify run ltl:'P(b & P a)' ab ba '' --trace")
@@ -112,12 +116,7 @@ def translate(model: str, output: str | None, as_json: bool, **given: Any) -> in
         result = translate(model, progress=progress, **given)
     if result.text is not None and output is not None:
         write_text(output, result.text)
-    data, lines = reports.translation(result, output)
-    if result.text is not None and output is None and not as_json:
-        click.echo(result.text, nl=False)
-        click.echo("\n".join(lines), err=True)  # Standard output is the model alone.
-    else:
-        emit(as_json, data, lines)
+    reports.emit_model(as_json, *reports.translation(result, output), result.text, output)
     return OK if result.exists else FAILED
 
 

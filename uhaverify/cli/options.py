@@ -38,6 +38,9 @@ reading = group(
 )
 
 max_len = click.option("--max-len", type=LENGTH, metavar="N", help="Only words of up to N symbols.")
+jobs = click.option(
+    "--jobs", type=click.IntRange(min=1), metavar="N", help="Inputs at a time.  [default: cores]"
+)
 vector = click.option("--vector", metavar="NAME", help="Take this vector as a program's output.")
 emit_smt = click.option("--emit-smt", metavar="FILE", help="With --max-len, write the SMT query.")
 engine = click.option(

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from uhaverify.claims.check import ClaimResult
     from uhaverify.claims.claim import Claim
     from uhaverify.claims.stored import ProofResult
+    from uhaverify.languages.classes import Certificate
     from uhaverify.questions.recheck import Recheck
     from uhaverify.questions.run import RunResult, Trace
     from uhaverify.questions.translate import Translation
@@ -37,10 +38,22 @@ def emit(as_json: bool, data: dict[str, Any], lines: Iterable[str], err: bool = 
     click.echo(json.dumps(data) if as_json else "\n".join(lines), err=err and not as_json)
 
 
+def emit_model(
+    as_json: bool, data: dict[str, Any], lines: Iterable[str], text: str | None, output: str | None
+) -> None:
+    """A model that goes to no file has standard output to itself."""
+    alone = text is not None and output is None and not as_json
+    if alone:
+        click.echo(text, nl=False)
+    emit(as_json, data, lines, err=alone)
+
+
 def plain(value: Any, *left_out: str) -> Any:
     """Dataclasses and named tuples become objects."""
     if is_dataclass(value):
         names: Sequence[str] = [field.name for field in fields(value)]
+    elif isinstance(value, dict):
+        return {key: plain(member) for key, member in value.items()}
     elif isinstance(value, list | tuple):
         if not (names := getattr(value, "_fields", ())):
             return list(map(plain, value))
@@ -56,6 +69,13 @@ def aligned(rows: Sequence[Row]) -> list[str]:
 
 def word_text(word: Word) -> str:
     return " ".join(map(show_symbol, word)) if word else "(the empty word)"
+
+
+def word_excerpt(word: Word) -> str:
+    if len(word) <= _SHOWN_SYMBOLS:
+        return word_text(word)
+    half = _SHOWN_SYMBOLS // 2
+    return f"{word_text(word[:half])} … {word_text(word[-half:])}   [length {len(word):,}]"
 
 
 def word_row(word: Word, shortest: bool | None) -> Row:
@@ -150,6 +170,27 @@ def _table(trace: "Trace", word: Word) -> Iterator[str]:
         yield "  ".join(["", label.ljust(first), *map(str.rjust, cells, widths)]).rstrip()
 
 
+def certificate_rows(certificate: "Certificate") -> list[Row]:
+    parts = certificate._asdict()
+    period, repeated = parts.pop("period", None), parts.pop("a", None)
+    rows = [(name, word_text(word)) for name, word in parts.items()]
+    if repeated:
+        symbol = show_symbol(repeated)
+        return [
+            *rows,
+            ("why", f"u {symbol} z and u {symbol} {symbol} z look alike under this mask"),
+        ]
+    if period:
+        words, layers = f"u v^({period}k) z and u v^({period}k+1) z", "layers of either side"
+    else:
+        words, layers = "u (v w)^k z and u (v w)^k v z", "leftmost layers"
+    return [
+        *rows,
+        ("why", f"for each k, exactly one of {words} is accepted,"),
+        ("", f"but k {layers} under j<i answer both alike"),
+    ]
+
+
 def translation(result: "Translation", output: str | None) -> Report:
     data = plain(result, "model", "check", *(["text"] if output else [])) | {"output": output}
     rows: list[Row] = []
@@ -163,18 +204,7 @@ def translation(result: "Translation", output: str | None) -> Report:
         rows += [("wrote", output)] if output else []
     else:
         headline = f"no translation: {result.reason}"
-    if result.certificate:
-        parts = result.certificate._asdict()
-        period = parts.pop("period", None)
-        rows += [(name, word_text(word)) for name, word in parts.items()]
-        if period:
-            words, layers = f"u v^({period}k) z and u v^({period}k+1) z", "layers of either side"
-        else:
-            words, layers = "u (v w)^k z and u (v w)^k v z", "leftmost layers"
-        rows += [
-            ("why", f"for each k, exactly one of {words} is accepted,"),
-            ("", f"but k {layers} under j<i answer both alike"),
-        ]
+    rows += certificate_rows(result.certificate) if result.certificate else []
     rows += [("word", word_text(word)) for word in result.words]
     rows += [("readout", result.readout.value)] if result.readout else []
     rows.append(alphabet_row(result.alphabet, result.alphabet_inferred))

@@ -23,6 +23,16 @@ class Solver(Cnf):
             self.add([-self._retired.pop()])
         return bool(self._solver.solve(assumptions))
 
+    def solve_within(self, conflicts: int, assumptions: Sequence[int] = ()) -> bool | None:
+        """None if it takes more conflicts than that."""
+        self._model = None
+        self._solver.conf_budget(conflicts)
+        answer: bool | None = self._solver.solve_limited(assumptions)
+        return answer
+
+    def prefer(self, literals: Sequence[int]) -> None:
+        self._solver.set_phases(literals)
+
     def retire(self, switch: int) -> None:
         """Turns a switch off for good, but only at the next call, to keep the model and core."""
         self._retired.append(switch)

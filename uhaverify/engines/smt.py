@@ -19,18 +19,23 @@ def check(query: SmtQuery) -> Iterator[Bounded | Refuted]:
         yield Bounded(query.max_len)
 
 
-def solutions(query: SmtQuery) -> Iterator[Solution]:
-    """Solutions with ever shorter words, until there is provably no shorter one."""
+def solutions(query: SmtQuery, seconds: float | None = None) -> Iterator[Solution]:
+    """Solutions with ever shorter words, until there is provably no shorter one.
+
+    Raises `LimitError` if one call of the solver takes more than `seconds`.
+    """
     try:
-        yield from _bisect(query)
+        yield from _bisect(query, seconds)
     except z3.Z3Exception as error:
         if "memory" in str(error):
             raise LimitError("z3 ran out of memory") from error
         raise
 
 
-def _bisect(query: SmtQuery) -> Iterator[Solution]:
-    solver = z3.SolverFor("QF_BV", ctx=z3.Context())
+def _bisect(query: SmtQuery, seconds: float | None) -> Iterator[Solution]:
+    solver = z3.SolverFor(query.logic, ctx=z3.Context())
+    if seconds is not None:
+        solver.set(timeout=round(1000 * seconds))
     solver.from_string(query.text)
     if not _satisfiable(solver):
         return

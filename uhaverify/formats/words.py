@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 
 from uhaverify.errors import InputError, Place
 from uhaverify.formats.files import LINE_BREAK, FilePath, read_text
@@ -24,7 +25,7 @@ _RUN = re.compile(rf"{QUOTED}|\S+")
 
 def parse_word(text: str, alphabet: Sequence[str], place: Place) -> Word:
     """`place` is where the text starts. `OTHER`, if in the alphabet, replaces unknown symbols."""
-    return _word_parser(alphabet)(text, place)
+    return word_parser(alphabet)(text, place)
 
 
 def read_words(path: FilePath, alphabet: Sequence[str]) -> list[Word]:
@@ -32,7 +33,7 @@ def read_words(path: FilePath, alphabet: Sequence[str]) -> list[Word]:
     lines = LINE_BREAK.split(read_text(path))
     if not lines[-1]:
         lines.pop()
-    parse, name = _word_parser(alphabet), os.fspath(path)
+    parse, name = word_parser(alphabet), os.fspath(path)
     return [parse(line, Place(name, number)) for number, line in enumerate(lines, 1)]
 
 
@@ -40,6 +41,17 @@ def show_word(word: Sequence[str], alphabet: Sequence[str]) -> str:
     """The text that `parse_word` reads back as this word."""
     spellings = {symbol: show_symbol(symbol) for symbol in {*alphabet, *word}}
     return " ".join([spellings[symbol] for symbol in word])
+
+
+def symbols_in(texts: Collection[str]) -> set[str]:
+    """Each character is a symbol, unless some text has spaces inside."""
+    spelling = _RUN if any(len(text.split()) > 1 for text in texts) else _CHARACTER
+    spelt = {item for text in texts for item in spelling.findall(normalised(text))}
+    symbols = set()
+    for item in spelt:
+        with suppress(InputError):  # Parsing the word will say where it stands.
+            symbols.add(unquote(item, 0, lambda cause, _: InputError(cause)))
+    return symbols
 
 
 def parse_alphabet(text: str) -> tuple[str, ...]:
@@ -51,7 +63,7 @@ def parse_alphabet(text: str) -> tuple[str, ...]:
     return split_alphabet(normalised(text), refuse)
 
 
-def _word_parser(alphabet: Sequence[str]) -> Callable[[str, Place], Word]:
+def word_parser(alphabet: Sequence[str]) -> Callable[[str, Place], Word]:
     known = set(alphabet)
     spelling = _CHARACTER if all(len(symbol) == 1 for symbol in known) else _RUN
     # Bare, a symbol such as "a" with its quotation marks would be read as a.

@@ -34,6 +34,11 @@ class Automaton(Model):
             states.append(self.next[states[-1]][index[symbol]])
         return states
 
+    def after(self, state: int, word: Iterable[str]) -> int:
+        for symbol in word:
+            state = self.next[state][self.alphabet.index(symbol)]
+        return state
+
     def accepts(self, word: Sequence[str]) -> bool:
         return self.states(word)[-1] in self.accepting
 
@@ -46,3 +51,13 @@ class Automaton(Model):
         rows = (*self.next, (sink,) * len(self.alphabet))
         table = tuple(row + (sink,) * len(added) for row in rows)
         return self.changed(alphabet=self.alphabet + added, next=table)
+
+    def without_synonyms(self) -> Self:
+        """Of the symbols that act alike, only the first."""
+        columns: dict[tuple[int, ...], str] = {}
+        for symbol, column in zip(self.alphabet, zip(*self.next, strict=True), strict=True):
+            columns.setdefault(column, symbol)
+        if len(columns) == len(self.alphabet):
+            return self
+        table = tuple(zip(*columns, strict=True))
+        return self.changed(alphabet=tuple(columns.values()), next=table)

@@ -45,6 +45,11 @@ class Program(Logical):
         return [term for term in postorder(self.term) if term.op is Op.ATTEND]
 
     @property
+    def depth(self) -> int:
+        """How deep attention operations nest."""
+        return fold(self.term, lambda term, below: max(below, default=0) + (term.op is Op.ATTEND))
+
+    @property
     def is_leftmost(self) -> bool:
         return all(term.label == (Side.LEFTMOST, Mask.BEFORE) for term in self.operations)
 

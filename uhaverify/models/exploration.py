@@ -1,6 +1,7 @@
 """Builds an automaton whose states are rows of numbers, a whole frontier at a time."""
 
 from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,17 +11,22 @@ from uhaverify.errors import LimitError
 from uhaverify.models.precision import Numbers
 
 MAX_STATES = 1_000_000
-_MAX_BYTES = 1 << 30
+_BYTES_PER_STATE = 1 << 10
+_LEAST_BYTES = 1 << 24
 _BATCH_BYTES = 1 << 20
 
 Rows = NDArray[Any]
 
 
-def explore(start: Rows, step: Callable[[Rows], Rows]) -> tuple[Rows, Numbers]:
+def explore(
+    start: Rows, step: Callable[[Rows], Rows], most: int = MAX_STATES
+) -> tuple[Rows, Numbers]:
     """The reachable rows, `start` first, and the table of their successors' numbers.
 
-    `step` takes rows `[state, …]` and returns their successors `[state, symbol, …]`.
+    `step` takes rows `[state, …]` and returns their successors `[state, symbol, …]`. A lower
+    `most` also lowers the bytes that the rows may take.
     """
+    limit = min(most, max(most * _BYTES_PER_STATE, _LEAST_BYTES) // start.nbytes)
     keys = [start.tobytes()]
     numbers = {keys[0]: 0}
     table: list[int] = []
@@ -30,14 +36,12 @@ def explore(start: Rows, step: Callable[[Rows], Rows]) -> tuple[Rows, Numbers]:
 
     done = 0
     while done < len(keys):
-        batch = keys[done : done + 1 + _BATCH_BYTES // start.nbytes]
+        batch = keys[done : done + 1 + min(_BATCH_BYTES // start.nbytes, limit // 8)]
         done += len(batch)
         data = step(rows(batch)).astype(start.dtype, copy=False).tobytes()
-        for offset in range(0, len(data), start.nbytes):
-            key = data[offset : offset + start.nbytes]
-            table.append(numbers.setdefault(key, len(keys)))
-            if table[-1] == len(keys):
-                keys.append(key)
-        if len(keys) > (limit := min(MAX_STATES, _MAX_BYTES // start.nbytes)):
+        successors = np.frombuffer(data, f"V{start.nbytes}").tolist()
+        table += [numbers.setdefault(key, len(numbers)) for key in successors]
+        if len(numbers) > limit:
             raise LimitError(f"building the automaton would take more than {limit:,} states")
+        keys += list(islice(reversed(numbers), len(numbers) - len(keys)))[::-1]
     return rows(keys), np.array(table).reshape(len(keys), -1)

@@ -4,18 +4,30 @@ import networkx as nx
 import numpy as np
 
 from uhaverify.models.automaton import Automaton
-from uhaverify.models.exploration import explore
+from uhaverify.models.base import Word
+from uhaverify.models.exploration import MAX_STATES, Rows, explore
 from uhaverify.models.precision import Numbers
 
 
 class Monoid:
     """`elements[m, q]` is the state that element m takes state q to. Element 0 is the identity."""
 
-    def __init__(self, automaton: Automaton) -> None:
+    def __init__(self, automaton: Automaton, most: int = MAX_STATES) -> None:
+        self._alphabet = automaton.alphabet
         states = len(automaton.next)
         self._letters = np.array(automaton.next).T.astype(np.min_scalar_type(states))
         identity = np.arange(states, dtype=self._letters.dtype)
-        self.elements, self._right = explore(identity, lambda x: self._letters[:, x].swapaxes(0, 1))
+        self.elements, self._right = explore(
+            identity, lambda x: self._letters[:, x].swapaxes(0, 1), most
+        )
+
+    def word(self, element: int) -> Word:
+        """A shortest word that acts as this element."""
+        word = []
+        while element:
+            element, k = divmod(int((self._right == element).argmax()), len(self._alphabet))
+            word.append(self._alphabet[k])
+        return tuple(reversed(word))
 
     @property
     def is_r_trivial(self) -> bool:
@@ -28,11 +40,15 @@ class Monoid:
 
     @property
     def is_aperiodic(self) -> bool:
-        """x^n = x^(n+1) for every x, once n is the number of states."""
-        power = self.elements
-        for _ in range(self.elements.shape[1].bit_length()):
-            power = np.take_along_axis(power, power, axis=1)
-        return bool((np.take_along_axis(self.elements, power, axis=1) == power).all())
+        return not settled(self.elements)[1].any()
+
+
+def settled(elements: Rows) -> tuple[Rows, Rows]:
+    """A power of each element that takes every state into its cycle, and where that still moves."""
+    power = elements
+    for _ in range(elements.shape[1].bit_length()):
+        power = np.take_along_axis(power, power, axis=1)
+    return power, np.take_along_axis(elements, power, axis=1) != power
 
 
 def _has_only_loops(products: Numbers) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import repeat
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -93,8 +94,13 @@ class Transformer(Model):
 
     def with_side(self, side: Side) -> Self:
         """The same weights with every tie broken to one side."""
+        return self.with_sides(repeat(side))
+
+    def with_sides(self, sides: Iterable[Side]) -> Self:
+        """The same weights with a side for each of `heads`."""
+        each = iter(sides)
         layers = tuple(
-            replace(layer, heads=tuple(replace(head, side=side) for head in layer.heads))
+            replace(layer, heads=tuple(replace(head, side=next(each)) for head in layer.heads))
             for layer in self.layers
         )
         return self.changed(layers=layers)

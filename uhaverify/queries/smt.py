@@ -1,5 +1,6 @@
 """A question about words of bounded length, as SMT-LIB 2."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 
@@ -17,6 +18,11 @@ class SmtQuery:
     length_bits: int
     letters: tuple[str, ...] = field(repr=False)
     weights: tuple[str, ...] = field(default=(), repr=False)
+    logic: str = "QF_BV"
+
+    @classmethod
+    def without_word(cls, text: str, weights: Iterable[str], logic: str = "QF_BV") -> "SmtQuery":
+        return cls(text, 0, "length", 1, (), tuple(weights), logic)
 
 
 @dataclass(frozen=True)

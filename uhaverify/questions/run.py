@@ -62,13 +62,13 @@ def run(
         if words_file is not None:
             parsed += read_words(words_file, symbols)
         traces = [_trace(subject, word) for word in parsed] if trace else None
-        accepted = _accepted(subject, parsed)
-        return RunResult(accepted, parsed, symbols, subject.inferred, subject.readout, traces)
+        answers = accepted(subject, parsed)
+        return RunResult(answers, parsed, symbols, subject.inferred, subject.readout, traces)
 
     return limited(work, timeout)
 
 
-def _accepted(model: Model, words: list[Word]) -> list[bool]:
+def accepted(model: Model, words: list[Word]) -> list[bool]:
     by_length = defaultdict(list)
     for word in dict.fromkeys(words):
         by_length[len(word)].append(word)

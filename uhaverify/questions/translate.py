@@ -146,9 +146,14 @@ def _built(source: Model, outcome: Model | Obstacle, readout: Readout | None) ->
             if len(set(map(source.accepts, words))) != 2:
                 raise InternalError(f"the source does not bear out {outcome.certificate}")
         return Translation(False, *about, **outcome._asdict())
-    text = dumps(outcome)
-    written = parse(Source("the translation", syntax_of(outcome), text))
+    text, written = as_written(outcome)
     return Translation(True, *about, model=written, text=text)
+
+
+def as_written(model: Model) -> tuple[str, Model]:
+    """Its text, and the model that a user will get by reading that."""
+    text = dumps(model)
+    return text, parse(Source("the result", syntax_of(model), text))
 
 
 def _checks(comparison: Comparison, max_len: int | None) -> Iterator[Result]:

@@ -22,15 +22,16 @@ MAX_INPUTS = 5
 _LETTER = -1  # The axis of a function of the symbol alone. Other axes are wires.
 
 
-def brasp_to_uhat(program: Program) -> Transformer:
-    compiler = _Compiler(program.alphabet)
+def brasp_to_uhat(program: Program, max_inputs: int = MAX_INPUTS) -> Transformer:
+    """If no vector reads more than `max_inputs` wires, layers nest as the operations do."""
+    compiler = _Compiler(program.alphabet, max_inputs)
     output = compiler.wire(fold(unary_form(program).term, compiler.vector))
     return assemble(program.alphabet, program.readout, list(compiler.wires), output)
 
 
 class _Compiler:
-    def __init__(self, alphabet: tuple[str, ...]) -> None:
-        self.alphabet = alphabet
+    def __init__(self, alphabet: tuple[str, ...], max_inputs: int) -> None:
+        self.alphabet, self.max_inputs = alphabet, max_inputs
         # Wire 0 is always 1: it is every head's query.
         self.wires: dict[Wire, int] = {Embedded((1,) * (len(alphabet) + 1)): 0}
 
@@ -72,7 +73,7 @@ class _Compiler:
     def _conj(self, f: Table, g: Table) -> Table:
         if len(shape := joint_shape([f, g])) > 1 and _LETTER in shape:
             f, g = (self._on_one_wire(x) if _LETTER in x.axes else x for x in (f, g))
-        while len(joint_shape([f, g])) > MAX_INPUTS:
+        while len(joint_shape([f, g])) > self.max_inputs:
             f, g = sorted((f, g), key=lambda x: len(x.axes))
             g = self._on_one_wire(g)
         return combine(np.minimum, f, g)

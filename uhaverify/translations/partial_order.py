@@ -27,25 +27,39 @@ class Cycle(NamedTuple):
 
 def partial_order(automaton: Automaton) -> Automaton | Cycle:
     """The same states, numbered so that no transition goes down. `automaton` must be minimal."""
-    table = automaton.next
-    graph: nx.DiGraph[int] = nx.DiGraph()
-    graph.add_nodes_from(range(len(table)))
-    graph.add_edges_from((p, q) for p, row in enumerate(table) for q in row if p != q)
-    cyclic = [part for part in nx.strongly_connected_components(graph) if len(part) > 1]
-    if cyclic:
-        return _cycle(automaton, min(cyclic, key=min))
-    order = list(nx.lexicographical_topological_sort(graph))
+    if found := cycle(automaton):
+        return found
+    order = list(nx.lexicographical_topological_sort(_moves(automaton)))
     number = {state: position for position, state in enumerate(order)}
-    rows = [[number[target] for target in table[state]] for state in order]
+    rows = [[number[target] for target in automaton.next[state]] for state in order]
     return Automaton.from_lists(automaton.alphabet, rows, [q in automaton.accepting for q in order])
 
 
-def _cycle(automaton: Automaton, component: set[int]) -> Cycle:
+def cycle(automaton: Automaton, at_last: bool = False) -> Cycle | None:
+    """Why no leftmost model has the language of this minimal automaton, at `end` or at `last`."""
     alphabet, table = automaton.alphabet, automaton.next
-    p = min(component)
-    k, q = next((k, q) for k, q in enumerate(table[p]) if q != p and q in component)
-    back = shortest_word(alphabet, q, table.__getitem__, p.__eq__)
-    return Cycle(access_word(automaton, p), (alphabet[k],), back, telling_word(automaton, p, q))
+    for component in sorted(nx.strongly_connected_components(_moves(automaton)), key=min):
+        for p in sorted(component):
+            for k, q in enumerate(table[p]):
+                if q in component and (z := told_apart(automaton, p, q, at_last)) is not None:
+                    back = shortest_word(alphabet, q, table.__getitem__, p.__eq__)
+                    return Cycle(access_word(automaton, p), (alphabet[k],), back, z)
+    return None
+
+
+def _moves(automaton: Automaton) -> "nx.DiGraph[int]":
+    graph: nx.DiGraph[int] = nx.DiGraph()
+    graph.add_nodes_from(range(len(automaton.next)))
+    graph.add_edges_from((p, q) for p, row in enumerate(automaton.next) for q in row if p != q)
+    return graph
+
+
+def told_apart(automaton: Automaton, p: int, q: int, at_last: bool) -> Word | None:
+    """A telling word, if there is one. At `last` it cannot be empty: that symbol is in view."""
+    if not at_last:
+        return None if p == q else telling_word(automaton, p, q)
+    steps = zip(automaton.alphabet, automaton.next[p], automaton.next[q], strict=True)
+    return next(((name, *telling_word(automaton, x, y)) for name, x, y in steps if x != y), None)
 
 
 def access_word(automaton: Automaton, state: int) -> Word:

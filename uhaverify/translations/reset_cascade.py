@@ -43,6 +43,15 @@ class Counter(NamedTuple):
         return rounds + self.z, rounds + self.v + self.z
 
 
+def counter_at(automaton: Automaton, state: int, v: Word) -> Counter:
+    """Repeating `v` must take `state` round a cycle of two or more states."""
+    cycle = [state]
+    while (moved := automaton.after(cycle[-1], v)) != state:
+        cycle.append(moved)
+    z = telling_word(automaton, *cycle[:2])
+    return Counter(access_word(automaton, state), v, z, len(cycle))
+
+
 class Level(NamedTuple):
     """A register that starts at 0, on top of the automaton `below`.
 
@@ -207,19 +216,11 @@ class _Refinement:
                 automaton.alphabet, start, lambda x: self._inside(members, x), goal.__eq__
             )
 
-        def after(state: int, word: Word) -> int:
-            return automaton.changed(start=state).states(word)[-1]
-
         loops = way(root, target), (*way(root, c), automaton.alphabet[k])
         state, v = next(
             (q, v)
             for v in (loop + way(target, root) for loop in loops)
             for q in sorted(self.possible[root])
-            if after(q, v) != q
+            if automaton.after(q, v) != q
         )
-        cycle = [state]
-        while (moved := after(cycle[-1], v)) != state:
-            cycle.append(moved)
-        return Counter(
-            access_word(automaton, state), v, telling_word(automaton, *cycle[:2]), len(cycle)
-        )
+        return counter_at(automaton, state, v)

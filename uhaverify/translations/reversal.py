@@ -3,13 +3,16 @@
 import numpy as np
 
 from uhaverify.models.automaton import Automaton
-from uhaverify.models.exploration import explore
+from uhaverify.models.exploration import MAX_STATES, explore
 
 
-def reversal(automaton: Automaton) -> Automaton:
-    """A state is the set of states from which the word read so far, reversed, is accepted."""
+def reversal(automaton: Automaton, most: int = MAX_STATES) -> Automaton:
+    """A state is the set of states from which the word read so far, reversed, is accepted.
+
+    If every state of `automaton` is reachable, the result is minimal.
+    """
     by_symbol = np.array(automaton.next).T
     accepting = np.array([state in automaton.accepting for state in range(len(automaton.next))])
-    sets, table = explore(accepting, lambda rows: rows[:, by_symbol])
+    sets, table = explore(accepting, lambda rows: rows[:, by_symbol], most)
     accepts = sets[:, automaton.start].tolist()
     return Automaton.from_lists(automaton.alphabet, table.tolist(), accepts)

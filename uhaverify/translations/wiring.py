@@ -16,7 +16,7 @@ from uhaverify.models.precision import Fixed, Numbers
 from uhaverify.models.transformer import FeedForward, Head, Layer, Transformer
 
 MAX_WEIGHTS = 50_000_000
-PRECISION = Fixed(bits=4, frac=0)
+_USUAL_BITS = 4
 
 Cube = tuple[tuple[int, int], ...]
 """Wires, each with the bit that it must have."""
@@ -102,7 +102,9 @@ def assemble(
         )
         for attention, hidden in zip(heads, units, strict=True)
     )
-    return Transformer(alphabet, readout, PRECISION, embedding, stack, unit_row(output)[0], 0)
+    longest = max((len(cube) for hidden in units for cube in hidden), default=0)
+    precision = Fixed(max(_USUAL_BITS, 1 + longest.bit_length()), 0)  # It holds each unit's bias.
+    return Transformer(alphabet, readout, precision, embedding, stack, unit_row(output)[0], 0)
 
 
 def _schedule(wires: list[Wire], output: int) -> tuple[list[list[int]], dict[int, int]]:

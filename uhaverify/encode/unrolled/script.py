@@ -6,7 +6,7 @@ shallow, and the text is linear in the size of the graph.
 
 import re
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from io import StringIO
 from typing import Any, TypeAlias
 
@@ -28,7 +28,8 @@ def label(text: str) -> str:
 class Script:
     """Commands and comments in order, and the connectives, which fold constants away."""
 
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, logic: str = "QF_BV") -> None:
+        self.logic = logic
         self._environment = Environment()
         self.terms = self._environment.formula_manager
         self.true: Node = self.terms.TRUE()
@@ -40,7 +41,7 @@ class Script:
         self._heading = ""
         if title:
             self._text.write(_commented(title.splitlines()) + "\n")
-        self._text.write("(set-option :produce-models true)\n(set-logic QF_BV)\n")
+        self._text.write(f"(set-option :produce-models true)\n(set-logic {logic})\n")
 
     def section(self, *paragraphs: str) -> None:
         """Opens a part of the script with an explanation."""
@@ -57,6 +58,14 @@ class Script:
         constant = self._fresh(name, sort)
         self._command(f"declare-const {constant.symbol_name()} {sort.as_smtlib(False)}")
         return constant
+
+    def function(self, name: str, arguments: Iterable[int], bits: int) -> Callable[..., Node]:
+        """An unknown function from bit-vectors of these widths."""
+        types = self._environment.type_manager
+        sort = types.FunctionType(types.BVType(bits), list(map(types.BVType, arguments)))
+        symbol = self._fresh(name, sort)
+        self._command(f"declare-fun {symbol.symbol_name()} {sort.as_smtlib(True)}")
+        return lambda *terms: self.define(f"{name}.at", self.terms.Function(symbol, terms))
 
     def define(self, name: str, term: Node) -> Node:
         """A name for `term`. An atom stands for itself, and an equal term keeps its first name."""

@@ -112,3 +112,20 @@ class SymbolicWord:
 
     def _equals(self, number: Node, value: int) -> Node:
         return self.script.terms.Equals(number, self.script.terms.BV(value, number.bv_width()))
+
+
+class KnownWord(SymbolicWord):
+    """One given word, for queries whose unknowns are the weights."""
+
+    def __init__(self, script: Script, alphabet: Sequence[str], word: Sequence[str]) -> None:
+        self.script = script
+        self.max_len = len(word)
+        self.slots = range(1, len(word) + 1)
+        self.inside = dict.fromkeys(self.slots, script.true)
+        self._holds = {(symbol, i): script.true for i, symbol in enumerate(word, 1)}
+
+    def at_least(self, length: int) -> Node:
+        return self.script.terms.Bool(length <= self.max_len)
+
+    def at_length(self, values: Mapping[int, Node]) -> Node:
+        return values.get(self.max_len, self.script.false)

@@ -1,0 +1,125 @@
+"""The `classify` command: one language in words, or many in a table."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from uhaverify.cli import options, reports
+from uhaverify.cli.exits import BAD_INPUT, OK, UNKNOWN
+from uhaverify.errors import InputError, counted, shortened
+
+if TYPE_CHECKING:
+    from uhaverify.questions.classify import Classification, Depth
+
+_COLUMNS = ("states", "monoid", "star_free", "leftmost", "leftmost_last", "dual")
+_CLASSES = {
+    "leftmost": ("leftmost", "also soft and average-hard attention; R-trivial"),
+    "leftmost_last": ("leftmost, read at last", "the empty word aside"),
+    "star_free": ("rightmost", "also any mix of sides and masks; star-free"),
+    "dual": ("rightmost looking ahead", "mask i<j, read at start; L-trivial"),
+    "stutter_invariant": ("stutter-invariant", "which the mask j<=i requires"),
+}
+_DEPTHS = {"leftmost": "leftmost layers", "rightmost": "rightmost layers", "past": "P-depth"}
+_ANSWERS = {True: "yes", False: "no", None: "?"}
+
+
+@click.command(epilog="Example: uhaverify classify re:'(ab)*' --alphabet a,b --depth")
+@click.argument("models", nargs=-1, required=True)
+@click.option("--depth", is_flag=True, help="Also find the fewest layers of each side.")
+@click.option("--layers", default=2, show_default=True, help="Show words that so many confuse.")
+@click.option("--monoid-cap", type=click.IntRange(min=1), help="Elements.  [default: 50000]")
+@click.option("--csv", "as_csv", is_flag=True, help="Print the table as CSV.")
+@options.jobs
+@options.reading
+@options.common
+def classify(models: tuple[str, ...], as_json: bool, as_csv: bool, **given: Any) -> int:
+    """Which architectures can recognise the languages of these MODELS?"""
+    from uhaverify.questions.classify import classify_each
+
+    if as_json and as_csv:
+        raise InputError("give either --csv or --json")
+    given = {name: value for name, value in given.items() if value is not None}
+    header = ["model", *_COLUMNS, "stutter_invariant"]
+    header += [f"{name}_depth" for name in _DEPTHS if given["depth"]]
+    widths = [max(map(len, ["model", *map(shortened, models)])), *map(len, header[1:])]
+    rows = classify_each(models, **given)
+    if as_csv:
+        click.echo(_csv_line([*header, "error"]))
+    elif len(models) > 1 and not as_json:
+        click.echo(_table_line(header, widths))
+    codes = set()
+    for row in rows:
+        if as_json:
+            reports.emit(True, _data(row), [])
+        elif as_csv:
+            cells = [row.model, *_cells(row, given["depth"], {True: "true", False: "false"}, "")]
+            click.echo(_csv_line([*cells, row.error or ""]))
+        elif len(models) > 1:
+            cells = [shortened(row.model), *_cells(row, given["depth"], _ANSWERS, "?")]
+            note = f"  {'error' if row.bad_input else 'unknown'}: {row.error}" if row.error else ""
+            click.echo(_table_line(cells[:1] if row.states is None else cells, widths) + note)
+        elif row.bad_input:
+            click.echo(f"error: {row.error}", err=True)
+        else:
+            click.echo("\n".join(_in_words(row, given["layers"])))
+        codes.add(BAD_INPUT if row.bad_input else UNKNOWN if row.error else OK)
+    return BAD_INPUT if BAD_INPUT in codes else max(codes)
+
+
+def _data(row: "Classification") -> dict[str, Any]:
+    data: dict[str, Any] = reports.plain(row, "bad_input", *([] if row.error else ["error"]))
+    return data
+
+
+def _cells(row: "Classification", depth: bool, truth: dict[Any, str], unknown: str) -> list[str]:
+    values = [getattr(row, name) for name in (*_COLUMNS, "stutter_invariant")]
+    cells = [unknown if x is None else truth[x] if isinstance(x, bool) else str(x) for x in values]
+    return cells + [_range(row.depth[x]) if row.depth else unknown for x in _DEPTHS if depth]
+
+
+def _range(depth: "Depth") -> str:
+    if depth.least is None:
+        return "none"
+    if depth.most is None:
+        return f"{depth.least} or more"
+    return str(depth.least) if depth.most == depth.least else f"{depth.least} to {depth.most}"
+
+
+def _table_line(cells: Sequence[str], widths: Sequence[int]) -> str:
+    return "  ".join([cells[0].ljust(widths[0]), *map(str.rjust, cells[1:], widths[1:])])
+
+
+def _csv_line(cells: Sequence[str]) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    line = io.StringIO()
+    csv.writer(line).writerow("'" * cell.startswith(tuple("=+-@\t\r")) + cell for cell in cells)
+    return line.getvalue().removesuffix("\r\n")
+
+
+def _in_words(row: "Classification", layers: int) -> Iterator[str]:
+    if row.error:
+        yield f"unknown: {row.error}"
+    if row.states is None:
+        return
+    monoid = "a monoid past the cap" if row.monoid is None else f"a monoid of {row.monoid:,}"
+    yield f"{shortened(row.model)}: {counted(row.states, 'state')}, {monoid}"
+    lines = []
+    for name, (label, remark) in _CLASSES.items():
+        lines.append((label, f"{_ANSWERS[getattr(row, name)]:3}  ({remark})"))
+        if words := row.confused.get(name):
+            extent = "any depth" if name == "stutter_invariant" else f"depth {layers}"
+            lines += _confusion(f"{extent} confuses", words)
+    for name, depth in (row.depth or {}).items():
+        lines.append((_DEPTHS[name], _range(depth)))
+        if depth.confused:
+            lines += _confusion("fewer confuse", depth.confused)
+    lines.append(("unless stated", "mask j<i, readout end"))
+    yield from reports.aligned([*lines, reports.alphabet_row(row.alphabet, row.alphabet_inferred)])
+
+
+def _confusion(label: str, words: Sequence[Sequence[str]]) -> list[reports.Row]:
+    one, other = (reports.word_excerpt(tuple(word)) for word in words)
+    return [("", f"     {label}  {one}"), ("", f"     {'with':>{len(label)}}  {other}")]

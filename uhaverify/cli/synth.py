@@ -1,0 +1,86 @@
+"""The `synth` command."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from uhaverify.cli import options, reports
+from uhaverify.cli.exits import FAILED, OK, UNKNOWN
+from uhaverify.formats.files import write_text
+
+if TYPE_CHECKING:
+    from uhaverify.questions.synthesis import Synthesis
+
+_HEADLINES = {True: "found", False: "none", None: "unknown"}
+_EXIT_CODES = {True: OK, False: FAILED, None: UNKNOWN}
+
+
+@click.command(
+    epilog="Example: uhaverify synth re:'.*a.*b.*' --alphabet a,b --attention leftmost -o ab.json"
+)
+@click.argument("target")
+@click.option(
+    "--attention", default="mixed", metavar="SIDE", help="leftmost, rightmost or mixed (default)."
+)
+@click.option("--layers", type=int, help="[default: the fewest]")
+@click.option("--heads", type=int, help="Heads in each layer.")
+@click.option("--dim", type=int, help="Width.")
+@click.option("--key-dim", type=int, help="Width of queries and keys.")
+@click.option("--hidden", type=int, help="Feed-forward units, or 0.")
+@click.option("--bits", type=int, help="Bits of each number.")
+@click.option("--frac", type=int, help="Bits after the point.")
+@click.option("--mask", default="j<i", metavar="MASK", help="j<i (default), j<=i, i<j, i<=j or 1.")
+@click.option("--to", default="uhat", metavar="KIND", help="uhat (default), brasp or ltl.")
+@click.option("--to-readout", type=options.READOUTS, help="[default: end]")
+@click.option("-o", "--output", metavar="FILE", help="[default: standard output]")
+@options.reading
+@options.common
+def synth(target: str, output: str | None, as_json: bool, **given: Any) -> int:
+    """Find the smallest model for TARGET, a model or a file of labelled words.
+
+    Sizes that are not given are free.
+    """
+    from uhaverify.questions.inputs import check_ending, check_outputs, one_of
+    from uhaverify.questions.synthesis.question import Kind, synth
+
+    if output is not None:
+        check_outputs([output], [target])
+        check_ending(output, one_of(Kind, given["to"]))
+    result = synth(target, **given)
+    if result.text is not None and output is not None:
+        write_text(output, result.text)
+    data = reports.plain(result, "model", *(["text"] if output else []))
+    data |= {"output": output} | ({"verdict": "unknown"} if result.found is None else {})
+    reports.emit_model(as_json, data, _lines(result, given["to"], output), result.text, output)
+    return _EXIT_CODES[result.found]
+
+
+def _lines(result: "Synthesis", kind: str, output: str | None) -> list[str]:
+    shown = result.shape if kind == "uhat" else ("attention", "layers", "mask", "readout")
+    sizes = (f"{name} {'any' if (x := result.shape[name]) is None else x}" for name in shown)
+    rows = [("shape", ", ".join(sizes))]
+    if result.confused:
+        one, other = map(reports.word_excerpt, result.confused)
+        layers = result.shape["layers"]
+        extent = "" if layers is not None or not result.certificate else " of one layer"
+        why = f"only one is to be accepted, but every such model{extent} answers both alike"
+        rows += [("confused", one), ("with", other), ("", why)]
+        if result.certificate and result.shape["mask"] == "i<j":
+            rows.append(("mirrored", "what follows is about the reversed language"))
+        rows += reports.certificate_rows(result.certificate) if result.certificate else []
+    elif result.least_layers:
+        fewest = result.found and result.least_layers == result.shape["layers"]
+        proof = "no model has fewer" if fewest else f"at least {result.least_layers} are needed"
+        rows.append(("layers", proof))
+    if result.open_word is not None:
+        word = reports.word_excerpt(result.open_word)
+        rows.append(("data", f"leaves the language open: other models that fit differ on {word}"))
+    elif result.found and result.examples is not None:
+        unsure = "may leave the language open"
+        rows.append(
+            ("data", "fixes the language, for these layers" if result.determined else unsure)
+        )
+    rows += [("wrote", output)] if output and result.found else []
+    if result.alphabet:
+        rows.append(reports.alphabet_row(result.alphabet, result.alphabet_inferred))
+    return [f"{_HEADLINES[result.found]}: {result.reason}", *reports.aligned(rows)]

@@ -1,0 +1,1 @@
+"""What a language asks of a model, read off its minimal automaton, with the evidence."""

@@ -1,0 +1,112 @@
+"""The classes of the paper's table. Each test returns the certificate of a "no", or None."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import accumulate
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from uhaverify.errors import LimitError
+from uhaverify.models.automaton import Automaton
+from uhaverify.models.base import Word
+from uhaverify.models.exploration import Rows
+from uhaverify.models.monoid import Monoid, settled
+from uhaverify.translations.partial_order import Cycle, access_word, cycle, telling_word
+from uhaverify.translations.reset_cascade import Counter, counter_at, reset_cascade
+from uhaverify.translations.reversal import reversal
+
+_SMALL_REVERSAL = 3000
+_PROBES = 40
+
+
+class Stutter(NamedTuple):
+    """After `u`, it matters to `z` whether the symbol `a` stands once or twice."""
+
+    u: Word
+    a: str
+    z: Word
+
+    def confused(self, layers: int) -> tuple[Word, Word]:
+        """Any number of layers answer both alike, if each position sees itself."""
+        return (*self.u, self.a, *self.z), (*self.u, self.a, self.a, *self.z)
+
+
+class MirroredCycle(Cycle):
+    """A cycle of the reversed language."""
+
+    def confused(self, layers: int) -> tuple[Word, Word]:
+        """For layers that attend rightmost under i<j, read at `start`."""
+        one, other = super().confused(layers)
+        return one[::-1], other[::-1]
+
+
+Certificate = Cycle | Counter | Stutter
+
+
+def stutter(automaton: Automaton) -> Stutter | None:
+    table = automaton.next
+    for state, row in enumerate(table):
+        for k, once in enumerate(row):
+            if (twice := table[once][k]) != once:
+                z = telling_word(automaton, once, twice)
+                return Stutter(access_word(automaton, state), automaton.alphabet[k], z)
+    return None
+
+
+def counter(automaton: Automaton, monoid: Monoid | None = None) -> Counter | None:
+    """Why the language is not star-free. The monoid makes it quick, and is not needed."""
+    if monoid is not None:
+        power, moves = settled(monoid.elements)
+        if not moves.any():
+            return None
+        element, state = divmod(int(moves.argmax()), moves.shape[1])
+        return counter_at(automaton, int(power[element, state]), monoid.word(element))
+    for word, suffixes in _probes(automaton):
+        power, moves = settled(suffixes[-1][None])
+        if moves.any():
+            return counter_at(automaton, int(power[moves][0]), word)
+    levels = reset_cascade(automaton)
+    return levels if isinstance(levels, Counter) else None
+
+
+def mirrored_cycle(automaton: Automaton, counting: Counter | None = None) -> MirroredCycle | None:
+    """Why the language is not L-trivial. The reversal can be huge, so other ways come first."""
+    if counting:
+        u, v, z = (word[::-1] for word in (counting.u, counting.v, counting.z))
+        return MirroredCycle(z, v, v * (counting.period - 1), u)
+    with suppress(LimitError):
+        return _mirrored(cycle(reversal(automaton, _SMALL_REVERSAL)))
+    return _probed_cycle(automaton) or _mirrored(cycle(reversal(automaton)))
+
+
+def _mirrored(found: Cycle | None) -> MirroredCycle | None:
+    return found and MirroredCycle(*found)
+
+
+def _probed_cycle(automaton: Automaton) -> MirroredCycle | None:
+    """In an L-trivial language, a suffix of x does not matter before a high power of x."""
+    for x, suffixes in _probes(automaton):
+        (power,), moves = settled(suffixes[-1][None])
+        if moves.any():
+            return mirrored_cycle(automaton, counter_at(automaton, int(power[moves[0]][0]), x))
+        for length, suffix in enumerate(suffixes, 1):
+            if (differs := power[suffix] != power).any():
+                p = state = int(differs.argmax())
+                q, rounds = int(suffix[p]), 0
+                while (p, q) != (power[p], power[q]):
+                    p, q, rounds = int(suffixes[-1][p]), int(suffixes[-1][q]), rounds + 1
+                u = x * rounds + telling_word(automaton, p, q)
+                parts = u, x[-length:], x[:-length], access_word(automaton, state)
+                return MirroredCycle(*(part[::-1] for part in parts))
+    return None
+
+
+def _probes(automaton: Automaton) -> Iterator[tuple[Word, list[Rows]]]:
+    """Seeded words, each with the action on the states of its suffixes, shortest first."""
+    rng, letters = Random(0), np.array(automaton.next).T
+    for number in range(_PROBES):
+        codes = rng.choices(range(len(letters)), k=1 + number // 4)
+        suffixes = accumulate((letters[k] for k in reversed(codes)), lambda rest, a: rest[a])
+        yield tuple(automaton.alphabet[k] for k in codes), list(suffixes)

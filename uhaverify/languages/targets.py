@@ -1,0 +1,102 @@
+"""What a model is to recognise: a whole language, or only some labelled words."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from itertools import chain, count, product
+
+from uhaverify.languages.classes import Certificate
+from uhaverify.languages.confusion import MAX_WORDS, Pair, confused_words, obstacle
+from uhaverify.languages.views import Architecture, Views
+from uhaverify.models.base import OTHER, Model, Word
+from uhaverify.translations.partial_order import shortest_word
+from uhaverify.translations.translation import minimal_dfa
+
+
+class Target(ABC):
+    alphabet: tuple[str, ...]
+
+    @abstractmethod
+    def label(self, word: Word) -> bool | None:
+        """None if either answer will do."""
+
+    @abstractmethod
+    def words(self) -> Iterator[Word]:
+        """Those that have a label, shortest first."""
+
+    @abstractmethod
+    def mistake(self, model: Model) -> Word | None:
+        """A shortest word that a small model gets wrong."""
+
+    @abstractmethod
+    def confused(
+        self, architecture: Architecture, layers: int, most: int = MAX_WORDS
+    ) -> Pair | None:
+        """Words with different labels that all such models answer alike; None if there are none."""
+
+    def obstacle(self, architecture: Architecture) -> Certificate | None:
+        """Why no number of layers will do, if the language as a whole shows that."""
+        return None
+
+
+class Language(Target):
+    def __init__(self, source: Model) -> None:
+        self.source, self.automaton, self.alphabet = source, minimal_dfa(source), source.alphabet
+
+    def label(self, word: Word) -> bool:
+        return self.automaton.accepts(word)
+
+    def words(self) -> Iterator[Word]:
+        return (word for length in count() for word in product(self.alphabet, repeat=length))
+
+    def mistake(self, model: Model) -> Word | None:
+        ours, theirs = self.automaton, minimal_dfa(model)
+        if (ours.next, ours.accepting) == (theirs.next, theirs.accepting):
+            return None
+        return shortest_word(
+            self.alphabet,
+            (ours.start, theirs.start),
+            lambda pair: zip(ours.next[pair[0]], theirs.next[pair[1]], strict=True),
+            lambda pair: (pair[0] in ours.accepting) != (pair[1] in theirs.accepting),
+        )
+
+    def confused(
+        self, architecture: Architecture, layers: int, most: int = MAX_WORDS
+    ) -> Pair | None:
+        return confused_words(self.automaton, architecture, layers, most)
+
+    def obstacle(self, architecture: Architecture) -> Certificate | None:
+        return obstacle(self.automaton, architecture)
+
+
+class Sample(Target):
+    def __init__(self, alphabet: tuple[str, ...], labels: Mapping[Word, bool]) -> None:
+        self.alphabet = alphabet
+        self.labels = {word: labels[word] for word in sorted(labels, key=len)}
+
+    def label(self, word: Word) -> bool | None:
+        return self.labels.get(word)
+
+    def words(self) -> Iterator[Word]:
+        return iter(self.labels)
+
+    def mistake(self, model: Model) -> Word | None:
+        automaton = minimal_dfa(model)
+        return next((w for w, label in self.labels.items() if automaton.accepts(w) != label), None)
+
+    def confused(
+        self, architecture: Architecture, layers: int, most: int = MAX_WORDS
+    ) -> Pair | None:
+        views = Views(architecture, layers)
+        first: dict[int | None, Word] = {}
+        for word, label in self.labels.items():
+            if self.labels[twin := first.setdefault(views.of(word), word)] != label:
+                return twin, word
+        return None
+
+    def open_word(self, architecture: Architecture, layers: int) -> Word | None:
+        """A word that such models can answer either way and still fit; None if there is none."""
+        views = Views(architecture, layers)
+        settled = {None, *map(views.of, self.labels)}
+        named = [symbol for symbol in self.alphabet if symbol != OTHER]
+        explored = (views.explored(symbols, MAX_WORDS) for symbols in (named, self.alphabet))
+        return next((word for word, _, view in chain(*explored) if view not in settled), None)

@@ -1,0 +1,117 @@
+"""All that any model of so many layers can know of a word, whatever its width and precision.
+
+Layer 0 knows the symbol. Each further layer adds the list of what the layer below knows at the
+visible positions, in the order in which a head would meet them, without repeats. A head's pick
+depends only on that list, and heads for each pair of entries reveal it.
+"""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from uhaverify.errors import LimitError
+from uhaverify.models.attention import Mask, Side
+from uhaverify.models.base import Readout, Word
+
+
+class Architecture(NamedTuple):
+    """Heads of these `sides` under one mask. Unless `ordered`, they only see what occurs: `P`."""
+
+    sides: tuple[Side, ...]
+    mask: Mask = Mask.BEFORE
+    readout: Readout = Readout.END
+    ordered: bool = True
+
+    @property
+    def looks_back(self) -> bool:
+        return not self.mask.sees_after and self.readout is not Readout.START
+
+    @property
+    def is_leftmost(self) -> bool:
+        return self.looks_back and (self.sides, self.mask) == ((Side.LEFTMOST,), Mask.BEFORE)
+
+
+_Lists = tuple[tuple[int, ...], ...]  # One for each side.
+_State = tuple[_Lists, ...]  # For each layer.
+
+
+class Views:
+    """Words with equal views get one answer from every such model."""
+
+    def __init__(self, architecture: Architecture, layers: int) -> None:
+        self.architecture, self.layers = architecture, layers
+        self._numbers: dict[Hashable, int] = {}
+        self._start: _State = (((),) * len(architecture.sides),) * layers
+
+    def confuse(self, words: Iterable[Word]) -> bool:
+        return len(set(map(self.of, words))) == 1
+
+    def of(self, word: Word) -> int | None:
+        """None for the empty word at `last`."""
+        _, mask, readout, _ = self.architecture
+        if (position := readout.position(len(word))) is None:
+            return None
+        if self.architecture.looks_back:
+            state, view = self._start, 0
+            for symbol in (*word, None)[:position]:
+                state, view = self._step(state, symbol)
+            return view
+        x = [self._number(symbol) for symbol in (None, *word, None)]
+        for layer in range(self.layers):
+            needed = range(len(x)) if layer < self.layers - 1 else [position]
+            below, x = x, list(x)
+            for i in needed:
+                visible = mask.visible(i, len(word))
+                x[i] = self._number((below[i], self._lists(below[visible.start : visible.stop])))
+        return x[position]
+
+    def explored(
+        self, alphabet: Sequence[str], most: int
+    ) -> Iterator[tuple[Word, Hashable, int | None]]:
+        """Words with a state and their view, shortest first. If it ends, every view has come.
+
+        Words with one state keep one view whatever follows, so only the first is extended.
+        """
+        start = self._start
+        queue: list[tuple[Word, _State]] = [((), start)]
+        seen = {start}
+        yield (), start, self.of(())
+        for word, state in queue:
+            for symbol in alphabet:
+                longer = (*word, symbol)
+                if not self.architecture.looks_back:
+                    queue.append((longer, state))
+                    yield longer, longer, self.of(longer)
+                    continue
+                after, view = self._step(state, symbol)
+                if self.architecture.readout is Readout.END:
+                    view = self._step(after, None)[1]
+                yield longer, after, view
+                if after not in seen:
+                    seen.add(after)
+                    queue.append((longer, after))
+            if len(queue) > most:
+                raise LimitError(f"{self.layers} layers can tell more than {most:,} words apart")
+
+    def _step(self, state: _State, symbol: str | None) -> tuple[_State, int]:
+        sides, mask, _, _ = self.architecture
+        x, after = self._number(symbol), []
+        for old in state:
+            new = tuple(
+                self._listed((*seen, x) if side is Side.LEFTMOST else (x, *seen))
+                for side, seen in zip(sides, old, strict=True)
+            )
+            after.append(new)
+            x = self._number((x, new if mask.sees_self else old))
+        return tuple(after), x
+
+    def _lists(self, visible: list[int]) -> _Lists:
+        return tuple(
+            self._listed(visible if side is Side.LEFTMOST else reversed(visible))
+            for side in self.architecture.sides
+        )
+
+    def _listed(self, met: Iterable[int]) -> tuple[int, ...]:
+        return tuple(dict.fromkeys(met) if self.architecture.ordered else sorted(set(met)))
+
+    def _number(self, known: Hashable) -> int:
+        return self._numbers.setdefault(known, len(self._numbers))

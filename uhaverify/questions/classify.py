@@ -1,0 +1,186 @@
+"""`classify`: which architectures can recognise a language, and with how many layers."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+from uhaverify.batches import Outcome, outcomes
+from uhaverify.errors import InputError, InternalError, LimitError
+from uhaverify.languages.classes import Certificate, counter, mirrored_cycle, stutter
+from uhaverify.languages.confusion import Pair
+from uhaverify.languages.targets import Language
+from uhaverify.languages.views import Architecture
+from uhaverify.models.attention import Side
+from uhaverify.models.base import Model
+from uhaverify.models.monoid import Monoid
+from uhaverify.processes import DEFAULT_TIMEOUT
+from uhaverify.questions.inputs import Alphabet, ModelLike, load
+from uhaverify.translations.partial_order import Cycle, cycle
+
+MONOID_CAP = 50_000
+MAX_LAYERS = 10_000
+
+_DEPTHS = {
+    "leftmost": Architecture((Side.LEFTMOST,)),
+    "past": Architecture((Side.LEFTMOST,), ordered=False),
+    "rightmost": Architecture((Side.RIGHTMOST,)),
+}
+
+
+class Depth(NamedTuple):
+    """At least `least` layers, since fewer answer both `confused` words alike; and at most `most`.
+
+    `most` is None while no model is known, and both are None if no number of layers will do.
+    """
+
+    least: int | None
+    most: int | None = None
+    confused: Pair | None = None
+
+
+@dataclass(frozen=True)
+class Classification:
+    """An answer is None if it was not reached; `error` then says why, unless it is `monoid`.
+
+    Each class that the language is not in has one of the `certificates`, and two words that any
+    such model of the given number of layers has `confused`. `certificate` is that of `leftmost`.
+    """
+
+    model: str
+    states: int | None = None
+    monoid: int | None = None
+    star_free: bool | None = None
+    leftmost: bool | None = None
+    leftmost_last: bool | None = None
+    dual: bool | None = None
+    stutter_invariant: bool | None = None
+    certificate: Cycle | None = None
+    certificates: Mapping[str, Certificate] = field(default_factory=dict)
+    confused: Mapping[str, Pair] = field(default_factory=dict)
+    depth: Mapping[str, Depth] | None = None
+    alphabet: tuple[str, ...] = ()
+    alphabet_inferred: bool = False
+    error: str | None = None
+    bad_input: bool = False
+
+
+def classify(model: ModelLike, **options: Any) -> Classification:
+    """One language, with the options of `classify_each`. Bad input raises `InputError`."""
+    (outcome,) = _outcomes([model], **options)
+    if isinstance(outcome.error, InputError):
+        raise outcome.error
+    return _row(model, outcome)
+
+
+def classify_each(models: Iterable[ModelLike], **options: Any) -> Iterator[Classification]:
+    """One row for each model, in order. A model that fails has an `error`, and stops no other.
+
+    The keywords are `depth`, `layers`, `monoid_cap`, `jobs`, `alphabet`, `readout`, `plus` and
+    `timeout`, as on the command line.
+    """
+    given = list(models)
+    return map(_row, given, _outcomes(given, **options))
+
+
+def _outcomes(
+    models: list[ModelLike],
+    *,
+    depth: bool = False,
+    layers: int = 2,
+    monoid_cap: int = MONOID_CAP,
+    jobs: int | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    **reading: Alphabet,
+) -> Iterator[Outcome[Classification]]:
+    if not 0 <= layers <= MAX_LAYERS:
+        raise InputError(f"--layers must be from 0 to {MAX_LAYERS:,}, not {layers}")
+    loaded: Callable[..., Model] = partial(load, **reading)  # type: ignore[arg-type]
+    work = [partial(_rows, loaded, model, depth, layers, monoid_cap) for model in models]
+    return outcomes(work, timeout, jobs)
+
+
+def _name(model: ModelLike) -> str:
+    return model.name if isinstance(model, Model) else os.fspath(model)
+
+
+def _row(model: ModelLike, outcome: Outcome[Classification]) -> Classification:
+    row = outcome.latest or Classification(_name(model))
+    if outcome.error is None:
+        return row
+    return replace(row, error=str(outcome.error), bad_input=isinstance(outcome.error, InputError))
+
+
+def _rows(
+    loaded: Callable[[ModelLike], Model], spec: ModelLike, depth: bool, layers: int, cap: int
+) -> Iterator[Classification]:
+    """The cheap answers come first, so that running out of time loses only the dear ones."""
+    language = Language(loaded(spec))
+    automaton = language.automaton.without_synonyms()
+    row = Classification(
+        _name(spec),
+        len(automaton.next),
+        alphabet=language.alphabet,
+        alphabet_inferred=language.source.inferred,
+    )
+
+    def judged(name: str, certificate: Certificate | None) -> None:
+        nonlocal row
+        row = replace(row, **{name: certificate is None})  # type: ignore[arg-type]
+        if certificate is not None:
+            words = certificate.confused(layers)
+            if len(set(map(automaton.accepts, words))) != 2:
+                raise InternalError(f"the language does not bear out {certificate}")
+            row = replace(
+                row,
+                certificates={**row.certificates, name: certificate},
+                confused={**row.confused, name: words},
+            )
+
+    row = replace(row, certificate=cycle(automaton))
+    judged("leftmost", row.certificate)
+    judged("leftmost_last", row.certificate and cycle(automaton, at_last=True))
+    judged("stutter_invariant", stutter(automaton))
+    yield row
+    monoid = counting = None
+    with suppress(LimitError):
+        monoid = Monoid(automaton, cap)
+        row = replace(row, monoid=len(monoid.elements))
+    if row.leftmost or monoid:
+        judged("star_free", counting := row.certificate and counter(automaton, monoid))
+    failure = None
+    try:
+        judged("dual", mirrored_cycle(automaton, counting))
+    except LimitError as error:  # Star-freeness may still be within reach.
+        failure = error
+    yield row
+    if row.star_free is None:
+        judged("star_free", None if row.dual else counter(automaton))
+        yield row
+    if failure:
+        raise failure
+    if depth:
+        for depths in _depths(language):
+            yield replace(row, depth=depths)
+
+
+def _depths(language: Language) -> Iterator[dict[str, Depth]]:
+    from uhaverify.questions.synthesis.layers import Layers, lower_bounds, searched
+
+    def as_depth(known: Layers) -> Depth:
+        if known.never:
+            return Depth(None)
+        built = None if known.program is None else known.program.depth
+        most = known.least if known.suffice else built
+        return Depth(known.least, most, known.confused)
+
+    known = {}
+    for name, architecture in _DEPTHS.items():
+        *_, known[name] = lower_bounds(language, architecture, None)
+    yield (depths := {name: as_depth(known[name]) for name in known})
+    for name, architecture in _DEPTHS.items():
+        for better in searched(language, architecture, known[name], None, build=False):
+            if as_depth(better) != depths[name]:
+                yield (depths := depths | {name: as_depth(better)})
