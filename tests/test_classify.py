@@ -213,3 +213,10 @@ def test_csv_keeps_names_as_text(cli, checkout):
     assert (first["leftmost_depth"], first["rightmost_depth"]) == ("none", "1")
     assert "never closed" in second["error"] and not second["states"]
     assert load('=1,"x".re').alphabet == AB
+
+
+def test_flip_flop_defeats_two_rightmost_layers_only_on_long_words():
+    flip_flop = load("re:(w0(r0|i[01])*|w1(r1|i[01])*)*", "w,r,i,0,1")
+    depth = classify(flip_flop, depth=True).depth["rightmost"]
+    assert depth[:2] == (3, 3) and len(set(map(flip_flop.accepts, depth.confused))) == 2
+    assert len({view(word, Architecture(RIGHT), 2) for word in depth.confused}) == 1

@@ -5,6 +5,7 @@ from itertools import combinations
 
 from uhaverify.errors import LimitError
 from uhaverify.languages.classes import Certificate, counter, mirrored_cycle, stutter
+from uhaverify.languages.pumping import pumped_words
 from uhaverify.languages.views import Architecture, Views
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.automaton import Automaton
@@ -14,6 +15,8 @@ from uhaverify.translations.partial_order import cycle, told_apart
 Pair = tuple[Word, Word]
 
 MAX_WORDS = 1_000_000
+QUICK_WORDS = 5000
+_LOOPS = 500
 
 
 def obstacle(automaton: Automaton, architecture: Architecture) -> Certificate | None:
@@ -32,6 +35,18 @@ def confused_words(
     automaton = automaton.without_synonyms()  # A model can treat them alike too.
     if architecture.is_leftmost and layers:
         return _for_leftmost(automaton, architecture, layers, most)
+    try:
+        return _by_views(automaton, architecture, layers, min(most, QUICK_WORDS))
+    except LimitError:
+        if most <= QUICK_WORDS:
+            raise
+    pumped = pumped_words(automaton, architecture, layers, _LOOPS)
+    return pumped or _by_views(automaton, architecture, layers, most)
+
+
+def _by_views(
+    automaton: Automaton, architecture: Architecture, layers: int, most: int
+) -> Pair | None:
     at_last = architecture.readout is Readout.LAST
     by_state: dict[Hashable, tuple[Word, int]] = {}
     by_view: dict[int | None, tuple[Word, int]] = {}

@@ -7,7 +7,7 @@ from functools import partial
 
 from uhaverify.errors import InternalError, LimitError
 from uhaverify.languages.classes import Certificate
-from uhaverify.languages.confusion import Pair
+from uhaverify.languages.confusion import QUICK_WORDS, Pair
 from uhaverify.languages.targets import Target
 from uhaverify.languages.views import Architecture, Views
 from uhaverify.models.brasp import Program
@@ -15,7 +15,6 @@ from uhaverify.models.terms import postorder
 from uhaverify.processes import raced
 from uhaverify.questions.synthesis.programs import small_programs, translated_programs
 
-_QUICK_WORDS = 5000
 _EXTRA_ROUNDS = 3
 
 
@@ -88,7 +87,7 @@ def _raised(
     yield (known := _settled(known))
     while not is_hopeless(known, most) and not known.suffice:
         try:
-            pair = target.confused(architecture, known.least, _QUICK_WORDS)
+            pair = target.confused(architecture, known.least, QUICK_WORDS)
         except LimitError:
             return
         if pair:
