@@ -45,7 +45,7 @@
 ; Whether A accepts the word.
 (define-fun A.accepts () Bool (or (and (= length #b10) A.f3@2.1) (and (= length #b11) A.Y@3)))
 
-; B is an LTL formula, all of whose operators are strict. Readout: last. Source: "the translation".
+; B is an LTL formula, all of whose operators are strict. Readout: last. Source: "the result".
 ; B.f1 := P "a"
 (define-fun B.f1@1 () Bool false)
 (define-fun B.f1@2 () Bool (and in@1 w1=a))

@@ -29,7 +29,7 @@
 ; Whether A accepts the word.
 (define-fun A.accepts () Bool (and (= length #b10) w1=a))
 
-; B is a transformer. Readout: last. Source: "the translation".
+; B is a transformer. Readout: last. Source: "the result".
 
 ; A number is a signed bit-vector, 2^0 times its value and just wide enough for all that it can be,
 ; so sums and products are exact. R drops the extra fraction bits and saturates to 4 bits; .raw is a

@@ -65,8 +65,7 @@
 ; Whether A accepts the word.
 (define-fun A.accepts () Bool A.f6@end)
 
-; B is a B-RASP program; @i.j is a score or value at (i, j). Readout: end. Source: "the
-; translation".
+; B is a B-RASP program; @i.j is a score or value at (i, j). Readout: end. Source: "the result".
 ; B.V1 := leftmost [j<i, "a"(j)] true : false
 (define-fun B.V1@1 () Bool false)
 (define-fun B.V1@2 () Bool w1=a)

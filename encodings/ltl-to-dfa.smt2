@@ -49,7 +49,7 @@
 ; Whether A accepts the word.
 (define-fun A.accepts () Bool A.f3@start)
 
-; B is an automaton; stateQ@i says that i symbols lead to Q. Source: "the translation".
+; B is an automaton; stateQ@i says that i symbols lead to Q. Source: "the result".
 (define-fun B.state0@1 () Bool (or w1=b w1=_))
 (define-fun B.state0@2 () Bool (or (and B.state0@1 w2=b) (and B.state0@1 w2=_) (and w1=a w2=_)))
 (define-fun B.state1@2 () Bool (or (and B.state0@1 w2=a) (and w1=a w2=a)))

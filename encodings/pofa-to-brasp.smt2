@@ -34,8 +34,7 @@
 ; Whether A accepts the word.
 (define-fun A.accepts () Bool (or (and (= length #b10) A.state2@2) (and (= length #b11) A.state2@3)))
 
-; B is a B-RASP program; @i.j is a score or value at (i, j). Readout: end. Source: "the
-; translation".
+; B is a B-RASP program; @i.j is a score or value at (i, j). Readout: end. Source: "the result".
 ; B.On0 := leftmost [j<i, "a"(j)] true : false
 (define-fun B.On0@1 () Bool false)
 (define-fun B.On0@2 () Bool w1=a)

@@ -46,8 +46,7 @@
 ; Whether A accepts the word.
 (define-fun A.accepts () Bool (bvslt #b00 A.layer1.head1.c.0@end))
 
-; B is a B-RASP program; @i.j is a score or value at (i, j). Readout: end. Source: "the
-; translation".
+; B is a B-RASP program; @i.j is a score or value at (i, j). Readout: end. Source: "the result".
 ; B.Y := leftmost [j<i, true] "a"(j) : false
 (define-fun B.Y@1 () Bool false)
 (define-fun B.Y@2 () Bool w1=a)

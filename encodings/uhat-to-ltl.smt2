@@ -46,7 +46,7 @@
 ; Whether A accepts the word.
 (define-fun A.accepts () Bool (bvslt #b00 A.layer1.head1.c.0@end))
 
-; B is an LTL formula, all of whose operators are strict. Readout: end. Source: "the translation".
+; B is an LTL formula, all of whose operators are strict. Readout: end. Source: "the result".
 ; B.f1 := P true
 (define-fun B.f1@1 () Bool false)
 (define-fun B.f1@2 () Bool in@1)

@@ -46,7 +46,7 @@
 ; Whether A accepts the word.
 (define-fun A.accepts () Bool (bvslt #b00 A.layer1.head1.c.0@end))
 
-; B is an automaton; stateQ@i says that i symbols lead to Q. Source: "the translation".
+; B is an automaton; stateQ@i says that i symbols lead to Q. Source: "the result".
 (define-fun B.state1@2 () Bool (or (and w1=a w2=a) (and w1=a w2=b)))
 (define-fun B.state2@2 () Bool (or (and w1=b w2=a) (and w1=b w2=b)))
 (define-fun B.state1@3 () Bool (or (and B.state1@2 w3=a) (and B.state1@2 w3=b)))

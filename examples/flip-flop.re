@@ -1,3 +1,3 @@
-# Writes, reads and noise. A read must be followed by the bit that was last written.
-alphabet: w r i 0 1
-(w0(r0|i[01])*|w1(r1|i[01])*)*
+# Writes, reads and an instruction to ignore. A read must report the bit last written.
+alphabet: w0 w1 r0 r1 i
+("w0"("r0"|i)*|"w1"("r1"|i)*)*

@@ -34,6 +34,7 @@ def cli(checkout, capsys):
 def _functions(namespace, module):
     for name, member in namespace.items():
         value = member.fget if isinstance(member, property) else member
+        value = inspect.unwrap(value) if isinstance(value, FunctionType) else value
         if isinstance(value, FunctionType) and value.__module__ == module:
             yield name, value
         elif isinstance(value, type) and value.__module__ == module:

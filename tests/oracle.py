@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import cache
 
 from uhaverify.models.terms import Op
+from uhaverify.queries.circuit import FORWARD, GATE
 
 SEES = {
     "j<i": lambda i, j: j < i,
@@ -117,3 +118,30 @@ def accepts(model, word):
     if model.kind == "uhat":
         return _transformer_accepts(model, word, position)
     return holds(model.term, word, position)
+
+
+def bad_on(query, word):
+    """Evaluates a query on a word, sweeping until every latch is stable."""
+    circuit, n = query.circuit, len(word)
+    values = [[False] * (n + 2) for _ in circuit.kinds]
+    for i, letter in enumerate(word, 1):
+        values[letter + 1][i] = True
+
+    def at(literal, i):
+        return values[literal >> 1][i] != literal & 1
+
+    for _ in range(n + 1 if circuit.registers else 1):
+        for node, kind in enumerate(circuit.kinds):
+            a, b = circuit.left[node], circuit.right[node]
+            if kind == GATE:
+                values[node] = [at(a, i) and at(b, i) for i in range(n + 2)]
+            elif kind > GATE:
+                step = 1 if kind == FORWARD else -1
+                for i in range(1, n + 1)[::step]:
+                    values[node][i + step] = at(b, i) or (at(a, i) and values[node][i])
+    for node, kind in enumerate(circuit.kinds):
+        if kind == GATE:
+            values[node][0] = at(circuit.left[node], 0) and at(circuit.right[node], 0)
+        elif kind == FORWARD:
+            values[node][0] = values[node][n + 1]
+    return at(query.bad, 0)

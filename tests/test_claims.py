@@ -10,6 +10,7 @@ from uhaverify.claims.claim import Sweep, same_everywhere
 from uhaverify.claims.free_operands import free_operands
 from uhaverify.claims.paper import CLAIMS
 from uhaverify.models.attention import Mask, Side
+from uhaverify.models.base import Readout
 from uhaverify.models.brasp import Program, at_j, attend
 from uhaverify.models.ltl import Formula, future, past, since, until
 from uhaverify.models.terms import FALSE, TRUE
@@ -18,6 +19,7 @@ from uhaverify.translations.simplify import simplify
 
 PROVED = {"thm6.1", "thm6.2", "fact-i", "lemC.1", "lemC.2"}
 REFUTED = {"lemD.1-as-worded", "lemD.2-as-worded", "fact-i-any-score", "readout-as-worded"}
+REFUTED |= {"table1-soft-signed"}
 
 P_RULE = "attend(Side.LEFTMOST, Mask.BEFORE, at_j(f), TRUE, FALSE)"
 HALF_RESET = "attend(Side.LEFTMOST, Mask.BEFORE, at_j(flip), TRUE, FALSE)"
@@ -48,12 +50,13 @@ HEAD_NO_DEFAULT = (
 PROGRAM_OTHER_SIDE = "translations.uhat_to_brasp", "attend(side,", "attend(side.mirrored,"
 IGNORES_HIGHER = "translations.activation_names", "~seen[k] & select", "select"
 NAMES_NO_DEFAULT = "translations.activation_names", "return seen[-1],", "return TRUE,"
-STATE_OTHER_SIDE = "translations.uhat_to_dfa", "is Side.LEFTMOST", "is Side.RIGHTMOST"
-STATE_NON_STRICT = "translations.uhat_to_dfa", "if self.head.mask.sees_self:", "if True:"
-STATE_NO_DEFAULT = (
-    "translations.uhat_to_dfa",
-    "pick == _NOTHING, self.count,",
-    "pick == _NOTHING, 0,",
+STATE_OTHER_SIDE = "models.memories", "is Side.LEFTMOST", "is Side.RIGHTMOST"
+STATE_NON_STRICT = "models.memories", "if self.head.mask.sees_self else", "if True else"
+STATE_NO_DEFAULT = "models.memories", "kept == NOTHING, self.count,", "kept == NOTHING, 0,"
+ONE_SUM = (
+    "models.layers",
+    "[np.maximum(weighted, 0), np.minimum(weighted, 0)]",
+    "[weighted, 0 * weighted]",
 )
 RESET_OTHER_SIDE = "translations.cascade_to_brasp", HALF_RESET, HALF_RESET.replace("LEFT", "RIGHT")
 RESET_NON_STRICT = (
@@ -97,7 +100,12 @@ BUGS = {
         ("translations.mirror", "mask=head.mask.mirrored", "mask=head.mask"),
     ],
     "lemC.1": [RESET_OTHER_SIDE, RESET_NON_STRICT, RESET_STARTS_ON],
-    "lemC.2": [RESET_OTHER_SIDE, RESET_NON_STRICT, IGNORES_OFF],
+    "lemC.2": [
+        RESET_OTHER_SIDE,
+        RESET_NON_STRICT,
+        IGNORES_OFF,
+        ("translations.cascade_to_brasp", "in triggers)", "in triggers[:2])"),
+    ],
     "thmC.1": [RESET_OTHER_SIDE, RESET_NON_STRICT, RESET_STARTS_ON, OFF_BY_ONE],
     "lemD.1": [STATE_OTHER_SIDE, STATE_NO_DEFAULT],
     "lemD.2": [STATE_OTHER_SIDE, STATE_NON_STRICT],
@@ -110,6 +118,15 @@ BUGS = {
         MIRROR_KEEPS_ORDER,
         MIRROR_KEEPS_LESS,
         ("translations.translation", "translation(mirror(model),", "translation(model,"),
+    ],
+    "table1-soft": [
+        ONE_SUM,
+        P_NON_STRICT,
+        (
+            "models.layers",
+            "precision.real(scores) - precision.real(best)",
+            "0 * precision.real(scores - best)",
+        ),
     ],
     "table1-star-free": [
         ("translations.dfa_to_ltl", "since(hold.term, set_.term)", "since(FALSE, set_.term)"),
@@ -186,6 +203,11 @@ def test_a_refuted_claim_still_holds_of_some_models(claim, model, checkout):
 
 def test_own_model_and_bounds(checkout):
     assert check("thm6.2", "examples/dyck.brasp").verdict == "proved"
+    for claim in ("thm6.2", "fact-i"):
+        with pytest.raises(InputError, match="only j"):
+            check(claim, "brasp:Y(i) := leftmost [j<i, Q_a(i)] Q_b(j) : 0")
+    at_start = load("examples/first-symbol.json").changed(readout=Readout.START)
+    assert check("lemD.1", at_start).verdict == check("lemD.2", at_start).verdict == "proved"
     assert check("thmB.1", "re:a*b.*", alphabet="a,b").verdict == "proved"
     bounded = check("thm5.1", load("examples/first-symbol.json"), max_len=3, engine="smt")
     assert (bounded.verdict, bounded.bound, bool(bounded)) == ("bounded", 3, True)

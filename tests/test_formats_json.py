@@ -56,7 +56,7 @@ def test_an_alphabet_widens_only_an_automaton():
         (STARTS_WITH_A, '"bias": 0', '"bias": 0, ^"bias": 1', "twice"),
         (STARTS_WITH_A, '"ffn"', '^"mlp"', "layers[0].mlp: unknown key"),
         (STARTS_WITH_A, '"j<i"', '^"causal"', '"j<=i"'),
-        (STARTS_WITH_A, '"fixed"', '^"float", "format": "float16"', "not supported"),
+        (STARTS_WITH_A, '"fixed"', '^"double"', '"float"'),
         (STARTS_WITH_A, ": 8", ": ^54", "from 1 to 53"),
         (STARTS_WITH_A, ": 2", ": ^9", "from 0 to 8"),
         (STARTS_WITH_A, '"b": ', '^"c": ', "not in the alphabet"),

@@ -6,8 +6,10 @@ from random import Random
 import pytest
 
 import oracle
+from oracle import bad_on
 from samples import AB, KINDS, sample
-from uhaverify.encode.machine import machine, transformer
+from uhaverify.encode.machine import machine
+from uhaverify.models import discrete
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout
 from uhaverify.models.brasp import Program, at_j, attend
@@ -16,35 +18,7 @@ from uhaverify.models.discrete import by_activation, by_coordinate
 from uhaverify.models.precision import Fixed
 from uhaverify.models.random_models import random_program, random_transformer
 from uhaverify.models.terms import FALSE, TRUE, any_of, symbol
-from uhaverify.queries.circuit import FORWARD, GATE
 from uhaverify.queries.machine import one_way
-
-
-def bad_on(query, word):
-    """Evaluates a query on a word, sweeping until every latch is stable."""
-    circuit, n = query.circuit, len(word)
-    values = [[False] * (n + 2) for _ in circuit.kinds]
-    for i, letter in enumerate(word, 1):
-        values[letter + 1][i] = True
-
-    def at(literal, i):
-        return values[literal >> 1][i] != literal & 1
-
-    for _ in range(n + 1 if circuit.registers else 1):
-        for node, kind in enumerate(circuit.kinds):
-            a, b = circuit.left[node], circuit.right[node]
-            if kind == GATE:
-                values[node] = [at(a, i) and at(b, i) for i in range(n + 2)]
-            elif kind > GATE:
-                step = 1 if kind == FORWARD else -1
-                for i in range(1, n + 1)[::step]:
-                    values[node][i + step] = at(b, i) or (at(a, i) and values[node][i])
-    for node, kind in enumerate(circuit.kinds):
-        if kind == GATE:
-            values[node][0] = at(circuit.left[node], 0) and at(circuit.right[node], 0)
-        elif kind == FORWARD:
-            values[node][0] = values[node][n + 1]
-    return at(query.bad, 0)
 
 
 def assert_encodes(model, max_len=4):
@@ -68,7 +42,7 @@ def test_programs_with_many_queries(seed):
 @pytest.mark.parametrize("method", [by_activation, by_coordinate])
 @pytest.mark.parametrize("seed", range(40))
 def test_both_tabulations(method, seed, monkeypatch):
-    monkeypatch.setattr(transformer, "discretise", method)
+    monkeypatch.setattr(discrete, "discretise", method)
     rng = Random(seed)
     layers, heads = rng.choice([(0, 0), (1, 0), (1, 1), (1, 3), (2, 1)])
     masks = rng.choice([list(Mask), [rng.choice(list(Mask))]])
@@ -82,7 +56,7 @@ def test_both_tabulations(method, seed, monkeypatch):
 @pytest.mark.parametrize("method", [by_activation, by_coordinate])
 @pytest.mark.parametrize("seed", range(6))
 def test_tabulation_at_the_widest_precision(method, seed, monkeypatch):
-    monkeypatch.setattr(transformer, "discretise", method)
+    monkeypatch.setattr(discrete, "discretise", method)
     wide = Fixed(53, 50)
     assert_encodes(random_transformer(Random(seed), AB, 2, 1, precision=wide, spread=wide.highest))
 

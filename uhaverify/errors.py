@@ -43,3 +43,12 @@ class LimitError(Exception):
 
 class InternalError(Exception):
     """Two parts of the program disagree, so no verdict can be trusted."""
+
+
+class NotANumber(InputError):
+    """A model's arithmetic gives NaN on `word`, so it has no language."""
+
+    def __init__(self, name: str, word: tuple[str, ...]) -> None:
+        shown = f"the word {' '.join(word)}" if word else "the empty word"
+        super().__init__(f"the output is NaN on {shown}, which has no answer", Place(name))
+        self.word, self.args = word, (name, word)

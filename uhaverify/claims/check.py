@@ -13,12 +13,15 @@ from uhaverify.claims.paper import CLAIMS
 from uhaverify.errors import InputError, LimitError, Place
 from uhaverify.formats.load import dumps
 from uhaverify.models.base import Word
+from uhaverify.models.transformer import Transformer
 from uhaverify.processes import DEFAULT_TIMEOUT, supervised
 from uhaverify.questions.decide import Engine, decide
 from uhaverify.questions.inputs import Alphabet, ModelLike, load, one_of
 from uhaverify.questions.results import Verdict
 
 MAX_SIZE = 4
+
+_ON_ONE_MODEL = "the translator is run on the model, and the result is proved equal to it"
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,8 @@ def check(
     complete = max_len is None and (model is not None or chosen.steps is not None)
     holds = Verdict.PROVED if complete else Verdict.BOUNDED
     expected = Verdict.REFUTED if chosen.correction else holds
-    about = chosen.method, chosen.correction
+    general = model is None or chosen.steps is None
+    about = chosen.method if general else _ON_ONE_MODEL, chosen.correction
     result = ClaimResult(claim, chosen.statement, Verdict.UNKNOWN, expected, *about, bound=max_len)
 
     def families() -> Iterator[Family]:
@@ -92,6 +96,9 @@ def check(
         given = load(model, alphabet, readout, plus)
         if not chosen.hypothesis.admits(given):
             raise InputError(f"{claim} is about {chosen.hypothesis.description}", Place(given.name))
+        if isinstance(given, Transformer) and not (given.is_as_in_paper or chosen.hypothesis.wide):
+            cause = f"{claim} is about hard attention with no bos token and no table of positions"
+            raise InputError(cause, Place(given.name))
         yield Family(f"model: {given.name}", [given])
 
     def work() -> Iterator[ClaimResult]:

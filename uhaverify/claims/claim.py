@@ -44,8 +44,11 @@ class Sweep(NamedTuple):
 
 
 class Hypothesis(NamedTuple):
+    """Unless it is `wide`, it is only about transformers that are as in the paper."""
+
     description: str
     admits: Callable[[Model], bool]
+    wide: bool = False
 
 
 @dataclass(frozen=True)

@@ -122,7 +122,7 @@ def transformers(
 
 def automata(sweep: Sweep, ordered: bool = False) -> Iterator[Family]:
     """One for each language."""
-    kind, size = "POFAs" if ordered else "automata", 2 + sweep.size
+    kind, size = "POFAs" if ordered else "automata", 3 + (ordered and sweep.size > 1)
 
     def small() -> Iterator[Automaton]:
         for states in range(1, size + 1):

@@ -18,7 +18,7 @@ from uhaverify.cli.progress import status_line
 from uhaverify.cli.reports import emit
 from uhaverify.cli.separate import separate
 from uhaverify.cli.synth import synth
-from uhaverify.errors import InputError, InternalError, LimitError
+from uhaverify.errors import InputError, InternalError, LimitError, NotANumber
 from uhaverify.formats.files import write_text
 from uhaverify.questions.results import Verdict
 
@@ -97,6 +97,7 @@ def run(model: str, words: tuple[str, ...], as_json: bool, **given: Any) -> int:
 )
 @click.option("--leftmost", is_flag=True, help="Use only P, or leftmost heads under j<i.")
 @click.option("--dual", is_flag=True, help="Use only F, or rightmost heads under i<j.")
+@click.option("--attention", type=click.Choice(["soft", "average"]), help="For --to uhat.")
 @click.option("--to-readout", type=options.READOUTS, help="[default: the source's, or end]")
 @click.option("-o", "--output", metavar="FILE", help="[default: standard output]")
 @options.max_len
@@ -118,6 +119,19 @@ def translate(model: str, output: str | None, as_json: bool, **given: Any) -> in
         write_text(output, result.text)
     reports.emit_model(as_json, *reports.translation(result, output), result.text, output)
     return OK if result.exists else FAILED
+
+
+@cli.command(epilog="Example: uhaverify margin model.json")
+@click.argument("model")
+@options.common
+def margin(model: str, timeout: float, as_json: bool) -> int:
+    """How narrowly are the picks and answers of the transformer MODEL decided?"""
+    from uhaverify.questions.margin import margin
+
+    result = margin(model, timeout=timeout)
+    lines = [f"arithmetic {result.arithmetic}", *reports.aligned(reports.margin_rows(result))]
+    emit(as_json, reports.plain(result), lines)
+    return OK
 
 
 @cli.command(epilog="Example: uhaverify check thm6.1 --model ltl:'a S b'")
@@ -203,6 +217,8 @@ def exit_code(arguments: list[str]) -> int:
         return BAD_INPUT
     except InputError as error:
         click.echo(f"error: {error}", err=True)
+        if isinstance(error, NotANumber) and "--json" in arguments:
+            emit(True, {"error": str(error), "nan": error.word}, [])
         return BAD_INPUT
     except (LimitError, MemoryError) as error:
         reason = str(error) or "memory ran out"

@@ -56,6 +56,8 @@ def synth(target: str, output: str | None, as_json: bool, **given: Any) -> int:
 
 
 def _lines(result: "Synthesis", kind: str, output: str | None) -> list[str]:
+    from uhaverify.languages.classes import MirroredCycle
+
     shown = result.shape if kind == "uhat" else ("attention", "layers", "mask", "readout")
     sizes = (f"{name} {'any' if (x := result.shape[name]) is None else x}" for name in shown)
     rows = [("shape", ", ".join(sizes))]
@@ -65,9 +67,9 @@ def _lines(result: "Synthesis", kind: str, output: str | None) -> list[str]:
         extent = "" if layers is not None or not result.certificate else " of one layer"
         why = f"only one is to be accepted, but every such model{extent} answers both alike"
         rows += [("confused", one), ("with", other), ("", why)]
-        if result.certificate and result.shape["mask"] == "i<j":
-            rows.append(("mirrored", "what follows is about the reversed language"))
-        rows += reports.certificate_rows(result.certificate) if result.certificate else []
+        if result.certificate:
+            mirrored = isinstance(result.certificate, MirroredCycle)
+            rows += reports.certificate_rows(result.certificate, mirrored)
     elif result.least_layers:
         fewest = result.found and result.least_layers == result.shape["layers"]
         proof = "no model has fewer" if fewest else f"at least {result.least_layers} are needed"

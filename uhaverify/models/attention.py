@@ -14,6 +14,13 @@ class Side(StrEnum):
         return Side.RIGHTMOST if self is Side.LEFTMOST else Side.LEFTMOST
 
 
+class Pooling(StrEnum):
+    """A head that picks nothing, but averages: by softmax, or over the best positions."""
+
+    SOFT = "soft"
+    AVERAGE = "average"
+
+
 class Mask(StrEnum):
     """The positions j that position i may look at."""
 

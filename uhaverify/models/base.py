@@ -40,6 +40,15 @@ class Source(NamedTuple):
     text: str
 
 
+class Margin(NamedTuple):
+    """`size` is reached on `word`: by this layer and head, counted from 1, or by the output."""
+
+    size: float
+    word: Word
+    layer: int | None = None
+    head: int | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Model(ABC):
     """A recogniser of words over `alphabet`. Only an automaton has no `readout`.
@@ -63,6 +72,11 @@ class Model(ABC):
     def weights(self) -> int:
         """How many numbers it has; only a transformer has any."""
         return 0
+
+    @property
+    def arithmetic(self) -> str | None:
+        """The precision of those numbers."""
+        return None
 
     @abstractmethod
     def accepts(self, word: Sequence[str]) -> bool:

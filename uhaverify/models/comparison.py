@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import compress
 
 from uhaverify.models.base import Model, Word
 from uhaverify.models.logic import Logical
@@ -38,12 +39,15 @@ class Comparison:
 
     def refuted_by(self, words: Sequence[Word]) -> list[bool]:
         """Which of these words, all of one length, are counterexamples by the plain evaluators."""
-        if self.every_position:
-            fails = [self.differing_position(word) is not None for word in words]
+        # A model may give NaN on the other words, so it never sees them.
+        admitted = list(compress(words, self.admits(words)))
+        if self.every_position or not admitted:
+            fails = [self.differing_position(word) is not None for word in admitted]
         else:
-            answers = [model.accepts_each(words) for model in self.models]
+            answers = [model.accepts_each(admitted) for model in self.models]
             fails = list(map(self.relation.fails, *answers))
-        return [a and b for a, b in zip(fails, self.admits(words), strict=True)]
+        refuting = set(compress(admitted, fails))
+        return [word in refuting for word in words]
 
     def admits(self, words: Sequence[Word]) -> list[bool]:
         """Which of these words, all of one length, the statement is about."""

@@ -45,3 +45,12 @@ def explore(
             raise LimitError(f"building the automaton would take more than {limit:,} states")
         keys += list(islice(reversed(numbers), len(numbers) - len(keys)))[::-1]
     return rows(keys), np.array(table).reshape(len(keys), -1)
+
+
+def way_to(table: Numbers, state: int) -> list[int]:
+    """A shortest word from state 0, in a table that is numbered breadth first."""
+    codes = []
+    while state:
+        state, k = divmod(int((table == state).argmax()), table.shape[1])
+        codes.append(k)
+    return codes[::-1]

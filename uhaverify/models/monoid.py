@@ -5,7 +5,7 @@ import numpy as np
 
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Word
-from uhaverify.models.exploration import MAX_STATES, Rows, explore
+from uhaverify.models.exploration import MAX_STATES, Rows, explore, way_to
 from uhaverify.models.precision import Numbers
 
 
@@ -23,11 +23,7 @@ class Monoid:
 
     def word(self, element: int) -> Word:
         """A shortest word that acts as this element."""
-        word = []
-        while element:
-            element, k = divmod(int((self._right == element).argmax()), len(self._alphabet))
-            word.append(self._alphabet[k])
-        return tuple(reversed(word))
+        return tuple(self._alphabet[k] for k in way_to(self._right, element))
 
     @property
     def is_r_trivial(self) -> bool:

@@ -1,22 +1,43 @@
-"""Fixed-point arithmetic. A number is held as the integer that it is times 2^frac."""
+"""The two kinds of arithmetic, with the roundings that the manual defines."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property, reduce
+from importlib import import_module
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-Numbers = NDArray[np.int64]
+Numbers = NDArray[Any]
+"""As a precision holds them. Tables of small integers go by this name too."""
+
+Doubles = NDArray[np.float64]
 
 MAX_BITS = 53
 """A JSON number is a double, which holds no more."""
 
+FLOAT_FORMATS = {"float32": (8, 24), "float16": (5, 11), "bfloat16": (8, 8), "float8_e5m2": (5, 3)}
+"""The bits of the exponent, and of the significand with its hidden one."""
+
+quietly = np.errstate(all="ignore")
+"""Overflow and NaN are results like any other."""
+
 
 @dataclass(frozen=True)
 class Fixed:
-    """Two's complement with `bits` bits, `frac` of them after the point."""
+    """Two's complement with `bits` bits, `frac` of them after the point.
+
+    A number is held as the integer that it is times 2^frac.
+    """
+
+    dtype: ClassVar = np.int64
 
     bits: int
     frac: int
+
+    def __str__(self) -> str:
+        return f"fixed:{self.bits}:{self.frac}"
 
     @property
     def lowest(self) -> int:
@@ -26,8 +47,17 @@ class Fixed:
     def highest(self) -> int:
         return (1 << self.bits - 1) - 1
 
-    def real(self, numbers: Numbers) -> NDArray[np.float64]:
+    def real(self, numbers: Numbers) -> Doubles:
         return numbers / (1 << self.frac)
+
+    @quietly
+    def from_real(self, reals: Doubles) -> Numbers:
+        """R of each double."""
+        return self.saturate(np.floor(reals * (1 << self.frac)))
+
+    @quietly
+    def nearest(self, reals: Doubles) -> Numbers:
+        return self.saturate(np.rint(reals * (1 << self.frac)))
 
     def saturate(self, numbers: Numbers) -> Numbers:
         clipped = np.minimum(np.maximum(numbers, self.lowest), self.highest)
@@ -42,6 +72,12 @@ class Fixed:
         """R of an exact sum of products, which has 2·frac bits after the point."""
         return self.saturate(products >> self.frac)
 
+    def product(self, a: Numbers, b: Numbers) -> Numbers:
+        return self.round(self.exact(a, 1) * self.exact(b, 1))
+
+    def total(self, first: Numbers, rest: Iterable[Numbers]) -> Numbers:
+        return self.saturate(sum(rest, self.exact(first, 1)))
+
     def affine(self, matrix: Numbers, x: Numbers, bias: Numbers | None = None) -> Numbers:
         """R(matrix·x + bias) along the last axis of x. Leading axes of `matrix` are batches."""
         terms = matrix.shape[-1]
@@ -49,3 +85,65 @@ class Fixed:
         if bias is not None:
             total = total + (self.exact(bias, terms) << self.frac)
         return self.round(total)
+
+    def ranks(self, scores: Numbers) -> Numbers:
+        return scores
+
+
+@dataclass(frozen=True)
+class Float:
+    """An IEEE-like format, held in float32, which contains them all.
+
+    An operation in float32, rounded again, is rounded correctly: float32 has over twice the bits.
+    """
+
+    dtype: ClassVar = np.float32
+
+    format: str
+
+    def __str__(self) -> str:
+        return self.format
+
+    @cached_property
+    def _storage(self) -> Any:
+        return getattr(np, self.format, None) or getattr(import_module("ml_dtypes"), self.format)
+
+    def real(self, numbers: Numbers) -> Doubles:
+        return np.asarray(numbers, np.float64)
+
+    @quietly
+    def from_real(self, reals: Doubles) -> Numbers:
+        """To nearest-even in one step. A cast to a narrow type would pass through float32."""
+        exponent_bits, digits = FLOAT_FORMATS[self.format]
+        last_place = np.maximum(np.frexp(reals)[1], 3 - (1 << exponent_bits - 1)) - digits
+        rounded = np.ldexp(np.rint(np.ldexp(reals, -last_place)), last_place)
+        return self._round(np.asarray(rounded, np.float32))
+
+    nearest = from_real
+
+    @quietly
+    def product(self, a: Numbers, b: Numbers) -> Numbers:
+        return self._round(a * b)
+
+    @quietly
+    def total(self, first: Numbers, rest: Iterable[Numbers]) -> Numbers:
+        return reduce(lambda so_far, term: self._round(so_far + term), rest, first)
+
+    @quietly
+    def affine(self, matrix: Numbers, x: Numbers, bias: Numbers | None = None) -> Numbers:
+        """As for `Fixed`, rounding each product and each sum, in index order, the bias last."""
+        rows = matrix[..., None, :, :] if matrix.ndim > 2 else matrix
+        terms = (self._round(x[..., k, None] * rows[..., k]) for k in range(x.shape[-1]))
+        if (first := next(terms, None)) is None:
+            first = np.zeros(np.broadcast_shapes((*x.shape[:-1], 1), rows.shape[:-1]), np.float32)
+        return self.total(self.total(first, terms), () if bias is None else (bias,))
+
+    def ranks(self, scores: Numbers) -> Numbers:
+        """Integers in the same order, with NaN on top."""
+        return np.unique(scores, return_inverse=True)[1].reshape(scores.shape)
+
+    def _round(self, numbers: Numbers) -> Numbers:
+        return numbers.astype(self._storage, copy=False).astype(np.float32, copy=False)
+
+
+Precision = Fixed | Float

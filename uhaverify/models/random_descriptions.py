@@ -52,7 +52,7 @@ def random_cascade(rng: Random, alphabet: tuple[str, ...], half_resets: int) -> 
         return Pattern(on, tuple(k for k in read if k not in on))
 
     triggers = tuple(
-        tuple(Trigger(_some(rng, alphabet), pattern(k)) for _ in range(rng.randint(1, 2)))
+        tuple(Trigger(_some(rng, alphabet), pattern(k)) for _ in range(rng.choice((1, 1, 2, 2, 5))))
         for k in range(half_resets)
     )
     accepting = tuple(pattern(half_resets, least=1) for _ in range(rng.randint(1, 3)))

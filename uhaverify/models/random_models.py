@@ -1,20 +1,22 @@
 """Seeded random models, for the sweeps of the claims, the tests and the benchmarks."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from random import Random
 
 import numpy as np
 
-from uhaverify.models.attention import Mask, Side
+from uhaverify.models.attention import Mask, Pooling, Side
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout
 from uhaverify.models.brasp import Program, at_j, attend
+from uhaverify.models.layers import Activation, FeedForward, Head, Layer, Norm
 from uhaverify.models.ltl import Formula
-from uhaverify.models.precision import Fixed, Numbers
+from uhaverify.models.precision import Fixed, Numbers, Precision
 from uhaverify.models.terms import FALSE, TRUE, Op, Term, symbol
-from uhaverify.models.transformer import FeedForward, Head, Layer, Transformer
+from uhaverify.models.transformer import Positions, Transformer
 
 TEMPORAL = (Op.PAST, Op.SINCE, Op.FUTURE, Op.UNTIL)
+PARTS = ("biases", "projection", "scale", "norm", "gelu", "bos", "positions")
 EIGHT_BITS = Fixed(8, 2)
 
 
@@ -102,6 +104,74 @@ def random_transformer(
     stack = tuple(layer() for _ in range(layers))
     bias = int(numbers(1)[0])
     return Transformer(alphabet, readout, precision, embedding, stack, numbers(dim), bias)
+
+
+def random_trained(
+    rng: Random,
+    alphabet: tuple[str, ...],
+    dim: int,
+    layers: int,
+    precision: Precision,
+    *,
+    heads: int = 1,
+    sides: Sequence[Side | Pooling] = tuple(Side),
+    masks: Sequence[Mask] = (Mask.BEFORE,),
+    readout: Readout = Readout.END,
+    parts: Collection[str] = PARTS,
+    pool: Sequence[float] | None = None,
+) -> Transformer:
+    """With these optional `parts`. Weights are normal, or drawn from `pool`."""
+    generator = np.random.default_rng(rng.getrandbits(64))
+
+    def numbers(*shape: int) -> Numbers:
+        reals = generator.normal(size=shape) if pool is None else generator.choice(pool, shape)
+        return precision.nearest(np.asarray(reals))
+
+    def optional(part: str, *shape: int) -> Numbers | None:
+        return numbers(*shape) if part in parts else None
+
+    def norm(before: bool) -> Norm | None:
+        return Norm(numbers(dim), numbers(dim), 1e-5, before) if "norm" in parts else None
+
+    def head() -> Head:
+        inner = max(1, dim // heads) if "projection" in parts else dim
+        query, key, value = numbers(3, inner, dim)
+        side = rng.choice(sides)
+        return Head(
+            side,
+            rng.choice(masks),
+            query,
+            key,
+            value,
+            query_bias=optional("biases", inner),
+            key_bias=optional("biases", inner),
+            value_bias=optional("biases", inner),
+            projection=optional("projection", dim, inner),
+            scale=optional("scale"),
+            signed="signed" in parts and isinstance(side, Pooling),
+        )
+
+    def layer() -> Layer:
+        before, activation = rng.random() < 0.5, Activation("gelu" if "gelu" in parts else "relu")
+        (w1, w2), (b1, b2) = numbers(2, dim, dim), numbers(2, dim)
+        ffn = FeedForward(w1, b1, w2, b2, activation, norm(before))
+        return Layer(
+            tuple(head() for _ in range(heads)), ffn, optional("biases", dim), norm(before)
+        )
+
+    table = optional("positions", rng.randint(1, 3), dim)
+    return Transformer(
+        alphabet,
+        readout,
+        precision,
+        numbers(len(alphabet) + 1, dim),
+        tuple(layer() for _ in range(layers)),
+        numbers(dim),
+        numbers().item(),
+        optional("bos", dim),
+        None if table is None else Positions(table, rng.random() < 0.5),
+        norm(False),
+    )
 
 
 def random_automaton(

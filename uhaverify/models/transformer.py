@@ -1,78 +1,64 @@
-"""Hard-attention transformers. Matrices have one row per output; see `precision` for numbers."""
+"""Transformers at finite precision, and their plain evaluator."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import repeat
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from uhaverify.models.attention import Mask, Side
+from uhaverify.errors import NotANumber
+from uhaverify.models.attention import Mask, Pooling, Side
 from uhaverify.models.base import Model, Readout, Word
-from uhaverify.models.precision import Fixed, Numbers
+from uhaverify.models.layers import Activation, FeedForward, Head, Layer, Norm
+from uhaverify.models.precision import Fixed, Numbers, Precision
+
+__all__ = ["NO_PICK", "FeedForward", "Head", "Layer", "Positions", "Stage", "Transformer"]
 
 NO_PICK = -1
 
 
-@dataclass(frozen=True, eq=False)
-class Head:
-    side: Side
-    mask: Mask
-    query: Numbers
-    key: Numbers
-    value: Numbers
+class Positions(NamedTuple):
+    """A row to add at each position, from the first that is evaluated. Past the last row, the
+    table starts again if `periodic`, and else stays there."""
 
-    def scores(self, precision: Fixed, queries: Numbers, keys: Numbers) -> Numbers:
-        """The score of each activation in `queries` (rows) for each in `keys` (columns)."""
-        projected = precision.affine(self.query, queries)
-        return precision.affine(precision.affine(self.key, keys), projected)
+    table: Numbers
+    periodic: bool
 
-
-@dataclass(frozen=True, eq=False)
-class FeedForward:
-    w1: Numbers
-    b1: Numbers
-    w2: Numbers
-    b2: Numbers
-
-
-@dataclass(frozen=True, eq=False)
-class Layer:
-    heads: tuple[Head, ...]
-    ffn: FeedForward | None = None
-
-    def finish(self, precision: Fixed, x: Numbers, fetched: Iterable[Numbers]) -> Numbers:
-        """The next activation, from this one and what each head fetched."""
-        y = precision.saturate(sum(fetched, precision.exact(x, len(self.heads))))
-        if self.ffn is None:
-            return y
-        hidden = np.maximum(0, precision.affine(self.ffn.w1, y, self.ffn.b1))
-        return precision.saturate(y + precision.affine(self.ffn.w2, hidden, self.ffn.b2))
+    def row(self, count: Numbers) -> Numbers:
+        """For positions with so many before them."""
+        return count % len(self.table) if self.periodic else np.minimum(count, len(self.table) - 1)
 
 
 class Stage(NamedTuple):
     """The embedding or one layer's output, for words of one length.
 
-    `x[word, row]` is an activation and `picks[head][word, row]` a position or `NO_PICK`. Rows
-    follow `readout.positions(length)`.
+    `x[word, row]` is an activation, `picks[head][word, row]` a position or `NO_PICK`, and
+    `fetched[head][word, row]` what the head adds. Rows follow `Transformer.evaluated`.
     """
 
     x: Numbers
     picks: tuple[Numbers, ...] = ()
+    fetched: tuple[Numbers, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Transformer(Model):
-    """`embedding` has a row for each symbol, then one for the marker (unused under `last`)."""
+    """`embedding` has a row for each symbol, then one for the marker (unused under `last`).
+
+    `bos` is a token at position 0 that heads can see. Under `start` it takes the marker's place.
+    """
 
     kind = "uhat"
 
     readout: Readout
-    precision: Fixed
+    precision: Precision
     embedding: Numbers = field(repr=False)
     layers: tuple[Layer, ...] = field(repr=False)
     weight: Numbers = field(repr=False)
-    bias: int = field(repr=False)
+    bias: float = field(repr=False)
+    bos: Numbers | None = field(default=None, repr=False)
+    positions: Positions | None = field(default=None, repr=False)
+    norm: Norm | None = field(default=None, repr=False)
 
     @property
     def dim(self) -> int:
@@ -89,14 +75,58 @@ class Transformer(Model):
         return self.embedding.size + sum(blocks) + sum(heads)
 
     @property
+    def arithmetic(self) -> str:
+        return str(self.precision)
+
+    @property
+    def pools(self) -> bool:
+        return any(isinstance(head.side, Pooling) for head in self.heads)
+
+    @property
+    def has_formula(self) -> bool:
+        """Whether each layer can be named in LTL."""
+        return not self.pools and not (self.positions and self.positions.periodic)
+
+    @property
+    def is_as_in_paper(self) -> bool:
+        """Hard attention over the symbols alone, with no positional encoding."""
+        return not self.pools and self.bos is None and self.positions is None
+
+    @property
+    def is_plain(self) -> bool:
+        """Fixed precision, and none of the optional parts."""
+        blocks = [layer.ffn for layer in self.layers if layer.ffn]
+        optional = [
+            self.norm,
+            *(block.norm for block in blocks),
+            *(part for layer in self.layers for part in (layer.bias, layer.norm)),
+            *(
+                part
+                for h in self.heads
+                for part in (h.query_bias, h.key_bias, h.value_bias, h.projection, h.scale)
+            ),
+        ]
+        return (
+            self.is_as_in_paper
+            and isinstance(self.precision, Fixed)
+            and all(part is None for part in optional)
+            and all(block.activation is Activation.RELU for block in blocks)
+        )
+
+    @property
     def is_leftmost(self) -> bool:
-        return all(h.side is Side.LEFTMOST and h.mask is Mask.BEFORE for h in self.heads)
+        leftmost = all(h.side is Side.LEFTMOST and h.mask is Mask.BEFORE for h in self.heads)
+        return leftmost and self.has_formula
+
+    @property
+    def looks_back(self) -> bool:
+        return self.readout is not Readout.START and not any(h.mask.sees_after for h in self.heads)
 
     def with_side(self, side: Side) -> Self:
         """The same weights with every tie broken to one side."""
-        return self.with_sides(repeat(side))
+        return self.with_sides(h.side if isinstance(h.side, Pooling) else side for h in self.heads)
 
-    def with_sides(self, sides: Iterable[Side]) -> Self:
+    def with_sides(self, sides: Iterable[Side | Pooling]) -> Self:
         """The same weights with a side for each of `heads`."""
         each = iter(sides)
         layers = tuple(
@@ -105,56 +135,89 @@ class Transformer(Model):
         )
         return self.changed(layers=layers)
 
+    def evaluated(self, length: int) -> range:
+        """The positions that have an activation."""
+        positions = self.readout.positions(length)
+        return positions if self.bos is None else range(positions.stop)
+
+    def visible(self, mask: Mask, i: int, length: int) -> range:
+        seen = mask.visible(i, length)
+        return range(seen.stop) if self.bos is not None and i and mask.sees_before else seen
+
+    def embedded(self, tokens: Numbers, before: Numbers) -> Numbers:
+        """Tokens are the symbols, the marker and `bos`. So many positions come `before` each."""
+        rows = self.embedding if self.bos is None else np.vstack([self.embedding, self.bos])
+        if self.positions is None:
+            return np.asarray(rows[tokens])
+        return self.precision.total(
+            rows[tokens], [self.positions.table[self.positions.row(before)]]
+        )
+
     def output(self, x: Numbers) -> Numbers:
         """R(weight·x + bias) for each activation in x. A positive one accepts."""
-        return self.precision.affine(self.weight[None], x, np.array([self.bias]))[..., 0]
+        x = self.norm.of(self.precision, x) if self.norm else x
+        bias = np.array([self.bias], self.precision.dtype)
+        return self.precision.affine(self.weight[None], x, bias)[..., 0]
 
     def accepts(self, word: Sequence[str]) -> bool:
         return self.accepts_each([tuple(word)])[0]
 
     def accepts_each(self, words: Sequence[Word]) -> list[bool]:
-        position = self.readout.position(len(words[0]))
-        if position is None:
+        """Raises `NotANumber` rather than answer for such an output."""
+        if self.readout.position(len(words[0])) is None:
             return [False] * len(words)
+        outputs = self.outputs(words)
+        if (undefined := np.isnan(outputs)).any():
+            raise NotANumber(self.name, words[int(undefined.argmax())])
+        return list(map(bool, outputs > 0))
+
+    def outputs(self, words: Sequence[Word]) -> Numbers:
+        """At the readout position, which words of this one length must have."""
+        position = self.readout.position(len(words[0]))
+        assert position is not None
         for stage in self.stages(words):
-            x = stage.x[:, self.readout.positions(len(words[0])).index(position)]
-        return list(map(bool, self.output(x) > 0))
+            x = stage.x[:, self.evaluated(len(words[0])).index(position)]
+        return self.output(x)
 
     def stages(self, words: Sequence[Word]) -> Iterator[Stage]:
         """The embedding, then each layer's output, on words of one length."""
         length = len(words[0])
-        positions = self.readout.positions(length)
+        positions = self.evaluated(length)
         index = {symbol: row for row, symbol in enumerate(self.alphabet)}
         marker = len(self.alphabet)
-        padded = np.array([[marker, *(index[s] for s in word), marker] for word in words])
-        x = self.embedding[padded[:, positions.start : positions.stop]]
+        first = marker + (self.bos is not None)
+        padded = np.array([[first, *(index[s] for s in word), marker] for word in words])
+        x = self.embedded(padded[:, positions.start : positions.stop], np.arange(len(positions)))
         yield Stage(x)
         for layer in self.layers:
-            picks = tuple(self._picks(head, x, length) for head in layer.heads)
-            fetched = (
-                self.fetched(head, x, picked)
-                for head, picked in zip(layer.heads, picks, strict=True)
-            )
+            read = layer.attended(self.precision, x)
+            results = [self._attention(head, read, length) for head in layer.heads]
+            picks, fetched = (tuple(result[k] for result in results) for k in (0, 1))
             x = layer.finish(self.precision, x, fetched)
-            yield Stage(x, picks)
+            yield Stage(x, picks, fetched)
 
-    def fetched(self, head: Head, x: Numbers, picks: Numbers) -> Numbers:
-        """R(value·x_j) at each picked position j, and zeros where there is none."""
-        rows = np.maximum(0, picks - self.readout.positions(0).start)
-        picked = np.take_along_axis(x, rows[..., None], axis=1)
-        return self.precision.affine(head.value, picked * (picks != NO_PICK)[..., None])
-
-    def _picks(self, head: Head, x: Numbers, length: int) -> Numbers:
-        positions = self.readout.positions(length)
-        queries = self.precision.affine(head.query, x)
-        keys = self.precision.affine(head.key, x)
-        picks = np.full(x.shape[:2], NO_PICK)
+    def _attention(self, head: Head, x: Numbers, length: int) -> tuple[Numbers, Numbers]:
+        precision, positions, words = self.precision, self.evaluated(length), np.arange(len(x))
+        queries, keys = head.queries(precision, x), head.keys(precision, x)
+        values = head.values(precision, x)
+        picks, fetched = np.full(x.shape[:2], NO_PICK), np.zeros_like(x)
         for row, i in enumerate(positions):
-            if visible := head.mask.visible(i, length):
-                rows = slice(visible.start - positions.start, visible.stop - positions.start)
-                scores = self.precision.affine(keys[:, rows], queries[:, row, None])[:, 0]
-                if head.side is Side.LEFTMOST:  # argmax returns the first of the highest.
-                    picks[:, row] = visible[0] + scores.argmax(axis=1)
-                else:
-                    picks[:, row] = visible[-1] - scores[:, ::-1].argmax(axis=1)
-        return picks
+            if not (visible := self.visible(head.mask, i, length)):
+                continue
+            rows = slice(visible.start - positions.start, visible.stop - positions.start)
+            scores = head.scores(precision, queries[:, row, None], keys[:, rows])[:, 0]
+            best = scores.max(axis=1, keepdims=True)
+            if isinstance(head.side, Pooling):
+                terms = head.terms(precision, head.shares(precision, scores, best), values[:, rows])
+                sums = np.zeros_like(terms[:, 0])
+                for term in terms.swapaxes(0, 1):
+                    sums = precision.total(sums, [term])
+                fetched[:, row] = head.mean(precision, sums)
+                continue
+            if head.side is Side.LEFTMOST:  # argmax returns the first of the highest.
+                picks[:, row] = visible[0] + scores.argmax(axis=1)
+            else:
+                picks[:, row] = visible[-1] - scores[:, ::-1].argmax(axis=1)
+            picked = values[words, picks[:, row] - positions.start]
+            fetched[:, row] = np.where(np.isnan(best), best, picked)
+        return picks, fetched

@@ -102,7 +102,7 @@ class _Knowledge:
         self._replayed: dict[Word, Result] = {}
         self._blank = Result(
             Verdict.UNKNOWN,
-            models=tuple(Subject(model.name, model.readout) for model in comparison.models),
+            models=tuple(Subject(m.name, m.readout, m.arithmetic) for m in comparison.models),
             alphabet=comparison.alphabet,
             alphabet_inferred=comparison.models[0].inferred,
         )
@@ -151,7 +151,7 @@ class _Knowledge:
             if comparison.every_position
             else comparison.relation.fails(*answers)
         )
-        if not fails or not comparison.admits([word])[0]:
+        if not comparison.admits([word])[0] or not fails:
             raise InternalError(f"{self.engine} found {list(word)}, which is no counterexample")
         return replace(
             self._blank,

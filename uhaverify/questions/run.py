@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from uhaverify.errors import Place
 from uhaverify.formats.files import FilePath
 from uhaverify.formats.words import parse_word, read_words, show_word
+from uhaverify.models.attention import Side
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model, Readout, Word
 from uhaverify.models.brasp import Program, picks
@@ -16,6 +17,9 @@ from uhaverify.models.terms import Op
 from uhaverify.processes import DEFAULT_TIMEOUT, limited
 from uhaverify.questions.inputs import Alphabet, ModelLike, load
 from uhaverify.questions.question import with_output
+
+if TYPE_CHECKING:
+    from uhaverify.models.transformer import Transformer
 
 Row = tuple[str, list[float | None]]
 
@@ -37,6 +41,7 @@ class RunResult:
     alphabet_inferred: bool
     readout: Readout | None
     traces: list[Trace] | None = None
+    arithmetic: str | None = None
 
 
 def run(
@@ -63,7 +68,8 @@ def run(
             parsed += read_words(words_file, symbols)
         traces = [_trace(subject, word) for word in parsed] if trace else None
         answers = accepted(subject, parsed)
-        return RunResult(answers, parsed, symbols, subject.inferred, subject.readout, traces)
+        about = symbols, subject.inferred, subject.readout
+        return RunResult(answers, parsed, *about, traces, subject.arithmetic)
 
     return limited(work, timeout)
 
@@ -88,13 +94,15 @@ def _trace(model: Model, word: Word) -> Trace:
         return Trace(
             lengths, [("prefix accepted", [int(model.accepts(word[:n])) for n in lengths])]
         )
-    positions = model.readout.positions(len(word))
     if isinstance(model, Formula | Program):
+        positions = model.readout.positions(len(word))
         window = slice(positions.start, positions.stop)
         rows = [(label, cells[window]) for label, cells in _vectors(model, word)]
-    else:
-        rows = list(_activations(model, word))
-    return Trace(list(positions), rows)
+        return Trace(list(positions), rows)
+    from uhaverify.models.transformer import Transformer
+
+    assert isinstance(model, Transformer)
+    return Trace(list(model.evaluated(len(word))), list(_activations(model, word)))
 
 
 def _vectors(model: Formula | Program, word: Word) -> Iterator[Row]:
@@ -108,15 +116,15 @@ def _vectors(model: Formula | Program, word: Word) -> Iterator[Row]:
         yield label, list(columns[term])
 
 
-def _activations(model: Model, word: Word) -> Iterator[Row]:
-    from uhaverify.models.transformer import NO_PICK, Transformer
+def _activations(model: "Transformer", word: Word) -> Iterator[Row]:
+    from uhaverify.models.transformer import NO_PICK
 
-    assert isinstance(model, Transformer)
     for depth, stage in enumerate(model.stages([word])):
         name = f"layer {depth}" if depth else "embedding"
         for number, picked in enumerate(stage.picks, 1):
-            cells = [None if j == NO_PICK else j for j in picked[0].tolist()]
-            yield f"{name} head {number} picks", cells
+            if isinstance(model.layers[depth - 1].heads[number - 1].side, Side):
+                cells = [None if j == NO_PICK else j for j in picked[0].tolist()]
+                yield f"{name} head {number} picks", cells
         for coordinate, values in enumerate(model.precision.real(stage.x[0]).T):
             yield f"{name} x[{coordinate}]", values.tolist()
     yield "output", model.precision.real(model.output(stage.x[0])).tolist()

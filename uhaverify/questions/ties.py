@@ -8,7 +8,7 @@ from functools import partial
 
 from uhaverify.errors import InternalError
 from uhaverify.formats.brasp import rows
-from uhaverify.models.attention import Side
+from uhaverify.models.attention import Pooling, Side
 from uhaverify.models.base import Word
 from uhaverify.models.brasp import Program, on_side, picks, query_parts, spans_positions
 from uhaverify.models.terms import Op, Term, fold_all, postorder
@@ -27,23 +27,21 @@ def deciding_tie(model: Program | Transformer, word: Word) -> Tie:
 def _in_transformer(model: Transformer, word: Word, i: int) -> Tie:
     left, right = map(model.with_side, Side)
     runs = list(zip(left.stages([word]), right.stages([word]), strict=True))
-    first = left.readout.positions(len(word)).start
+    first = left.evaluated(len(word)).start
     for depth in reversed(range(1, len(runs))):
         below, here = runs[depth - 1], runs[depth]
         differs = (below[0].x[0] != below[1].x[0]).any(axis=1)
         if differs[i - first]:
             continue
         for number, head in enumerate(left.layers[depth - 1].heads):
-            chosen = [stage.picks[number] for stage in here]
-            one, other = (
-                left.fetched(head, stage.x, picked)[0, i - first]
-                for stage, picked in zip(below, chosen, strict=True)
-            )
+            one, other = (stage.fetched[number][0, i - first] for stage in here)
             if (one != other).any():
-                j_left, j_right = (int(picked[0, i - first]) for picked in chosen)
-                changed = [j for j in (j_left, j_right) if differs[j - first]]
+                picks = [int(stage.picks[number][0, i - first]) for stage in here]
+                pools = isinstance(head.side, Pooling)
+                read = left.visible(head.mask, i, len(word)) if pools else picks
+                changed = [j for j in read if differs[j - first]]
                 if not changed:
-                    return Tie(i, j_left, j_right, layer=depth, head=number + 1)
+                    return Tie(i, picks[0], picks[1], layer=depth, head=number + 1)
                 i = changed[0]
                 break
     raise InternalError("the sides differ, but no tie explains it")

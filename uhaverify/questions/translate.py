@@ -8,6 +8,7 @@ from random import Random
 from uhaverify.errors import InputError, InternalError, LimitError
 from uhaverify.formats.files import FilePath, write_text
 from uhaverify.formats.load import dumps, parse, syntax_of
+from uhaverify.models.attention import Pooling
 from uhaverify.models.base import Model, Readout, Source, Word
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.processes import DEFAULT_TIMEOUT, supervised
@@ -17,7 +18,12 @@ from uhaverify.questions.question import with_output
 from uhaverify.questions.results import Result, Verdict
 from uhaverify.translations.partial_order import Cycle
 from uhaverify.translations.reset_cascade import Counter
-from uhaverify.translations.translation import Obstacle, dual_translation, translation
+from uhaverify.translations.translation import (
+    Obstacle,
+    dual_translation,
+    pooling_translation,
+    translation,
+)
 
 _SPOT_CHECKS = 8
 
@@ -47,7 +53,7 @@ class Translation:
     """Either `model`, its `text` and the `check` against the source, or why none can exist.
 
     `certificate` is a cycle or a counter of the minimal automaton; other reasons speak of `words`.
-    If `mirrored`, either is about the reversed language.
+    If `mirrored`, the certificate is about the reversed language.
     """
 
     exists: bool
@@ -72,6 +78,7 @@ def translate(
     *,
     leftmost: bool = False,
     dual: bool = False,
+    attention: str | None = None,
     to_readout: str | None = None,
     vector: str | None = None,
     alphabet: Alphabet = None,
@@ -95,6 +102,9 @@ def translate(
     dual = dual or target is Target.RPOFA
     if dual and (leftmost or wanted is Readout.LAST):
         raise InputError("--dual and --to rpofa go with neither --leftmost nor readout last")
+    pooling = None if attention is None else one_of(Pooling, attention)
+    if pooling and (dual or target is not Target.UHAT):
+        raise InputError("--attention goes with --to uhat, and not with --dual")
     check_outputs([emit_smt], [model])
 
     def work() -> Iterator[Translation | Result | str]:
@@ -102,6 +112,8 @@ def translate(
         at = wanted or (Readout.START if dual else source.readout or Readout.END)
         if dual:
             outcome = dual_translation(source, target.kind, at)
+        elif pooling:
+            outcome = pooling_translation(source, pooling, at)
         else:
             outcome = translation(source, target, at, leftmost)
         built = _built(source, outcome, at if target.has_readout else None)

@@ -6,8 +6,8 @@ from operator import and_, invert, or_
 
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout
-from uhaverify.models.discrete import discretise
-from uhaverify.models.discrete.describe import Logic, describe
+from uhaverify.models.discrete import described
+from uhaverify.models.discrete.describe import Logic
 from uhaverify.models.terms import FALSE, TRUE, Term, any_of, is_connective, postorder, symbol
 from uhaverify.models.transformer import Transformer
 
@@ -15,8 +15,8 @@ Select = Callable[[Side, Mask, Term, Term, Term], Term]
 """`side [mask, score] value : default`, where score and value are conditions on j."""
 
 
-def acceptance(model: Transformer, select: Select) -> Term:
-    """The term that holds at the readout position iff the model accepts."""
+def acceptance(model: Transformer, select: Select, undefined: bool = False) -> Term:
+    """The term that holds at the readout position iff the model accepts, or else gives NaN."""
     symbols = list(map(symbol, model.alphabet))
     marker = ~any_of(symbols)
     inside = _substitution({marker: FALSE})
@@ -38,7 +38,7 @@ def acceptance(model: Transformer, select: Select) -> Term:
         ]
 
     logic = Logic[Term](TRUE, [*symbols, marker], invert, and_, any_of, attend)
-    accepts = describe(discretise(model), logic)
+    accepts = described(model, logic)[undefined]
     if model.readout is Readout.LAST:
         return inside(accepts)
     return _substitution(dict.fromkeys(symbols, FALSE))(accepts)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from uhaverify.models.attention import Side
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model, Readout
 from uhaverify.models.cascade import Cascade
@@ -22,6 +23,7 @@ def mirror(model: Model) -> Model:
     if isinstance(model, Automaton | Cascade):
         return Reversed(model.alphabet, model)
     if isinstance(model, Transformer):
+        assert model.is_as_in_paper
         layers = (replace(layer, heads=tuple(map(_head, layer.heads))) for layer in model.layers)
         model = model.changed(layers=tuple(layers))
     else:
@@ -31,6 +33,7 @@ def mirror(model: Model) -> Model:
 
 
 def _head(head: Head) -> Head:
+    assert isinstance(head.side, Side)
     return replace(head, side=head.side.mirrored, mask=head.mask.mirrored)
 
 

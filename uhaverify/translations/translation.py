@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from uhaverify.errors import LimitError
+from uhaverify.models.attention import Pooling
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model, Readout, Word
 from uhaverify.models.brasp import Program
@@ -13,12 +14,13 @@ from uhaverify.models.logic import Logical
 from uhaverify.models.ltl import Formula
 from uhaverify.models.minimise import minimise
 from uhaverify.models.regex import Regex
-from uhaverify.models.terms import FALSE, TRUE, any_of, symbol
+from uhaverify.models.terms import FALSE, TRUE, any_of, fold, symbol
 from uhaverify.models.transformer import Transformer
 from uhaverify.translations.cascade_to_brasp import cascade_to_brasp
 from uhaverify.translations.dfa_to_ltl import dfa_to_ltl
 from uhaverify.translations.dfa_to_regex import dfa_to_regex, pofa_to_regex
 from uhaverify.translations.fo_to_brasp import fo_to_brasp
+from uhaverify.translations.ltl_to_pooling import ltl_to_pooling
 from uhaverify.translations.mirror import MIRRORED_READOUT, mirror
 from uhaverify.translations.partial_order import Cycle, partial_order, shortest_word
 from uhaverify.translations.pofa_to_cascade import pofa_to_cascade
@@ -26,11 +28,13 @@ from uhaverify.translations.readouts import with_readout
 from uhaverify.translations.reset_cascade import Counter
 from uhaverify.translations.routes import convert
 
+_READABLE_LETTERS = 100
+
 
 class Obstacle(NamedTuple):
     """Why no such model exists: a certificate, or else words that the reason speaks of.
 
-    If `mirrored`, they are about the reversed language.
+    If `mirrored`, the certificate is about the reversed language.
     """
 
     reason: str
@@ -59,12 +63,22 @@ def translation(model: Model, kind: str, readout: Readout, leftmost: bool) -> Mo
 
 def dual_translation(model: Model, kind: str, readout: Readout) -> Model | Obstacle:
     """The mirror image of a leftmost model: `F` alone, or rightmost under i<j, or L-trivial."""
+    model = _without_extras(model)
     if model.readout is Readout.LAST:
         model = _at(model, Readout.END)
     result = translation(mirror(model), kind, MIRRORED_READOUT[readout], leftmost=True)
     if isinstance(result, Obstacle):
-        return result._replace(reason=f"read from the right, {result.reason}", mirrored=True)
+        reason = f"no model that only has F, or rightmost heads under i<j, has it at {readout}"
+        if result.certificate:
+            reason = "the language is not L-trivial, so it has no dual form"
+        words = tuple(word[::-1] for word in result.words)
+        return Obstacle(reason, result.certificate, words, mirrored=True)
     return mirror(result)
+
+
+def pooling_translation(model: Model, pooling: Pooling, readout: Readout) -> Model | Obstacle:
+    formula = translation(model, "ltl", readout, leftmost=True)
+    return ltl_to_pooling(formula, pooling) if isinstance(formula, Formula) else formula
 
 
 def minimal_dfa(model: Model) -> Automaton:
@@ -89,23 +103,37 @@ def _if_dual(model: Model, kind: str) -> Model | None:
 
 
 def _regex(model: Model, leftmost: bool) -> Model | Obstacle:
-    """An R-expression if there is one, else an L-expression, else any."""
+    """An R-expression if there is one, else an L-expression, unless another is far shorter."""
     automaton = minimal_dfa(model)
     pofa = _pofa(automaton)
     if leftmost:
         return pofa_to_regex(pofa) if isinstance(pofa, Automaton) else pofa
-    if isinstance(pofa, Automaton):
-        with suppress(LimitError):
-            return pofa_to_regex(pofa)
-    return _if_dual(automaton, "regex") or (
-        model if isinstance(model, Regex) else dfa_to_regex(automaton)
-    )
+    special: Model | None = None
+    with suppress(LimitError):
+        special = pofa_to_regex(pofa) if isinstance(pofa, Automaton) else None
+    special = special or _if_dual(automaton, "regex")
+    if special and _letters(special) <= _READABLE_LETTERS:
+        return special
+    try:
+        general = model if isinstance(model, Regex) else dfa_to_regex(automaton)
+    except LimitError:
+        if special is None:
+            raise
+        return special
+    return special if special and _letters(special) <= 4 * _letters(general) else general
+
+
+def _letters(model: Model) -> int:
+    """The symbols and classes in an expression as it is written."""
+    assert isinstance(model, Regex)
+    return fold(model.term, lambda _, below: sum(below) or 1)
 
 
 def _sentence(model: Model, leftmost: bool) -> Model | Obstacle:
     """From an automaton or expression, PFO² or FFO² if there is one. A formula keeps its shape."""
     if isinstance(model, Sentence) and (model.is_pfo2 or not leftmost):
         return model
+    model = _without_extras(model)
     if not leftmost and model.readout is None:
         model = minimal_dfa(model)
         if isinstance(_pofa(model), Obstacle) and (dual := _if_dual(model, "fo")):
@@ -119,6 +147,7 @@ def _attending(model: Model, kind: str, readout: Readout, leftmost: bool) -> Mod
     """A formula, program or transformer. It keeps the source's structure wherever that will do."""
     if readout is Readout.LAST and model.accepts(()):
         return Obstacle("the language has the empty word, which readout last rejects", words=((),))
+    model = _without_extras(model)
     direct = cascade_to_brasp(model) if isinstance(model, Cascade) else model
     direct = fo_to_brasp(model) or model if isinstance(model, Sentence) else direct
     if isinstance(direct, Logical | Transformer):
@@ -135,6 +164,13 @@ def _attending(model: Model, kind: str, readout: Readout, leftmost: bool) -> Mod
         reason = "the language is not star-free, so no formula or hard-attention model has it"
         result = Obstacle(reason, formula) if isinstance(formula, Counter) else formula
     return result if isinstance(result, Obstacle) else convert(_at(result, readout), kind)
+
+
+def _without_extras(model: Model) -> Model:
+    """Any transformer that we write is plain, and only a plain one has a mirror image."""
+    if not isinstance(model, Transformer) or model.is_plain:
+        return model
+    return convert(model, "brasp") if model.has_formula else minimal_dfa(model)
 
 
 def _at(model: Model, readout: Readout) -> Logical | Transformer:

@@ -6,5 +6,6 @@ from uhaverify.translations.activation_names import acceptance
 from uhaverify.translations.brasp_to_ltl import select
 
 
-def uhat_to_ltl(model: Transformer) -> Formula:
-    return Formula(model.alphabet, model.readout, acceptance(model, select))
+def uhat_to_ltl(model: Transformer, undefined: bool = False) -> Formula:
+    """With `undefined`, for the words on which the output is NaN."""
+    return Formula(model.alphabet, model.readout, acceptance(model, select, undefined))

@@ -8,12 +8,12 @@ import numpy as np
 
 from uhaverify.claims import families
 from uhaverify.claims.claim import Claim, Family, Hypothesis, Obligation, Sweep, Violation, require
-from uhaverify.claims.families import BEFORE, FORWARD, LEFT
+from uhaverify.claims.families import BEFORE, LEFT
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Model, Readout, Word
 from uhaverify.models.precision import Fixed
+from uhaverify.models.transducers import Transducer, transducers
 from uhaverify.models.transformer import Head, Layer, Transformer
-from uhaverify.translations.uhat_to_dfa import Transducer, transducers
 
 Activation = tuple[int, ...]
 
@@ -27,13 +27,14 @@ def _emitted(machine: Transducer, state: int, letter: int) -> Activation:
 def _layers(model: Transformer) -> tuple[list[Transducer], list[Violation]]:
     """Each layer as an automaton, which covers every length, and where it fails the evaluator."""
     machines, symbols = transducers(model), range(len(model.alphabet))
+    first = model.readout is Readout.START  # The marker comes before the symbols.
     length = _REPLAYED_LENGTH if len(symbols) <= 4 else 2
     codes = list(product(symbols, repeat=length))
     words = [tuple(model.alphabet[k] for k in code) for code in codes]
     for depth, (machine, stage) in enumerate(zip(machines, model.stages(words), strict=True)):
         states = np.zeros(len(words), dtype=np.int64)
         for i, letters in enumerate(np.array(codes).T):
-            wrong = (machine.x[machine.emits[states, letters]] != stage.x[:, i]).any(axis=1)
+            wrong = (machine.x[machine.emits[states, letters]] != stage.x[:, i + first]).any(axis=1)
             if wrong.any():
                 cause = f"the automaton of layer {depth} has a wrong activation"
                 return machines, [Violation(cause, words[wrong.argmax()][: i + 1])]
@@ -112,7 +113,7 @@ def _smallest_first(sweep: Sweep, sides: tuple[Side, ...], heads: int) -> Iterat
         )
 
     yield Family("transformers of width 1 over one symbol", map(unary, (0, 1, -1)))
-    yield from families.transformers(sweep, sides, BEFORE, FORWARD, heads)
+    yield from families.transformers(sweep, sides, BEFORE, tuple(Readout)[::-1], heads)
 
 
 def _looks_back(model: Model) -> bool:

@@ -73,7 +73,8 @@ def _cascade_steps() -> Family:
             letters = [tuple(name for name in free.alphabet if name[0] == bit) for bit in "01"]
             singles = [[Trigger(letters[1], pattern)] for pattern in patterns]
             pairs = [[*one, Trigger(letters[0], Pattern((1,), (0,)))] for one in singles]
-            for triggers in ([], *singles, *pairs):
+            corners = [Trigger(letters[k % 2], patterns[k]) for k in (4, 5, 7, 8)]
+            for triggers in ([], *singles, *pairs, corners[:3], corners):
                 flipping = [
                     any(
                         name in names and when.matches([x == "1" for x in name[1:]])

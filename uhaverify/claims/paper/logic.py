@@ -9,6 +9,7 @@ from uhaverify.claims.claim import (
     Family,
     Hypothesis,
     Obligation,
+    Sweep,
     require,
     same_everywhere,
     stays_leftmost,
@@ -21,13 +22,35 @@ from uhaverify.models.brasp import Program, at_j, attend, query_parts
 from uhaverify.models.ltl import Formula, future, past, since, until
 from uhaverify.models.terms import FALSE, TRUE, Op, Term, symbol
 from uhaverify.translations.brasp_to_ltl import brasp_to_ltl
-from uhaverify.translations.leftmost_to_rightmost import by_rightmost, leftmost_to_rightmost
+from uhaverify.translations.leftmost_to_rightmost import by_rightmost
 from uhaverify.translations.ltl_to_brasp import ltl_to_brasp
 from uhaverify.translations.unary_form import unary_form
 
 PROGRAM = Hypothesis("a B-RASP program", lambda model: isinstance(model, Program))
 
+_UNARY = Hypothesis(
+    "a B-RASP program whose scores and values read only j; unary-form is about the others",
+    lambda model: isinstance(model, Program) and _is_unary(model),
+)
+_UNARY_LEFTMOST = Hypothesis(
+    "a B-RASP program that attends leftmost under j<i, with scores there that read only j",
+    lambda model: isinstance(model, Program) and _has_unary_leftmost(model),
+)
+
 _INDUCTION = "induction on the {}: the translator is run on each step with free operands"
+
+
+def _is_unary(program: Program) -> bool:
+    return not any(query_parts(*operation.args[:2]) for operation in program.operations)
+
+
+def _leftmost_operations(program: Program) -> list[Term]:
+    return [term for term in program.operations if term.label == (Side.LEFTMOST, Mask.BEFORE)]
+
+
+def _has_unary_leftmost(program: Program) -> bool:
+    scores = [term.args[0] for term in _leftmost_operations(program)]
+    return bool(scores) and not query_parts(*scores)
 
 
 def _ltl_is_brasp(formula: Formula) -> Iterator[Obligation]:
@@ -44,17 +67,26 @@ def _brasp_is_ltl(program: Program) -> Iterator[Obligation]:
 
 def _has_unary_form(program: Program) -> Iterator[Obligation]:
     unary = unary_form(program)
-    reads_i = any(query_parts(*operation.args[:2]) for operation in unary.operations)
-    yield from require(not reads_i, "a score or value of its unary form still reads i")
+    yield from require(_is_unary(unary), "a score or value of its unary form still reads i")
     yield from stays_leftmost(program, unary)
     yield same_everywhere(program, unary)
 
 
-def rightmost_suffices(program: Program) -> Iterator[Obligation]:
-    rewritten = leftmost_to_rightmost(program)
-    left = any(term.label == (Side.LEFTMOST, Mask.BEFORE) for term in rewritten.operations)
+def is_rightmost_twin(program: Program, rewritten: Program) -> Iterator[Obligation]:
+    left = _leftmost_operations(rewritten)
     yield from require(not left, "its rewriting still attends leftmost under j<i")
     yield same_everywhere(program, rewritten)
+
+
+def _rightmost_suffices(program: Program) -> Iterator[Obligation]:
+    return is_rightmost_twin(program, program.rewritten(by_rightmost))
+
+
+def _leftmost_programs(sweep: Sweep) -> Iterator[Family]:
+    for description, members in families.programs(sweep, LEFT, BEFORE):
+        given = (model for model in members if isinstance(model, Program))
+        fitting = (p if _has_unary_leftmost(p) else unary_form(p) for p in given)
+        yield Family(f"{description}; in unary form if need be", fitting)
 
 
 def _positionwise(f: Term, g: Term) -> list[Term]:
@@ -115,7 +147,7 @@ CLAIMS = (
         "Every B-RASP vector with unary scores and values has an LTL formula that agrees with it "
         "at every position, and leftmost attention needs only P.",
         _INDUCTION.format("program"),
-        PROGRAM,
+        _UNARY,
         _brasp_is_ltl,
         families.programs,
         _program_steps(_unary_operations),
@@ -132,9 +164,9 @@ CLAIMS = (
         "fact-i",
         "Two rightmost operations simulate a leftmost one under j<i whose score reads only j.",
         _INDUCTION.format("program"),
-        PROGRAM,
-        rightmost_suffices,
-        lambda sweep: families.programs(sweep, LEFT, BEFORE),
+        _UNARY_LEFTMOST,
+        _rightmost_suffices,
+        _leftmost_programs,
         _program_steps(_leftmost_with_any_value),
     ),
     Claim(
@@ -142,7 +174,7 @@ CLAIMS = (
         "The same two rightmost operations simulate a leftmost one with any score.",
         "the rewriting is applied without the unary form, to the smallest programs first",
         PROGRAM,
-        lambda program: [same_everywhere(program, program.rewritten(by_rightmost))],
+        _rightmost_suffices,
         lambda sweep: families.programs(sweep, LEFT, BEFORE, [Readout.LAST]),
         correction="The score must read only j, or the first operation answers for another "
         "query. See fact-i.",

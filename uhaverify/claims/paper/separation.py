@@ -17,7 +17,7 @@ from uhaverify.claims.claim import (
     same_language,
 )
 from uhaverify.claims.families import ABC, BEFORE, FORWARD, LEFT
-from uhaverify.claims.paper.logic import rightmost_suffices
+from uhaverify.claims.paper.logic import is_rightmost_twin
 from uhaverify.formats.load import load
 from uhaverify.models.base import Model, Readout
 from uhaverify.models.brasp import Program
@@ -26,6 +26,7 @@ from uhaverify.models.random_models import random_transformer
 from uhaverify.models.terms import symbol
 from uhaverify.models.transformer import Transformer
 from uhaverify.translations.brasp_to_uhat import brasp_to_uhat
+from uhaverify.translations.leftmost_to_rightmost import leftmost_to_rightmost
 from uhaverify.translations.ltl_to_brasp import ltl_to_brasp
 from uhaverify.translations.partial_order import Cycle
 from uhaverify.translations.translation import Obstacle, translation
@@ -65,7 +66,7 @@ def _confuses(model: Model, words: Iterable[tuple[str, ...]]) -> bool:
 def _leftmost_is_weaker(model: Program | Transformer) -> Iterator[Obligation]:
     program = model if isinstance(model, Program) else uhat_to_brasp(model)
     yield same_language(model, program)
-    yield from rightmost_suffices(program)
+    yield from is_rightmost_twin(program, leftmost_to_rightmost(program))
     yield from _misses_previous_symbol(model)
 
 

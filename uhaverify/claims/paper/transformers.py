@@ -17,7 +17,7 @@ from uhaverify.claims.claim import (
     stays_leftmost,
 )
 from uhaverify.claims.families import AT_END, BEFORE, FORWARD, LEFT
-from uhaverify.models.attention import Mask, Side
+from uhaverify.models.attention import Mask, Pooling, Side
 from uhaverify.models.base import Model, Readout
 from uhaverify.models.brasp import Program
 from uhaverify.models.ltl import LOOKS_BACK, Formula
@@ -35,7 +35,7 @@ from uhaverify.translations.uhat_to_ltl import uhat_to_ltl
 _TRANSLATED = "the translation of each model is proved equal to it"
 
 
-def attention(model: Program | Transformer) -> set[tuple[Side, Mask]]:
+def attention(model: Program | Transformer) -> set[tuple[Side | Pooling, Mask]]:
     if isinstance(model, Program):
         return {operation.label for operation in model.operations}
     return {(head.side, head.mask) for head in model.heads}

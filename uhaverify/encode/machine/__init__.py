@@ -19,7 +19,6 @@ from uhaverify.queries.circuit import (
 )
 
 _ENCODERS = {
-    "uhat": ("transformer", "transformer_accepts"),
     "dfa": ("automaton", "automaton_accepts"),
     "regex": ("regex", "regex_accepts"),
     "fo": ("first_order", "sentence_accepts"),
@@ -29,16 +28,16 @@ _ENCODERS = {
 
 
 def machine(comparison: Comparison) -> Query:
-    """A query whose bad words are exactly the counterexamples to `comparison`."""
+    """A query whose bad words are the counterexamples, and those on which a model gives NaN."""
     circuit = Circuit(len(comparison.alphabet))
     symbols = {name: circuit.symbol(k) for k, name in enumerate(comparison.alphabet)}
     models = [*comparison.models, *filter(None, [comparison.assuming])]
-    values = [_value(circuit, symbols, model) for model in models]
+    values, faults, readouts = zip(*(_values(circuit, symbols, m) for m in models), strict=True)
     direction = prevailing(circuit)
-    answers = [
-        _answer(circuit, value, model.readout or readout_of(model), direction)
-        for model, value in zip(models, values, strict=True)
-    ]
+    answers, undefined = (
+        [_answer(circuit, x, at, direction) for x, at in zip(literals, readouts, strict=True)]
+        for literals in (values, faults)
+    )
     if comparison.every_position:
         bad = circuit.once(direction, circuit.xor(values[0], values[1]))
         if models[0].readout is models[1].readout:
@@ -49,26 +48,35 @@ def machine(comparison: Comparison) -> Query:
         bad = circuit.conj(answers[0], answers[1] ^ 1)
     else:
         bad = answers[0]
+    bad = circuit.any_of([bad, *undefined[: len(comparison.models)]])
     if comparison.assuming:
-        bad = circuit.conj(bad, answers[-1])
+        bad = circuit.disj(circuit.conj(bad, answers[-1]), undefined[-1])
     long_enough = TRUE
     for _ in range(comparison.min_len):
         long_enough = circuit.once(direction, long_enough)
     return trimmed(Query(circuit, circuit.conj(bad, long_enough)))
 
 
-def _value(circuit: Circuit, symbols: dict[str, int], model: Model) -> int:
-    """A literal that is the model's answer at its readout position."""
+def _values(
+    circuit: Circuit, symbols: dict[str, int], model: Model
+) -> tuple[int, int, Readout | None]:
+    """Literals for the model's answer and for NaN, and the position at which to read them."""
     if isinstance(model, Logical):
-        return truth_value(circuit, symbols, model.term)
+        return truth_value(circuit, symbols, model.term), FALSE, model.readout
     # Imported late: numpy takes longer to load than a small question takes to answer.
+    if model.kind == "uhat":
+        from uhaverify.encode.machine.transformer import transformer_values
+
+        return transformer_values(circuit, symbols, model)
     module, function = _ENCODERS[model.kind]
     literal: int = getattr(import_module(f"{__name__}.{module}"), function)(circuit, symbols, model)
-    return literal
+    return literal, FALSE, readout_of(model)
 
 
 def _answer(circuit: Circuit, value: int, readout: Readout | None, direction: int) -> int:
     """`value` at the readout position, in terms of latches that have passed over the word."""
+    if value == FALSE:
+        return FALSE
     if readout is Readout.LAST:
         if direction == FORWARD:
             return circuit.latch(FORWARD, FALSE, value)

@@ -1,14 +1,22 @@
 """A transformer as a circuit, from its weights, with the arithmetic done ahead in tables."""
 
+from functools import partial
+
 from uhaverify.encode.machine.attention import attend
-from uhaverify.models.base import Model
-from uhaverify.models.discrete import discretise
-from uhaverify.models.discrete.describe import Logic, describe
+from uhaverify.encode.machine.automaton import automaton_accepts
+from uhaverify.errors import LimitError
+from uhaverify.models.base import Model, Readout
+from uhaverify.models.discrete import described
+from uhaverify.models.discrete.describe import Logic
+from uhaverify.models.minimise import minimise
 from uhaverify.models.transformer import Transformer
-from uhaverify.queries.circuit import TRUE, Circuit
+from uhaverify.queries.circuit import FORWARD, TRUE, Circuit
 
 
-def transformer_accepts(circuit: Circuit, symbols: dict[str, int], model: Model) -> int:
+def transformer_values(
+    circuit: Circuit, symbols: dict[str, int], model: Model
+) -> tuple[int, int, Readout]:
+    """The literals for acceptance and for NaN, and where to read them."""
     assert isinstance(model, Transformer)
     logic = Logic[int](
         true=TRUE,
@@ -19,5 +27,28 @@ def transformer_accepts(circuit: Circuit, symbols: dict[str, int], model: Model)
         attend=lambda side, mask, levels, values: attend(
             circuit, side, mask, levels, [value for value, _ in values]
         ),
+        cycle=partial(_cycle, circuit),
     )
-    return describe(discretise(model), logic)
+    try:
+        return *described(model, logic), model.readout
+    except LimitError as error:
+        if not model.looks_back:
+            raise
+        cause = error
+    # An automaton has only the activations that occur, which can be far fewer than all pairs.
+    from uhaverify.models.transducers import as_automata
+
+    try:
+        automata = as_automata(model)
+    except LimitError as error:
+        raise (error if model.pools else cause) from None
+    accepts, undefined = (automaton_accepts(circuit, symbols, minimise(x)) for x in automata)
+    return accepts, undefined, Readout.END
+
+
+def _cycle(circuit: Circuit, size: int) -> list[int]:
+    later = [circuit.register(FORWARD) for _ in range(size - 1)]
+    ring = [circuit.any_of(later) ^ 1, *later]
+    for register, previous in zip(later, ring, strict=False):
+        circuit.drive(register, previous)
+    return ring

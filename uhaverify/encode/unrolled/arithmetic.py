@@ -7,6 +7,7 @@ products are right modulo 2^width whatever happens on the way, so one whose boun
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from uhaverify.encode.unrolled.doubles import Double
 from uhaverify.encode.unrolled.script import Node, Script
 from uhaverify.models.precision import Fixed
 
@@ -38,20 +39,49 @@ def _width(low: int, high: int) -> int:
 class Arithmetic:
     """Operations that take a `name` define their result under it."""
 
+    skips_zeros = True
+    zero = nan = ZERO  # Nothing is undefined here.
+
     def __init__(self, script: Script, precision: Fixed) -> None:
         self._script = script
         self._terms = script.terms
         self._precision = precision
+        self.one = constant(min(1 << precision.frac, precision.highest))
+        self.bottom, self.bottom_occurs = constant(precision.lowest - 1), False
+        self.legend = (
+            f"A number is a signed bit-vector, 2^{precision.frac} times its value and just "
+            "wide enough for all that it can be, so sums and products are exact. R drops the "
+            f"extra fraction bits and saturates to {precision.bits} bits; .raw is a number "
+            "before it is clamped."
+        )
+
+    def constant(self, value: float) -> Number:
+        return constant(int(value))
+
+    def undefined(self, number: Number) -> Node:
+        return self._script.false
+
+    def to_double(self, name: str, number: Number) -> Double:
+        bits = self._script.text(self._bits(number, number.width))
+        units = Double(self._script, name, f"((_ to_fp 11 53) RNE {bits})")
+        return units * 0.5**self._precision.frac
+
+    def from_double(self, name: str, double: Double) -> Number:
+        """R of it."""
+        fixed = self._precision
+        units = (double * 2.0**fixed.frac).clip(fixed.lowest, fixed.highest)
+        text = f"((_ fp.to_sbv {fixed.bits}) RTN {units.text})"
+        return Number(fixed.lowest, fixed.highest, self._script.spelt_node(name, text, fixed.bits))
 
     def unknown(self, name: str, bits: int) -> Number:
         return Number(-(1 << bits - 1), (1 << bits - 1) - 1, self._script.declare(name, bits))
 
     def dot(
-        self, name: str, products: Iterable[tuple[Number, Number]], bias: Number = ZERO
+        self, name: str, products: Iterable[tuple[Number, Number]], bias: Number | None = None
     ) -> Number:
         """R(the sum of the products + bias)."""
         frac = self._precision.frac
-        exact = self.exact([*products, (constant(1 << frac), bias)])
+        exact = self.exact([*products, (constant(1 << frac), bias or ZERO)])
         return self._saturated(name, self._floor(exact, frac))
 
     def add(self, name: str, numbers: Iterable[Number]) -> Number:

@@ -46,13 +46,16 @@ def unrolled(comparison: Comparison, max_len: int, title: str = "") -> SmtQuery:
 
     `title` becomes the opening comment.
     """
-    script = Script(title)
+    models = [*comparison.models, *filter(None, [comparison.assuming])]
+    plain = all(model.is_plain for model in models if isinstance(model, Transformer))
+    script = Script(title, "QF_BV" if plain else "QF_BVFP")
     word = SymbolicWord(script, comparison.alphabet, max_len)
     refute = _differ_somewhere if comparison.every_position else _relation_fails
     conditions = [refute(word, comparison)]
     if comparison.assuming is not None:
-        assumed = _accepts(word, comparison.assuming, "Assumed")
+        assumed, undefined = _accepts(word, comparison.assuming, "Assumed")
         conditions.append(("Assumed accepts the word.", assumed))
+        conditions = [_or_undefined(script, *condition, undefined) for condition in conditions]
     if comparison.min_len > 0:
         long_enough = word.at_least(comparison.min_len)
         conditions.append((f"The length is at least {comparison.min_len}.", long_enough))
@@ -65,13 +68,22 @@ def unrolled(comparison: Comparison, max_len: int, title: str = "") -> SmtQuery:
 
 def _relation_fails(word: SymbolicWord, comparison: Comparison) -> tuple[str, Node]:
     script = word.script
-    first = _accepts(word, comparison.models[0], "A")
+    encoded = (_accepts(word, *named) for named in zip(comparison.models, "AB", strict=False))
+    (first, *others), undefined = zip(*encoded, strict=True)
     if comparison.relation is Relation.EMPTY:
-        return "A accepts the word.", first
-    second = _accepts(word, comparison.models[1], "B")
-    if comparison.relation is Relation.SUBSET:
-        return "A accepts the word and B does not.", script.all_of(first, script.negation(second))
-    return "Exactly one of A and B accepts the word.", script.differ(first, second)
+        meaning, fails = "A accepts the word.", first
+    elif comparison.relation is Relation.SUBSET:
+        meaning = "A accepts the word and B does not."
+        fails = script.all_of(first, script.negation(*others))
+    else:
+        meaning, fails = "Exactly one of A and B accepts the word.", script.differ(first, *others)
+    return _or_undefined(script, meaning, fails, script.any_of(*undefined))
+
+
+def _or_undefined(script: Script, meaning: str, holds: Node, undefined: Node) -> tuple[str, Node]:
+    if undefined is script.false:
+        return meaning, holds
+    return f"{meaning} Or else an output is NaN.", script.any_of(holds, undefined)
 
 
 def _differ_somewhere(word: SymbolicWord, comparison: Comparison) -> tuple[str, Node]:
@@ -87,19 +99,22 @@ def _differ_somewhere(word: SymbolicWord, comparison: Comparison) -> tuple[str, 
     return "A and B differ at a position that both have.", script.any_of(*differences)
 
 
-def _accepts(word: SymbolicWord, model: Model, prefix: str) -> Node:
+def _accepts(word: SymbolicWord, model: Model, prefix: str) -> tuple[Node, Node]:
+    """Whether it accepts, and whether it gives NaN."""
+    undefined = word.script.false
     if isinstance(model, Logical):
         answer = word.answer(model.readout, _column(word, model, prefix))
     elif isinstance(model, Transformer):
         _introduce(word, model, prefix, "a transformer")
-        answer = TransformerEncoder(word, model, prefix).accepts()
+        transformer = TransformerEncoder(word, model, prefix)
+        answer, undefined = transformer.accepts(), transformer.undefined()
     else:
         module, function, description = _ENCODERS[model.kind]
         _introduce(word, model, prefix, description)
         encoder = getattr(import_module(f"uhaverify.encode.unrolled.{module}"), function)
         answer = encoder(word, model, prefix)
     word.script.heading(f"Whether {prefix} accepts the word.")
-    return word.script.show(f"{prefix}.accepts", answer)
+    return word.script.show(f"{prefix}.accepts", answer), undefined
 
 
 def _column(word: SymbolicWord, model: Logical, prefix: str) -> Column:

@@ -38,6 +38,7 @@ class Script:
         self._printer = SmtPrinter(self._text)
         self._uses: dict[str, int] = {}
         self._named: dict[Node, Node] = {}
+        self._spelt: dict[str, str] = {}
         self._heading = ""
         if title:
             self._text.write(_commented(title.splitlines()) + "\n")
@@ -74,6 +75,23 @@ class Script:
         if term not in self._named:
             self._named[term] = self._definition(name, term)
         return self._named[term]
+
+    def spelt(self, name: str, sort: str, text: str) -> str:
+        """A name for a term of a theory that pysmt lacks. An equal text keeps its first name."""
+        if text not in self._spelt:
+            self._spelt[text] = self._unique(name)
+            self._command(f"define-fun {self._spelt[text]} () {sort} {text}")
+        return self._spelt[text]
+
+    def spelt_node(self, name: str, text: str, bits: int | None = None) -> Node:
+        """The same for a Boolean, or a bit-vector of that many bits."""
+        types = self._environment.type_manager
+        sort = types.BOOL() if bits is None else types.BVType(bits)
+        return self.terms.Symbol(self.spelt(name, sort.as_smtlib(False), text), sort)
+
+    def text(self, term: Node) -> str:
+        SmtPrinter(stream := StringIO()).printer(term)
+        return stream.getvalue()
 
     def show(self, name: str, term: Node) -> Node:
         """Like `define`, but a reader finds `name` even if later terms have no use for it."""
@@ -124,9 +142,12 @@ class Script:
         return constant
 
     def _fresh(self, name: str, sort: Any) -> Node:
+        return self.terms.Symbol(self._unique(name), sort)
+
+    def _unique(self, name: str) -> str:
         """Labels can clash, but never hold a `~`."""
         uses = self._uses[name] = self._uses.get(name, 0) + 1
-        return self.terms.Symbol(name if uses == 1 else f"{name}~{uses}", sort)
+        return name if uses == 1 else f"{name}~{uses}"
 
     def _command(self, start: str, term: Node = None) -> None:
         if self._heading:

@@ -102,11 +102,12 @@ def filled(shape: Shape, part: Shape, weights: Numbers) -> Transformer:
         arrays[name][tuple(map(slice, sizes))] = taken.reshape(sizes)
 
     def head(name: str) -> Head:
-        matrices = (arrays[f"{name}.{matrix}"] for matrix in ("query", "key", "value"))
-        return Head(Side.LEFTMOST, shape.mask, *matrices)
+        query, key, value = (arrays[f"{name}.{matrix}"] for matrix in ("query", "key", "value"))
+        return Head(Side.LEFTMOST, shape.mask, query, key, value)
 
     def ffn(name: str) -> FeedForward:
-        return FeedForward(*(arrays[f"{name}.{field.name}"] for field in fields(FeedForward)))
+        w1, b1, w2, b2 = (arrays[f"{name}.{part}"] for part in ("w1", "b1", "w2", "b2"))
+        return FeedForward(w1, b1, w2, b2)
 
     layers = tuple(
         Layer(tuple(map(head, heads)), ffn(layer) if shape.hidden else None)

@@ -101,6 +101,7 @@ class SymbolicWord:
             self._length.bv_width(),
             tuple(letter.symbol_name() for letter in self._letters.values()),
             tuple(weight.symbol_name() for weight in weights),
+            self.script.logic,
         )
 
     def _declare(self, name: str, highest: int) -> Node:

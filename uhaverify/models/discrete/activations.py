@@ -4,6 +4,7 @@ Invariant: each layer's table contains every activation that occurs there on any
 over every choice of picks, less the choices that are shown here to be impossible.
 """
 
+from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
@@ -11,10 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uhaverify.errors import LimitError
+from uhaverify.models.attention import Side
 from uhaverify.models.base import Readout
 from uhaverify.models.discrete.variables import (
     MAX_ROWS,
     NEVER,
+    Count,
     Letter,
     Lookup,
     Network,
@@ -25,7 +28,8 @@ from uhaverify.models.discrete.variables import (
 from uhaverify.models.precision import Numbers
 from uhaverify.models.transformer import Head, Layer, Transformer
 
-_CHUNK = 1 << 15
+_REJECTS, _ACCEPTS, _UNDEFINED = range(3)
+_CHUNK = 1 << 12
 _MAX_PAIRS = 20 * MAX_ROWS
 
 
@@ -38,43 +42,84 @@ class _Spot(NamedTuple):
 
 
 def by_activation(model: Transformer) -> Network:
-    variables: list[Variable] = [Letter(len(model.embedding))]
-    x = model.embedding
-    occurs = _spots(model)
+    variables, x, occurs = _embedding(model)
+    precision = model.precision
     for depth, layer in enumerate(model.layers):
         is_key = np.zeros(len(x), dtype=bool)
         for spot, activations in occurs.items():
             is_key[activations] |= not spot.marker
         if not any(later.heads for later in model.layers[depth + 1 :]):
-            occurs = {spot: occurs[spot] for spot in occurs if _is_readout(spot, model.readout)}
-        _check_size(len(x) ** 2 * len(layer.heads), _MAX_PAIRS, depth)
-        scores = [head.scores(model.precision, x, x) for head in layer.heads]
-        choices = [_choices(layer, scores, is_key, *item, depth) for item in occurs.items()]
+            occurs = {spot: occurs[spot] for spot in occurs if _is_readout(spot, model)}
+        read = layer.attended(precision, x)
+        scores = _scores(model, layer, read, np.concatenate(list(occurs.values())), depth)
+        ranks = [precision.ranks(score) for score in scores]
+        choices = [_choices(layer, ranks, is_key, *item, depth) for item in occurs.items()]
         rows, numbers = number_rows(np.concatenate(choices))
         _check_size(len(rows), MAX_ROWS, depth)
-        x, results = _apply(model, layer, x, rows, last=depth == len(model.layers) - 1)
-        variables += _layer_variables(layer, variables[-1], scores, rows, results, len(x))
+        outputs = _apply(model, layer, x, read, scores, rows)
+        if depth == len(model.layers) - 1:
+            results = np.concatenate([_answers(model, y) for y in outputs])
+            x = np.arange(max(_ACCEPTS, results.max()) + 1)
+        else:
+            x, results = number_rows(np.concatenate(list(outputs)))
+        variables += _layer_variables(layer, variables[-1], ranks, rows, results, len(x))
         parts = np.split(results[numbers], np.cumsum([len(part) for part in choices[:-1]]))
         occurs = dict(zip(occurs, map(np.unique, parts), strict=True))
-    accepts = x > 0 if model.layers else model.output(x) > 0
-    return Network(variables, variables[-1], tuple(np.flatnonzero(accepts).tolist()))
+    answers = x if model.layers else _answers(model, x)
+    sets = (tuple(np.flatnonzero(answers == answer).tolist()) for answer in (_ACCEPTS, _UNDEFINED))
+    return Network(variables, variables[-1], *sets)
+
+
+def _embedding(model: Transformer) -> tuple[list[Variable], Numbers, dict[_Spot, Numbers]]:
+    """The variables up to the first activations, those, and which occur at each spot."""
+    tokens = np.arange(len(model.embedding) + (model.bos is not None))
+    variables: list[Variable] = [Letter(len(tokens))]
+    if model.positions is None:
+        return variables, model.embedded(tokens, tokens), _spots(model)
+    counts = np.arange(len(model.positions.table))
+    # Position 0, if it is evaluated, takes the first row of the table.
+    at_zero = tokens >= len(model.alphabet) + (model.readout is not Readout.START)
+    before = np.where(at_zero[:, None], 0, counts + (0 in model.evaluated(0)))
+    x, index = number_rows(model.embedded(tokens[:, None], before).reshape(before.size, -1))
+    table = index.reshape(before.shape)
+    variables.append(Count(len(counts), model.positions.periodic))
+    variables.append(Lookup(len(x), tuple(variables), table))
+    return variables, x, {spot: np.unique(table[at]) for spot, at in _spots(model).items()}
 
 
 def _spots(model: Transformer) -> dict[_Spot, Numbers]:
-    """The letters at each kind of position. A side that no head looks at counts as empty."""
+    """The tokens at each kind of position. A side that no head looks at counts as empty."""
     before = sorted({False, *(head.mask.sees_before for head in model.heads)})
     after = sorted({False, *(head.mask.sees_after for head in model.heads)})
-    symbols = len(model.alphabet)
+    symbols, has_bos = len(model.alphabet), model.bos is not None
+    before = [True] if has_bos else before
     spots = {_Spot(False, *sides): np.arange(symbols) for sides in product(before, after)}
-    if model.readout is not Readout.LAST:
-        end = model.readout is Readout.END
-        sides = product(before, [False]) if end else product([False], after)
-        spots |= {_Spot(True, *pair): np.array([symbols]) for pair in sides}
+    if has_bos:
+        spots |= {_Spot(False, False, more): np.array([symbols + 1]) for more in after}
+    if model.readout is Readout.END:
+        spots |= {_Spot(True, some, False): np.array([symbols]) for some in before}
+    elif model.readout is Readout.START and not has_bos:
+        spots |= {_Spot(True, False, more): np.array([symbols]) for more in after}
     return spots
 
 
-def _is_readout(spot: _Spot, readout: Readout) -> bool:
-    return not spot.after if readout is Readout.LAST else spot.marker
+def _scores(
+    model: Transformer, layer: Layer, x: Numbers, asking: Numbers, depth: int
+) -> list[Numbers]:
+    """For each head, of each activation for each other. Only the rows of `asking` are filled."""
+    _check_size(len(x) ** 2 * len(layer.heads), _MAX_PAIRS, depth)
+    precision, asking = model.precision, np.unique(asking)
+    tables = [np.zeros((len(x), len(x)), precision.dtype) for _ in layer.heads]
+    for table, head in zip(tables, layer.heads, strict=True):
+        queries = head.queries(precision, x[asking])
+        table[asking] = head.scores(precision, queries, head.keys(precision, x))
+    return tables
+
+
+def _is_readout(spot: _Spot, model: Transformer) -> bool:
+    if model.readout is Readout.START and model.bos is not None:
+        return not spot.before
+    return not spot.after if model.readout is Readout.LAST else spot.marker
 
 
 def _choices(
@@ -128,19 +173,28 @@ def _compatible(
 
 
 def _apply(
-    model: Transformer, layer: Layer, x: Numbers, rows: Numbers, last: bool
-) -> tuple[Numbers, Numbers]:
-    """The distinct outputs of the layer, and which one each row gives. At the last, the answers."""
-    or_nothing = np.vstack([x, np.zeros_like(x[:1])])
-    values = [model.precision.affine(head.value, or_nothing) for head in layer.heads]
-    outputs = []
+    model: Transformer,
+    layer: Layer,
+    x: Numbers,
+    read: Numbers,
+    scores: list[Numbers],
+    rows: Numbers,
+) -> Iterator[Numbers]:
+    """The layer's output for each row, some at a time."""
+    nothing = np.zeros_like(x[:1])
+    values = [np.vstack([head.values(model.precision, read), nothing]) for head in layer.heads]
     for chunk in np.split(rows, range(_CHUNK, len(rows), _CHUNK)):
-        fetched = (value[chunk[:, 1 + number]] for number, value in enumerate(values))
-        y = layer.finish(model.precision, x[chunk[:, 0]], fetched)
-        outputs.append((model.output(y) > 0).astype(np.int64) if last else y)
-    if last:
-        return np.arange(2), np.concatenate(outputs)
-    return number_rows(np.concatenate(outputs))
+        query, *picks = chunk.T
+        fetched = [value[pick] for value, pick in zip(values, picks, strict=True)]
+        for c, score, pick in zip(fetched, scores, picks, strict=True):
+            if (undefined := np.isnan(score[query, pick % len(x)]) & (pick < len(x))).any():
+                c[undefined] = np.nan
+        yield layer.finish(model.precision, x[query], fetched)
+
+
+def _answers(model: Transformer, x: Numbers) -> Numbers:
+    output = model.output(x)
+    return np.where(np.isnan(output), _UNDEFINED, np.where(output > 0, _ACCEPTS, _REJECTS))
 
 
 def _layer_variables(
@@ -155,6 +209,7 @@ def _layer_variables(
 
     def pick(number: int, entries: Numbers, count: int) -> Pick:
         head, index = layer.heads[number], (rows[:, 0], rows[:, 1 + number])
+        assert isinstance(head.side, Side)
         outcomes = table((x.size, x.size + 1), index, entries)
         return Pick(count, head.side, head.mask, x, x, x, scores[number], outcomes)
 

@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 
 from uhaverify.errors import LimitError
+from uhaverify.models.attention import Side
 from uhaverify.models.discrete.tables import (
     Table,
     combine,
@@ -28,7 +29,7 @@ from uhaverify.models.discrete.variables import (
     Variable,
     number_rows,
 )
-from uhaverify.models.precision import Numbers
+from uhaverify.models.precision import Fixed, Numbers
 from uhaverify.models.transformer import Head, Layer, Transformer
 
 _MAX_AXES = 8
@@ -47,6 +48,7 @@ def by_coordinate(model: Transformer) -> Network:
 
 class _Builder:
     def __init__(self, model: Transformer) -> None:
+        assert isinstance(model.precision, Fixed)
         self.precision = model.precision
         self.variables: list[Variable] = [Letter(len(model.embedding))]
         self._lookups: dict[tuple[tuple[int, ...], bytes], int] = {}
@@ -83,6 +85,7 @@ class _Builder:
 
     def _head(self, head: Head, x: list[Table]) -> Iterator[tuple[int, Table]]:
         """What the head adds to each coordinate."""
+        assert isinstance(head.side, Side)
         used = head.query.any(axis=1) & head.key.any(axis=1)
         query, queries = self.joined([self._linear(row, x) for row in head.query[used]])
         key, keys = self.joined([self._linear(row, x) for row in head.key[used]])
@@ -103,7 +106,7 @@ class _Builder:
             for coordinate, column in zip(group, distinct.T, strict=True):
                 yield coordinate, table((len(self.variables) - 1,), column)
 
-    def _linear(self, weights: Numbers, x: list[Table], bias: int = 0) -> Table:
+    def _linear(self, weights: Numbers, x: list[Table], bias: float = 0) -> Table:
         """R(weights·x + bias)."""
         exact = partial(self.precision.exact, terms=len(weights))
         terms = [Table((), (exact(np.array([bias])) << self.precision.frac).reshape(()))]

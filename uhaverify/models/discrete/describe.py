@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from uhaverify.models.attention import Mask, Side
-from uhaverify.models.discrete.variables import NEVER, Lookup, Network, Pick, Variable
+from uhaverify.models.discrete.variables import NEVER, Count, Lookup, Network, Pick, Variable
 from uhaverify.models.precision import Numbers
 
 B = TypeVar("B")
@@ -17,14 +17,14 @@ B = TypeVar("B")
 Values = tuple[int, ...]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Logic(Generic[B]):
     """How to build conditions on a position.
 
     `letters` holds one for each symbol, then the marker's. `attend(side, mask, levels, values)`
     says whether a position is picked, and whether each of `values` holds there. `levels` are the
     scores from best to worst; a position with none of them is never picked. Each value comes with
-    the numbers of the levels at which it can hold.
+    the numbers of the levels at which it can hold. `cycle` names a periodic `Count`.
     """
 
     true: B
@@ -33,10 +33,20 @@ class Logic(Generic[B]):
     conj: Callable[[B, B], B]
     any_of: Callable[[Iterable[B]], B]
     attend: Callable[[Side, Mask, Sequence[B], Sequence[tuple[B, Values]]], tuple[B, list[B]]]
+    cycle: Callable[[int], Sequence[B]] | None = None
+
+    def count(self, size: int, periodic: bool) -> Sequence[B]:
+        if periodic:
+            assert self.cycle is not None
+            return self.cycle(size)
+        past = [self.true]  # The count is past k where a position that is past k - 1 is visible.
+        for _ in range(size - 1):
+            past.append(self.attend(Side.LEFTMOST, Mask.BEFORE, past[-1:], [])[0])
+        return [*(self.conj(a, self.negate(b)) for a, b in pairwise(past)), past[-1]]
 
 
-def describe(network: Network, logic: Logic[B]) -> B:
-    """The condition for acceptance, at the readout position."""
+def describe(network: Network, logic: Logic[B]) -> tuple[B, B]:
+    """The conditions for acceptance and for NaN, at the readout position."""
     needed = {network.output}
     for variable in reversed(network.variables):
         if variable in needed and isinstance(variable, Lookup | Pick):
@@ -45,7 +55,8 @@ def describe(network: Network, logic: Logic[B]) -> B:
     for variable in network.variables:
         if variable in needed:
             names.add(variable)
-    return names.among(network.output, network.accepting)
+    output = network.output
+    return names.among(output, network.accepting), names.among(output, network.undefined)
 
 
 class _Query(NamedTuple):
@@ -69,6 +80,9 @@ class _Names(Generic[B]):
             ways = self._pick(variable)
         elif isinstance(variable, Lookup):
             ways = self._lookup(variable, variable.inputs, variable.table, {})
+        elif isinstance(variable, Count):
+            self._conditions[variable] = logic.count(variable.size, variable.periodic)
+            return
         else:
             self._conditions[variable] = logic.letters
             return

@@ -22,7 +22,14 @@ class Variable:
 
 @dataclass(frozen=True, eq=False)
 class Letter(Variable):
-    """The index of the symbol. The last value is the marker."""
+    """The index of the symbol. After those come the marker and, if there is one, `bos`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Count(Variable):
+    """The number of symbols before the position: modulo `size`, or else stopping below it."""
+
+    periodic: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,11 +62,15 @@ class Pick(Variable):
 
 
 class Network(NamedTuple):
-    """Accepts when `output` has one of the values `accepting` at the readout position."""
+    """Accepts when `output` has one of the values `accepting` at the readout position.
+
+    The values `undefined` stand for NaN.
+    """
 
     variables: list[Variable]  # Each after its inputs.
     output: Variable
     accepting: tuple[int, ...]
+    undefined: tuple[int, ...] = ()
 
 
 def number_rows(rows: Numbers) -> tuple[Numbers, Numbers]:

@@ -1,0 +1,62 @@
+"""Floating-point arithmetic in the solver's own theory. A number is the text of a term."""
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+
+from uhaverify.encode.unrolled.doubles import Double, literal
+from uhaverify.encode.unrolled.script import Node, Script
+from uhaverify.models.precision import FLOAT_FORMATS, Float
+
+
+class FloatArithmetic:
+    """The same operations as `Arithmetic`. Zeros count here: 0 times infinity is NaN."""
+
+    skips_zeros = False
+
+    def __init__(self, script: Script, precision: Float) -> None:
+        self._script = script
+        self._size = " ".join(map(str, FLOAT_FORMATS[precision.format]))
+        self.zero, self.nan = f"(_ +zero {self._size})", f"(_ NaN {self._size})"
+        self.one = self.constant(1.0)
+        self.bottom, self.bottom_occurs = f"(_ -oo {self._size})", True
+        self.legend = (
+            f"A number is a {precision} float. Each product and each sum is rounded to "
+            "nearest-even, in index order, the bias last."
+        )
+
+    def constant(self, value: float) -> str:
+        return self._named("weight", f"((_ to_fp {self._size}) RNE {literal(value)})")
+
+    def dot(self, name: str, products: Iterable[tuple[str, str]], bias: str | None = None) -> str:
+        terms = [self._named(f"{name}.term", f"(fp.mul RNE {a} {b})") for a, b in products]
+        return self.add(name, [*(terms or [self.zero]), *filter(None, [bias])])
+
+    def add(self, name: str, numbers: Iterable[str]) -> str:
+        return reduce(lambda a, b: self._named(name, f"(fp.add RNE {a} {b})"), numbers)
+
+    def relu(self, name: str, number: str) -> str:
+        return self._named(name, f"(ite (fp.leq {number} {self.zero}) {self.zero} {number})")
+
+    def less(self, one: str, other: str) -> Node:
+        return self._script.spelt_node("less", f"(fp.lt {one} {other})")
+
+    def undefined(self, number: str) -> Node:
+        return self._script.spelt_node("nan", f"(fp.isNaN {number})")
+
+    def first(self, name: str, cases: Sequence[tuple[Node, str]], default: str) -> str:
+        for condition, number in reversed(cases):
+            if condition is self._script.true:
+                default = number
+            elif condition is not self._script.false and number != default:
+                test = self._script.text(condition)
+                default = self._named(name, f"(ite {test} {number} {default})")
+        return default
+
+    def to_double(self, name: str, number: str) -> Double:
+        return Double(self._script, name, f"((_ to_fp 11 53) RNE {number})")
+
+    def from_double(self, name: str, double: Double) -> str:
+        return self._named(name, f"((_ to_fp {self._size}) RNE {double.text})")
+
+    def _named(self, name: str, text: str) -> str:
+        return self._script.spelt(name, f"(_ FloatingPoint {self._size})", text)

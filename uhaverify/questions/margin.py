@@ -1,0 +1,53 @@
+"""`margin`: does a verdict about a transformer hang on rounding?"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from uhaverify.errors import InputError, LimitError, Place
+from uhaverify.models.base import Margin, Model
+from uhaverify.models.margins import everywhere, on_short_words, short_length
+from uhaverify.models.transformer import Transformer
+from uhaverify.processes import DEFAULT_TIMEOUT, supervised
+from uhaverify.questions.inputs import ModelLike, load
+from uhaverify.questions.results import Margins
+
+_QUICK_SECONDS = 1.0
+
+
+def margin(model: ModelLike, *, timeout: float = DEFAULT_TIMEOUT) -> Margins:
+    """Raises `LimitError` if time or memory runs out before even short words are done."""
+
+    def work() -> Iterator[Margins]:
+        subject = load(model)
+        if not isinstance(subject, Transformer):
+            raise InputError("only a transformer has margins", Place(subject.name))
+        longest = short_length(subject)
+        yield _smallest(subject, on_short_words(subject, longest), longest)
+        if subject.looks_back:
+            yield _smallest(subject, everywhere(subject), None)
+
+    result = None
+    try:
+        for message in supervised(work, timeout):
+            result = message
+    except LimitError:
+        if result is None:
+            raise
+    assert result is not None
+    return result
+
+
+def quick_margins(models: Iterable[Model]) -> Iterator[Margins]:
+    for model in models:
+        with suppress(LimitError, InputError):  # A NaN on words outside the question is no fault.
+            yield margin(model, timeout=_QUICK_SECONDS)
+
+
+def _smallest(model: Transformer, margins: Iterable[Margin], bound: int | None) -> Margins:
+    least: dict[bool, Margin] = {}
+    for each in margins:
+        if each.size != each.size:
+            model.accepts(each.word)  # Reports the NaN.
+        elif each.size < least.setdefault(is_output := each.layer is None, each).size:
+            least[is_output] = each
+    return Margins(model.name, model.arithmetic, least.get(False), least[True], bound)
