@@ -4,6 +4,7 @@ import itertools
 from dataclasses import replace
 from random import Random
 
+import networkx as nx
 import numpy as np
 import pytest
 
@@ -16,8 +17,10 @@ from uhaverify.models.base import Readout
 from uhaverify.queries.smt import Solution
 from uhaverify.queries.verdicts import Bounded
 from uhaverify.questions import search as search_module
-from uhaverify.questions.search import Shape, search, search_query
-from uhaverify.questions.search_limits import completeness, why_inseparable
+from uhaverify.questions.search import Shape, search, search_query, solver
+from uhaverify.questions.search.batch import Batch
+from uhaverify.questions.search.goal import Candidate, Goal, Impossible
+from uhaverify.questions.search.limits import completeness, why_inseparable
 
 TINY = Shape(("a", "b"), 1, 1, 1, 1, 0, 2, 0, Mask.BEFORE, Readout.END)
 SETTINGS = list(itertools.product(Mask, Readout))
@@ -97,17 +100,21 @@ def test_arguments_against_brute_force(changes, values):
 
 
 @pytest.mark.parametrize(("mask", "readout"), SETTINGS)
-def test_one_layer_answers_a_long_word_as_it_does_a_short_one(mask, readout):
-    shape = replace(TINY, heads=2, dim=2, bits=4, mask=mask, readout=readout)
+@pytest.mark.parametrize(("alphabet", "heads"), [("ab", 6), ("abc", 6), ("abc", 1)])
+def test_one_layer_that_agrees_on_short_words_agrees_on_long_ones(mask, readout, alphabet, heads):
+    shape = replace(TINY, alphabet=tuple(alphabet), heads=heads, dim=2, bits=6)
+    shape = replace(shape, mask=mask, readout=readout)
     enough, rng = completeness(shape).length, Random(f"{mask} {readout}")
-    model = filled(shape, shape, random_weights(shape, rng) // 3)
+    model = filled(shape, shape, random_weights(shape, rng) // 16)
 
     def outcomes(length):
-        words, row = list(itertools.product("ab", repeat=length)), -(readout != "start")
+        words, row = list(itertools.product(alphabet, repeat=length)), -(readout != "start")
         sides = [list(model.with_side(side).stages(words))[-1].x[:, row] for side in Side]
-        return set(map(tuple, np.hstack(sides).tolist()))
+        return set(zip(*(map(tuple, x.tolist()) for x in sides), strict=True))
 
-    assert outcomes(enough + 3) <= set().union(*map(outcomes, range(1, enough + 1)))
+    # Any output that agrees on the short words is constant on each component of this graph.
+    graph = nx.Graph(list(set().union(*map(outcomes, range(1, enough + 1)))))
+    assert all(x == y or nx.has_path(graph, x, y) for x, y in outcomes(enough + 2))
     assert completeness(replace(shape, layers=2)) is None
 
 
@@ -133,22 +140,22 @@ def test_an_exhausted_bound_is_unknown():
 
 
 def test_the_whole_shape_decides_without_the_shortcuts(monkeypatch):
-    monkeypatch.setattr(search_module, "why_inseparable", lambda _: None)
-    monkeypatch.setattr(search_module, "_small_parts", lambda _: [])
+    monkeypatch.setattr(search_module, "ruled_out", lambda *_: None)
+    monkeypatch.setattr(search_module, "small_part", lambda *_: None)
     assert_separates(search("ab", 1, 1, 3))
     result = search("a", 1, 1, 3)
     assert result.verdict == "proved" and "first and last occurrence" in result.reason
-    assert search("a", 1, 1, 3, max_len=1).verdict == "unknown"
+    assert search("a", 1, 1, 3, max_len=0).verdict == "unknown"
     assert search("ab", 2, 1, 1, max_len=4).verdict == "unknown"
 
 
 def test_a_limit_keeps_the_bound_reached(monkeypatch):
-    def give_up_at_two(query):
+    def give_up_at_two(query, seconds=None):
         if query.max_len == 2:
             raise LimitError("z3 gave up")
         return iter(())
 
-    monkeypatch.setattr(search_module, "solutions", give_up_at_two)
+    monkeypatch.setattr(solver, "solutions", give_up_at_two)
     result = search("ab", 1, 1, 2)
     assert (result.verdict, result.bound, result.reason) == ("unknown", 1, "z3 gave up")
 
@@ -160,7 +167,7 @@ def test_running_out_of_time_is_unknown():
 
 def test_a_model_that_does_not_replay_is_an_internal_error(monkeypatch):
     monkeypatch.setattr(
-        search_module, "solutions", lambda query: [Solution((0, 1), (0,) * len(query.weights))]
+        solver, "solutions", lambda query: [Solution((0, 1), (0,) * len(query.weights))]
     )
     with pytest.raises(InternalError, match="does not separate"):
         search("ab", 1, 1, 2)
@@ -183,9 +190,120 @@ def test_a_model_that_does_not_replay_is_an_internal_error(monkeypatch):
         ({"frac": 5}, "frac"),
         ({"mask": "j>i"}, "Mask"),
         ({"max_len": -1}, "max_len"),
+        ({"agree_below": -1}, "agree_below"),
+        ({"agree_below": 4, "max_len": 3}, "max_len"),
+        ({"dim": None}, "minimal"),
+        ({"minimal": True, "bits": 0}, "bits"),
         ({"timeout": 0}, "timeout"),
     ],
 )
 def test_bad_shapes_are_refused(bad, cause):
     with pytest.raises(InputError, match=cause):
         search(**{"alphabet": "ab", "layers": 1, "dim": 1, "bits": 4} | bad)
+
+
+@pytest.mark.parametrize(("mask", "readout"), SETTINGS)
+def test_the_batch_agrees_with_the_oracle(mask, readout):
+    rng, seen = Random(f"{mask} {readout}"), set()
+    for bits, frac, heads, hidden in [(3, 0, 1, 0), (4, 1, 2, 2), (8, 3, 1, 1), (53, 40, 1, 1)]:
+        shape = Shape(("a", "b"), 2, heads, 2, 2, hidden, bits, frac, mask, readout)
+        batch, weights = Batch(shape, 3), np.array([random_weights(shape, rng) for _ in range(200)])
+        differences = batch.differences(weights.T).T
+        for k in {0, differences.sum(axis=1).argmax()}:
+            left, right = map(filled(shape, shape, weights[k]).with_side, Side)
+            words = [tuple("ab"[x] for x in word) for word in batch.words]
+            expected = [oracle.accepts(left, w) != oracle.accepts(right, w) for w in words]
+            assert differences[k].tolist() == expected
+            seen.update(expected)
+    assert (True in seen) == (why_inseparable(shape) is None)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options"),
+    [
+        (("ab", 2, 2, 3), {"agree_below": 5}),
+        (("abc", 2, 8, 8), {"agree_below": 4, "heads": 2}),
+        (("ab", 3, 2, 4), {"agree_below": 6, "max_len": 6}),
+        (("ab", 2, 2, 6), {"agree_below": 4, "frac": 2, "hidden": 0}),
+        (("ab", 2, 2, 3), {"agree_below": 4, "mask": "j<=i"}),
+        (("ab", 2, 2, 3), {"agree_below": 4, "mask": "i<j", "readout": "start"}),
+        (("ab", 2, 2, 3), {"agree_below": 3, "mask": "1"}),
+        (("ab", 1, 2, 3), {"agree_below": 3, "readout": "last"}),
+    ],
+)
+def test_a_model_that_fails_late(arguments, options):
+    result = search(*arguments, **options)
+    assert_separates(result)
+    assert options["agree_below"] <= len(result.counterexample) <= options.get("max_len", 99)
+
+
+@pytest.mark.parametrize(("mask", "readout"), [("j<i", "end"), ("j<i", "last"), ("i<j", "start")])
+def test_one_symbol_separates_exactly_as_late_as_the_layers_count(mask, readout):
+    for layers, (bits, frac) in itertools.product((2, 3, 6), [(2, 0), (8, 3)]):
+        latest = layers + (readout == "last")
+        options = {"mask": mask, "readout": readout, "frac": frac}
+        result = search("a", layers, 2, bits, agree_below=latest, **options)
+        assert_separates(result)
+        assert len(result.counterexample) == latest
+        assert search("a", layers, 2, bits, agree_below=latest + 1, **options).verdict == "proved"
+
+
+@pytest.mark.parametrize(("mask", "readout"), SETTINGS)
+def test_one_symbol_answers_all_long_words_alike(mask, readout):
+    shape, rng = Shape(("a",), 3, 2, 2, 2, 2, 5, 0, mask, readout), Random(0)
+    enough, row = completeness(shape).length, -(readout != "start")
+    for side in Side:
+        model = filled(shape, shape, random_weights(shape, rng) // 8).with_side(side)
+        ends = [list(model.stages([("a",) * (enough + k)]))[-1].x[0, row] for k in range(3)]
+        assert len(set(map(tuple, ends))) == 1
+
+
+@pytest.mark.parametrize(("mask", "readout"), [("j<i", "end"), ("j<=i", "end"), ("j<i", "last")])
+def test_the_solver_and_the_arguments_against_all_weights(mask, readout):
+    shape = replace(TINY, mask=Mask(mask), readout=Readout(readout))
+    batch = Batch(shape, 5)
+    weights = np.array(list(itertools.product(range(-2, 2), repeat=shape.weights))).T
+    differences = batch.differences(weights)
+    latest = batch.lengths[differences.argmax(axis=0)][differences.any(axis=0)].max()
+    for n in (2, 3, 4):
+        *_, outcome = solver.exhaustive(shape, Goal(n))
+        assert type(outcome) is (Candidate if n <= latest else Impossible)
+        assert (next(solutions(search_query(shape, 4, "", n)), None) is None) == (n > latest)
+        result = search("ab", 1, 1, 2, hidden=0, mask=mask, readout=readout, agree_below=n)
+        assert result.verdict == ("refuted" if n <= latest else "proved")
+
+
+def test_a_candidate_that_fails_too_soon_is_an_internal_error(monkeypatch):
+    early = search_module.chain(replace(TINY, layers=2), Goal(2))
+    monkeypatch.setattr(search_module, "chain", lambda *_: early._replace(word=(0,) * 4))
+    with pytest.raises(InternalError, match="do not bear out"):
+        search("ab", 2, 1, 2, agree_below=4)
+
+
+@pytest.mark.parametrize(
+    ("alphabet", "options", "sizes", "proved"),
+    [
+        ("ab", {}, (1, 1, 2), (True, True, True)),
+        ("a", {}, (2, 1, 2), (True, True, True)),
+        ("ab", {"frac": 3, "layers": 2, "dim": 9}, (1, 1, 3), (True, True, True)),
+        ("a", {"agree_below": 7}, (7, 1, 2), (True, True, True)),
+        ("ab", {"agree_below": 3}, (2, 1, 2), (True, True, True)),
+        ("ab", {"agree_below": 5, "bits": 2}, (2, 2, 2), (True, False, True)),
+        ("ab", {"agree_below": 5, "bits": 2, "dim": 1}, (3, 1, 2), (False, True, True)),
+    ],
+)
+def test_minimal_sizes_and_what_is_proved(alphabet, options, sizes, proved):
+    result = search(alphabet, minimal=True, **options)
+    assert_separates(result)
+    assert len(result.counterexample) >= options.get("agree_below", 0)
+    assert (len(result.model.layers), result.model.dim, result.model.precision.bits) == sizes
+    assert result.proved_minimal == proved
+
+
+def test_minimal_within_bounds_that_leave_nothing():
+    assert search("ab", layers=1, minimal=True, agree_below=3).verdict == "proved"
+    assert search("ab", bits=1, minimal=True).verdict == "proved"
+    assert search("ab", minimal=True, mask="i<j").verdict == "proved"
+    by_solver = search("ab", 1, 1, 2, heads=2, hidden=0, mask="j<=i", minimal=True, agree_below=3)
+    assert by_solver.verdict == "proved" and "each shape" in by_solver.reason
+    assert search("ab", 2, 1, 2, minimal=True, agree_below=9, timeout=0.2).verdict == "unknown"

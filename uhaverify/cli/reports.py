@@ -10,7 +10,16 @@ import click
 
 from uhaverify.formats.words import show_symbol
 from uhaverify.models.base import OTHER, Word
-from uhaverify.questions.results import Result, Tie, Verdict
+from uhaverify.questions.results import (
+    Beyond,
+    CycleWords,
+    HeadResult,
+    Margins,
+    Result,
+    Separation,
+    Tie,
+    Verdict,
+)
 
 if TYPE_CHECKING:
     from uhaverify.claims.check import ClaimResult
@@ -29,6 +38,7 @@ _HOLDS_AND_FAILS = {
     "subset": ("B accepts what A accepts", "A accepts a word that B rejects"),
     "empty": ("the model accepts nothing", "the model accepts a word"),
     "separate": ("the tie rule does not matter", "the answer depends on the tie rule"),
+    "head": ("its tie rule does not matter", "the answer depends on its tie rule"),
 }
 _SHOWN_SYMBOLS = 40
 _TEXT_WIDTH = 86
@@ -94,10 +104,21 @@ def alphabet_row(alphabet: Sequence[str], inferred: bool) -> Row:
     return "alphabet", text + (f"   [none declared, so {OTHER} is any other symbol]" * inferred)
 
 
+def head_text(place: Tie | HeadResult) -> str:
+    return f"vector {place.vector}" if place.vector else f"layer {place.layer}, head {place.head}"
+
+
+def beyond_rows(beyond: Beyond | None) -> list[Row]:
+    if beyond is None:
+        return []
+    extent = {True: "every leftmost model", False: "only this one", None: "not decided"}
+    rows = _wrapped("beyond", f"{extent[beyond.every_leftmost]}: {beyond.reason}")
+    return rows + (certificate_rows(beyond.certificate) if beyond.certificate else [])
+
+
 def tie_text(tie: Tie) -> str:
-    head = f"vector {tie.vector}" if tie.vector else f"layer {tie.layer}, head {tie.head}"
     return (
-        f"{head}, position {tie.position}: leftmost picks position {tie.leftmost}, "
+        f"{head_text(tie)}, position {tie.position}: leftmost picks position {tie.leftmost}, "
         f"rightmost picks {tie.rightmost}"
     )
 
@@ -118,11 +139,12 @@ def comparison(kind: str, result: Result, given: dict[str, Any]) -> Report:
         rows.append(word_row(result.counterexample, result.shortest))
     for number, model in enumerate(result.models):
         notes = [f"readout {model.readout}"] if model.readout else []
+        notes += [f"arithmetic {model.arithmetic}"] if model.arithmetic else []
         if result.answers and result.position is not None:
             notes.insert(0, f"{str(result.answers[number]).lower()} at position {result.position}")
         elif result.answers:
             notes.insert(0, answer(result.answers[number]))
-        if kind == "separate":
+        if kind in ("separate", "head"):
             rows.append((model.name, ", ".join(notes)))
         else:
             rows.append(
@@ -130,12 +152,14 @@ def comparison(kind: str, result: Result, given: dict[str, Any]) -> Report:
             )
     if result.tie:
         rows.append(("tie", tie_text(result.tie)))
+    rows += beyond_rows(result.beyond) if isinstance(result, Separation) else []
     narrowed = [
         *(["every position is compared"] if given.get("every_position") else []),
         *([f"the output is {given['vector']}"] if given["vector"] else []),
         *([f"words have length {given['min_len']} or more"] if given["min_len"] else []),
         *([f"words are accepted by {given['assuming']}"] if given["assuming"] else []),
     ]
+    rows += [row for margins in result.margins for row in margin_rows(margins)]
     rows += [("where", text) for text in narrowed]
     if result.alphabet:
         rows.append(alphabet_row(result.alphabet, result.alphabet_inferred))
@@ -150,6 +174,7 @@ def run(result: "RunResult") -> Report:
                 yield from _table(result.traces[number], word)
                 yield ""
         readout = [("readout", result.readout.value)] if result.readout else []
+        readout += [("arithmetic", result.arithmetic)] if result.arithmetic else []
         yield from aligned([*readout, alphabet_row(result.alphabet, result.alphabet_inferred)])
 
     return plain(result), lines()
@@ -170,7 +195,7 @@ def _table(trace: "Trace", word: Word) -> Iterator[str]:
         yield "  ".join(["", label.ljust(first), *map(str.rjust, cells, widths)]).rstrip()
 
 
-def certificate_rows(certificate: "Certificate") -> list[Row]:
+def certificate_rows(certificate: "Certificate | CycleWords", mirrored: bool = False) -> list[Row]:
     parts = certificate._asdict()
     period, repeated = parts.pop("period", None), parts.pop("a", None)
     rows = [(name, word_text(word)) for name, word in parts.items()]
@@ -179,6 +204,12 @@ def certificate_rows(certificate: "Certificate") -> list[Row]:
         return [
             *rows,
             ("why", f"u {symbol} z and u {symbol} {symbol} z look alike under this mask"),
+        ]
+    if mirrored:
+        return [
+            *((name, word_text(word[::-1])) for name, word in parts.items()),
+            ("why", "for each k, exactly one of z (w v)^k u and z v (w v)^k u is accepted,"),
+            ("", "but k rightmost layers under i<j answer both alike"),
         ]
     if period:
         words, layers = f"u v^({period}k) z and u v^({period}k+1) z", "layers of either side"
@@ -204,11 +235,19 @@ def translation(result: "Translation", output: str | None) -> Report:
         rows += [("wrote", output)] if output else []
     else:
         headline = f"no translation: {result.reason}"
-    rows += certificate_rows(result.certificate) if result.certificate else []
+    rows += certificate_rows(result.certificate, result.mirrored) if result.certificate else []
     rows += [("word", word_text(word)) for word in result.words]
     rows += [("readout", result.readout.value)] if result.readout else []
     rows.append(alphabet_row(result.alphabet, result.alphabet_inferred))
     return data, [headline, *aligned(rows)]
+
+
+def margin_rows(margins: Margins) -> list[Row]:
+    rows = []
+    for part in filter(None, (margins.attention, margins.output)):
+        where = "the output" if part.layer is None else f"layer {part.layer}, head {part.head}"
+        rows.append(("margin", f"{part.size:.3g} at {where}, on {word_excerpt(part.word)}"))
+    return [*rows, ("", f"the smallest for {margins.model} {_lengths(margins.bound)}")]
 
 
 def listed_claim(claim: "Claim", width: int) -> Report:

@@ -1,6 +1,7 @@
 """`separate --search`, whose options and exit codes differ from those of `separate MODEL`."""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from uhaverify.cli import reports
@@ -11,14 +12,16 @@ from uhaverify.formats.words import parse_alphabet
 from uhaverify.processes import limited
 from uhaverify.questions.inputs import check_ending, check_outputs
 from uhaverify.questions.results import Verdict
-from uhaverify.questions.search import search, search_query
+from uhaverify.questions.search import Shape, search, search_query
+from uhaverify.questions.search.minimal import Sizes
+from uhaverify.questions.search.results import Minimality
 from uhaverify.questions.ties import deciding_tie
 
 _EXIT_CODES = {Verdict.REFUTED: 0, Verdict.PROVED: 1, Verdict.UNKNOWN: 3}
 
 
 def search_command(
-    shape: dict[str, Any],
+    wanted: dict[str, Any],
     output: str | None,
     *,
     alphabet: str | None,
@@ -28,28 +31,42 @@ def search_command(
     timeout: float,
     as_json: bool,
     engine: str,
+    beyond: bool,
     **unused: Any,
 ) -> int:
     for name, value in unused.items():
         if value:
             raise InputError(f"--{name.replace('_', '-')} does not go with --search")
-    if alphabet is None or not shape.keys() >= {"layers", "dim", "bits"}:
-        raise InputError("--search needs --alphabet, --layers, --dim and --bits")
+    minimal = "minimal" in wanted
+    if alphabet is None or not (minimal or wanted.keys() >= set(Sizes._fields)):
+        raise InputError("--search needs --alphabet, and --minimal or --layers, --dim and --bits")
+    if emit_smt is not None and minimal:
+        raise InputError("--emit-smt is for one shape, so it does not go with --minimal")
     if emit_smt is not None and max_len is None:
         raise InputError("--emit-smt needs --max-len")
     check_outputs([output, emit_smt], [])
     if output is not None:
         check_ending(output, "uhat")
-    shape |= {"readout": readout} if readout else {}
-    result = search(parse_alphabet(alphabet), **shape, max_len=max_len, timeout=timeout)
+    wanted |= {"readout": readout} if readout else {}
+    result = search(
+        parse_alphabet(alphabet), **wanted, beyond=beyond, max_len=max_len, timeout=timeout
+    )
     if emit_smt is not None and max_len is not None:
         title = f"uhaverify separate --search, up to length {max_len}"
-        write_text(
-            emit_smt, limited(lambda: search_query(result.shape, max_len, title).text, timeout)
-        )
+        query = partial(search_query, result.shape, max_len, title, result.agree_below)
+        write_text(emit_smt, limited(query, timeout).text)
     data = reports.plain(result, "model") | {"shape": asdict(result.shape), "output": output}
     lines = [f"{result.verdict}: {result.reason}"]
-    rows = [("shape", str(result.shape)), reports.alphabet_row(result.shape.alphabet, False)]
+    rows = [("shape", str(result.shape))]
+    if result.proved_minimal:
+        rows += _minimality_rows(result.shape, result.proved_minimal)
+    elif minimal:
+        bounds = data["at_most"] = {name: wanted.get(name) for name in Sizes._fields}
+        limits = (f"{name} {'any' if n is None else f'up to {n}'}" for name, n in bounds.items())
+        rows.append(("sizes", f"not just those of this shape, but {', '.join(limits)}"))
+    if result.agree_below:
+        rows.append(("where", f"the sides agree on all words shorter than {result.agree_below}"))
+    rows.append(reports.alphabet_row(result.shape.alphabet, False))
     text = ""
     if result.model is not None and (word := result.counterexample) is not None:
         tie, accepted = deciding_tie(result.model, word), result.model.accepts(word)
@@ -58,7 +75,8 @@ def search_command(
             ("rightmost", reports.answer(not accepted)),
         ]
         found = reports.word_row(word, result.shortest)
-        rows = [found, *answers, ("tie", reports.tie_text(tie)), *rows]
+        why = [("tie", reports.tie_text(tie)), *reports.beyond_rows(result.beyond)]
+        rows = [found, *answers, *why, *rows]
         data["tie"] = tie._asdict()
         if output is None:
             data["text"] = text = dumps(result.model)
@@ -67,3 +85,12 @@ def search_command(
             rows.append(("wrote", output))
     reports.emit(as_json, data, [*lines, *reports.aligned(rows), *text.splitlines()])
     return _EXIT_CODES[Verdict(result.verdict)]
+
+
+def _minimality_rows(shape: Shape, proved: Minimality) -> list[reports.Row]:
+    given = "", " for these layers", " for these layers and this dim"
+    status = {True: "proved least", False: "not proved least, only the smallest found"}
+    return [
+        (name, f"{getattr(shape, name)}, {status[least]}{scope}")
+        for (name, least), scope in zip(proved._asdict().items(), given, strict=True)
+    ]

@@ -13,10 +13,11 @@ from uhaverify.models.attention import Side
 from uhaverify.models.base import Model
 from uhaverify.processes import DEFAULT_TIMEOUT, supervised
 from uhaverify.queries.machine import one_way
+from uhaverify.questions.beyond import OUT_OF_TIME, beyond_leftmost
 from uhaverify.questions.decide import Engine, decide, smt_script
 from uhaverify.questions.inputs import Alphabet, ModelLike, check_outputs, one_of
 from uhaverify.questions.question import Kind, Question, attending
-from uhaverify.questions.results import Result, Subject, Verdict
+from uhaverify.questions.results import Result, Separation, Subject, Verdict
 
 
 class Options(TypedDict, total=False):
@@ -57,9 +58,14 @@ def empty(a: ModelLike, **options: Unpack[Options]) -> Result:
     return ask(Kind.EMPTY, (a,), **options)
 
 
-def separate(model: ModelLike, **options: Unpack[Options]) -> Result:
-    """Is the language the same with every tie broken leftmost as rightmost?"""
-    return ask(Kind.SEPARATE, (model,), **options)
+def separate(model: ModelLike, *, beyond: bool = False, **options: Unpack[Options]) -> Separation:
+    """Is the language the same with every tie broken leftmost as rightmost?
+
+    If not, `beyond` spends all the time on whether any leftmost model has the rightmost language.
+    """
+    result = ask(Kind.SEPARATE, (model,), beyond=beyond, **options)
+    assert isinstance(result, Separation)
+    return result
 
 
 class _File(NamedTuple):
@@ -74,6 +80,7 @@ def ask(
     engine: str = Engine.AUTO,
     timeout: float = DEFAULT_TIMEOUT,
     shortest: bool = False,
+    beyond: bool = False,
     certificate: FilePath | None = None,
     emit_smt: FilePath | None = None,
     emit_aiger: FilePath | None = None,
@@ -105,8 +112,16 @@ def ask(
             if certificate is not None and result.verdict is not Verdict.UNKNOWN:
                 yield _File(certificate, recheck.certificate_text(question, loaded, result))
             yield replace(result, proof=None)
+        if result and (floats := [m for m in loaded if "float" in (m.arithmetic or "")]):
+            from uhaverify.questions.margin import quick_margins
 
-    result, files = Result(Verdict.UNKNOWN), {}
+            yield replace(result, proof=None, margins=tuple(quick_margins(floats)))
+        if isinstance(result, Separation) and result.verdict is Verdict.REFUTED:
+            rightmost = attending(comparison.models[1])
+            yield replace(result, beyond=beyond_leftmost(rightmost, comparison.assuming, beyond))
+
+    result = (Separation if kind is Kind.SEPARATE else Result)(Verdict.UNKNOWN)
+    files = {}
     try:
         for message in supervised(work, timeout):
             if isinstance(message, _File):
@@ -129,10 +144,12 @@ def _names(question: Question, loaded: list[Model]) -> list[str]:
     return [model.name for model in loaded[: question.kind.arity]]
 
 
-def _with_tie(result: Result, model: Model) -> Result:
-    result = replace(result, models=tuple(Subject(side.value, model.readout) for side in Side))
+def _with_tie(found: Result, model: Model) -> Separation:
+    sides = tuple(Subject(side.value, model.readout, model.arithmetic) for side in Side)
+    result = replace(Separation(**vars(found)), models=sides)
     if result.counterexample is None:
         return result
     from uhaverify.questions.ties import deciding_tie
 
-    return replace(result, tie=deciding_tie(attending(model), result.counterexample))
+    tie = deciding_tie(attending(model), result.counterexample)
+    return replace(result, tie=tie, beyond=OUT_OF_TIME)

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from uhaverify.models.base import Readout, Word
+from uhaverify.models.attention import Side
+from uhaverify.models.base import Margin, Readout, Word
 from uhaverify.queries.verdicts import Proved
 
 
@@ -20,6 +21,7 @@ class Subject(NamedTuple):
 
     name: str
     readout: Readout | None
+    arithmetic: str | None = None
 
 
 class Tie(NamedTuple):
@@ -37,11 +39,27 @@ class Tie(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Margins:
+    """The smallest margins on any word or, if there is a `bound`, on words up to that length.
+
+    `attention` is the lead of a head's best score over the best at which it would fetch something
+    else; None if no head ever has a choice. `output` is the distance from zero.
+    """
+
+    model: str
+    arithmetic: str
+    attention: Margin | None
+    output: Margin
+    bound: int | None
+
+
+@dataclass(frozen=True)
 class Result:
-    """The answer to `equiv`, `subset`, `empty` or `separate`. True when the statement holds.
+    """The answer to `equiv`, `subset` or `empty`. True when the statement holds.
 
     Unless it is refuted or proved, it holds on words of up to `bound` symbols. `answers` are the
     models' on the counterexample, at `position` if they were compared at every position.
+    Where it holds, each transformer with floats has its `margins`.
     """
 
     verdict: Verdict
@@ -56,7 +74,46 @@ class Result:
     alphabet_inferred: bool = False
     engine: str | None = None
     reason: str | None = None
+    margins: tuple[Margins, ...] = ()
     proof: Proved | None = field(default=None, repr=False, compare=False)
 
     def __bool__(self) -> bool:
         return self.verdict in (Verdict.PROVED, Verdict.BOUNDED)
+
+
+class CycleWords(NamedTuple):
+    """Those of a `partial_order.Cycle`, which could not be received without loading networkx."""
+
+    u: Word
+    v: Word
+    w: Word
+    z: Word
+
+
+class Beyond(NamedTuple):
+    """Whether no leftmost model at all has the rightmost side's language; None if undecided."""
+
+    every_leftmost: bool | None
+    reason: str
+    certificate: CycleWords | None = None
+
+
+@dataclass(frozen=True)
+class Separation(Result):
+    """The answer to `separate`. It has `beyond` where the sides differ."""
+
+    beyond: Beyond | None = None
+
+
+@dataclass(frozen=True)
+class HeadResult(Result):
+    """Whether the language survives one head's flip from `side` to the other.
+
+    The head is in a transformer's `layer`, both counted from 1, or is a program's `vector`.
+    `answers` are those of the model as given, then with the flip.
+    """
+
+    side: Side | None = None
+    layer: int | None = None
+    head: int | None = None
+    vector: str | None = None

@@ -1,0 +1,80 @@
+"""`separate --per-head`: does the language change when one head alone takes the other side?"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, Unpack
+
+from uhaverify.errors import InputError
+from uhaverify.formats.brasp import rows
+from uhaverify.models.attention import Side
+from uhaverify.models.base import Model
+from uhaverify.models.brasp import Program, on_side
+from uhaverify.models.terms import Op, Term, postorder
+from uhaverify.processes import DEFAULT_TIMEOUT, limited
+from uhaverify.questions.compare import Options, ask
+from uhaverify.questions.inputs import ModelLike
+from uhaverify.questions.question import Kind, Question, attending
+from uhaverify.questions.results import HeadResult, Subject
+
+if TYPE_CHECKING:
+    from uhaverify.models.transformer import Transformer
+
+_Flip = tuple[dict[str, Any], Model]
+"""The fields that name a head, and the model with that head on its other side."""
+
+_ONE_ANSWER_ONLY = ("certificate", "emit_smt", "emit_aiger")
+_SOLVING = ("engine", "timeout", "shortest", "progress")
+
+
+def separate_heads(model: ModelLike, **options: Unpack[Options]) -> list[HeadResult]:
+    """One result for each head or attention operation. The others keep the sides they have."""
+    return list(each_head(model, **options))
+
+
+def each_head(model: ModelLike, **options: Any) -> Iterator[HeadResult]:
+    """Each head is a question of its own, with the whole timeout."""
+    for name in _ONE_ANSWER_ONLY:
+        if options.pop(name, None) is not None:
+            raise InputError(f"--{name.replace('_', '-')} does not go with --per-head")
+    solving = {name: options.pop(name) for name in _SOLVING if name in options}
+    question = Question(Kind.SEPARATE, (model,), **options)
+    loaded = limited(question.loaded, solving.get("timeout", DEFAULT_TIMEOUT))
+    given = attending(question.subjects(loaded)[0])
+    scope: dict[str, Any] = {
+        "max_len": question.max_len,
+        "min_len": question.min_len,
+        "assuming": None if question.assuming is None else loaded[-1],
+    }
+    names = tuple(Subject(x, given.readout, given.arithmetic) for x in ("as given", "flipped"))
+    for head, flipped in _operations(given) if isinstance(given, Program) else _heads(given):
+        result = ask(Kind.EQUIV, (given, flipped), **scope, **solving)
+        yield replace(HeadResult(**vars(result), **head), models=names)
+
+
+def _heads(model: "Transformer") -> Iterator[_Flip]:
+    sides = [head.side for head in model.heads]
+    places = (
+        {"layer": depth, "head": number}
+        for depth, layer in enumerate(model.layers, 1)
+        for number in range(1, len(layer.heads) + 1)
+    )
+    for k, (place, side) in enumerate(zip(places, sides, strict=True)):
+        if isinstance(side, Side):
+            flipped = model.with_sides([*sides[:k], side.mirrored, *sides[k + 1 :]])
+            yield {**place, "side": side}, flipped
+
+
+def _operations(program: Program) -> Iterator[_Flip]:
+    """Those that the output does not read are listed too."""
+    names = {term: name for name, term in reversed([*program.names.items(), *rows(program)])}
+    for term in postorder(*program.names.values(), program.term):
+        if term.op is Op.ATTEND:
+            flipped = program.rewritten(partial(_flipping, term))
+            yield {"vector": names.get(term), "side": term.label[0]}, flipped
+
+
+def _flipping(operation: Term, term: Term, operands: list[Term]) -> Term:
+    if term is operation:
+        return on_side(term.label[0].mirrored, term, operands)
+    return term.over(operands)

@@ -1,0 +1,88 @@
+"""Why no model of a shape, whatever its weights, can tell leftmost from rightmost."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from uhaverify.encode.unrolled.shape import Shape
+from uhaverify.models.base import Readout
+
+
+class Completeness(NamedTuple):
+    """A model that separates the sides at all does so on a word of at most `length` symbols."""
+
+    length: int
+    reason: str
+
+
+def why_inseparable(shape: Shape) -> str | None:
+    """An argument that holds at every length and needs no solver, if there is one."""
+    if not shape.layers or not shape.heads:
+        return "a model with no attention head has no tie to break"
+    if shape.precision.highest <= 0:
+        return "one bit holds no positive number, so every model rejects every word"
+    sees_others = (
+        shape.mask.sees_after if shape.readout is Readout.START else shape.mask.sees_before
+    )
+    if not sees_others:
+        return (
+            f"under the mask {shape.mask}, the position read at {shape.readout} sees no other, "
+            "so no tie reaches the answer"
+        )
+    if len(shape.alphabet) > 1:
+        return None
+    # A marker that sees itself can tie with a symbol, and a strict mask tells the outermost
+    # symbol, which sees nothing, from the rest once a layer has run.
+    if shape.layers == 1 and not shape.mask.sees_self:
+        return "with one symbol and one layer, all the positions that a head sees have one value"
+    if shape.readout is Readout.LAST and shape.mask.sees_self:
+        return (
+            "with one symbol, no marker and every position seeing itself, all positions have "
+            "the same activation in every layer, so it does not matter which a head picks"
+        )
+    return None
+
+
+def why_too_soon(shape: Shape, agree_below: int) -> str | None:
+    """Why the sides cannot first differ on so long a word. It too needs no solver."""
+    if (enough := completeness(shape)) and enough.length < agree_below:
+        return f"{enough.reason}, so sides that agree up to length {enough.length} always agree"
+    return None
+
+
+def ruled_out(shape: Shape, agree_below: int) -> str | None:
+    """No argument here depends on a width, nor on the bits once there are two."""
+    return why_inseparable(shape) or why_too_soon(shape, agree_below)
+
+
+def completeness(shape: Shape) -> Completeness | None:
+    return min([*_one_layer(shape), *_one_symbol(shape)], default=None)
+
+
+def _one_layer(shape: Shape) -> Iterator[Completeness]:
+    """The score and value at j depend only on the symbol there and on the readout's query.
+
+    So the positions that no head picks on either side can go. Also, the leftmost side sees only
+    the order of first occurrences and the rightmost that of last ones. Sides that agree on words
+    without a repeat answer an order alike. If they also agree when one symbol comes again at the
+    end, the answer survives moving that symbol to the back, and such moves reach every order.
+    Under a strict mask the two sides are mirror images, which alone exchanges two symbols.
+    """
+    if shape.layers == 1:
+        at_last, symbols = shape.readout is Readout.LAST, len(shape.alphabet)
+        repeat = symbols > (1 if shape.mask.sees_self else 2)
+        yield Completeness(
+            symbols + repeat + at_last,
+            "one layer sees only the first and last occurrence of each symbol",
+        )
+        yield Completeness(
+            2 * shape.heads + at_last, "in one layer, each head reads one position on each side"
+        )
+
+
+def _one_symbol(shape: Shape) -> Iterator[Completeness]:
+    """After l layers, all positions that see l others or more have one activation."""
+    if len(shape.alphabet) == 1:
+        yield Completeness(
+            shape.layers + (shape.readout is Readout.LAST),
+            "with one symbol, each layer counts only one position further",
+        )
