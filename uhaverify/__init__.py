@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from uhaverify.errors import InputError as InputError
     from uhaverify.errors import InternalError as InternalError
     from uhaverify.errors import LimitError as LimitError
+    from uhaverify.errors import NotANumber as NotANumber
     from uhaverify.formats.load import dumps as dumps
     from uhaverify.questions.classify import classify as classify
     from uhaverify.questions.classify import classify_each as classify_each
@@ -16,8 +17,10 @@ if TYPE_CHECKING:
     from uhaverify.questions.compare import equiv as equiv
     from uhaverify.questions.compare import separate as separate
     from uhaverify.questions.compare import subset as subset
+    from uhaverify.questions.heads import separate_heads as separate_heads
     from uhaverify.questions.inputs import load as load
     from uhaverify.questions.inputs import save as save
+    from uhaverify.questions.margin import margin as margin
     from uhaverify.questions.recheck import recheck as recheck
     from uhaverify.questions.results import Result as Result
     from uhaverify.questions.results import Verdict as Verdict
@@ -30,11 +33,13 @@ if TYPE_CHECKING:
 _MODULES = {
     "claims.check": ["check"],
     "claims.stored": ["proofs"],
-    "errors": ["InputError", "InternalError", "LimitError"],
+    "errors": ["InputError", "InternalError", "LimitError", "NotANumber"],
     "formats.load": ["dumps"],
     "questions.compare": ["empty", "equiv", "separate", "subset"],
     "questions.classify": ["classify", "classify_each"],
+    "questions.heads": ["separate_heads"],
     "questions.inputs": ["load", "save"],
+    "questions.margin": ["margin"],
     "questions.recheck": ["recheck"],
     "questions.results": ["Result", "Verdict"],
     "questions.run": ["run"],

@@ -26,6 +26,7 @@ class Sizes:
 
     @classmethod
     def of(cls, model: Transformer) -> "Sizes":
+        assert isinstance(model.precision, Fixed)
         return cls(
             len(model.layers),
             max((len(layer.heads) for layer in model.layers), default=0),
