@@ -38,3 +38,13 @@ def test_python_examples(page, checkout):
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text()):
         assert (page.parent / target).exists(), target
+
+
+def test_the_pytest_recipe_runs(checkout):
+    (recipe,) = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/batches.md").read_text(), re.DOTALL
+    )
+    exec(recipe, namespace := {})
+    paths = namespace["test_proof"].pytestmark[0].args[1]
+    assert len(paths) > 10
+    namespace["test_proof"](paths[0])

@@ -25,9 +25,12 @@ if TYPE_CHECKING:
     from uhaverify.questions.results import Result as Result
     from uhaverify.questions.results import Verdict as Verdict
     from uhaverify.questions.run import run as run
+    from uhaverify.questions.sample import sample as sample
     from uhaverify.questions.search import search as search
     from uhaverify.questions.synthesis import synth as synth
     from uhaverify.questions.translate import translate as translate
+    from uhaverify.questions.weights import export as export
+    from uhaverify.questions.weights import import_weights as import_weights
 
 # Each name loads on first use, so that a question pays only for the libraries that it needs.
 _MODULES = {
@@ -43,9 +46,11 @@ _MODULES = {
     "questions.recheck": ["recheck"],
     "questions.results": ["Result", "Verdict"],
     "questions.run": ["run"],
+    "questions.sample": ["sample"],
     "questions.search": ["search"],
     "questions.synthesis": ["synth"],
     "questions.translate": ["translate"],
+    "questions.weights": ["export", "import_weights"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 

@@ -9,6 +9,7 @@ import click
 
 from uhaverify.cli import options, reports
 from uhaverify.cli.exits import BAD_INPUT, OK, UNKNOWN
+from uhaverify.cli.progress import with_bar
 from uhaverify.errors import InputError, counted, shortened
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ _ANSWERS = {True: "yes", False: "no", None: "?"}
 @click.option("--layers", default=2, show_default=True, help="Show words that so many confuse.")
 @click.option("--monoid-cap", type=click.IntRange(min=1), help="Elements.  [default: 50000]")
 @click.option("--csv", "as_csv", is_flag=True, help="Print the table as CSV.")
-@options.jobs
+@options.batch
 @options.reading
 @options.common
 def classify(models: tuple[str, ...], as_json: bool, as_csv: bool, **given: Any) -> int:
@@ -51,7 +52,7 @@ def classify(models: tuple[str, ...], as_json: bool, as_csv: bool, **given: Any)
     elif len(models) > 1 and not as_json:
         click.echo(_table_line(header, widths))
     codes = set()
-    for row in rows:
+    for row in with_bar(rows, len(models)):
         if as_json:
             reports.emit(True, _data(row), [])
         elif as_csv:

@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from uhaverify.errors import InputError, Place
@@ -14,19 +15,40 @@ MAX_FILE_BYTES = 256_000_000
 
 LINE_BREAK = re.compile(r"\r\n?|\n")
 
+_CARRIED: ContextVar[Mapping[str, bytes | InputError] | None] = ContextVar("files", default=None)
+
 
 def place_at(name: str, text: str, offset: int) -> Place:
     lines = LINE_BREAK.split(text[:offset])
     return Place(name, len(lines), len(lines[-1]) + 1)
 
 
-def read_text(path: FilePath) -> str:
-    """The text as it stands, line endings included."""
+@contextmanager
+def only_files(files: Mapping[str, bytes | InputError]) -> Iterator[None]:
+    """Reads come from these, and never from the disk."""
+    token = _CARRIED.set(files)
+    try:
+        yield
+    finally:
+        _CARRIED.reset(token)
+
+
+def read_bytes(path: FilePath) -> bytes:
     name = os.fspath(path)
+    if (files := _CARRIED.get()) is not None:
+        if isinstance(content := files[name], InputError):
+            raise content
+        return content
     with _refusing("read", path), Path(path).open("rb") as file:
         data = file.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"the file is over the limit of {MAX_FILE_BYTES:,} bytes", Place(name))
+    return data
+
+
+def read_text(path: FilePath) -> str:
+    """The text as it stands, line endings included."""
+    name, data = os.fspath(path), read_bytes(path)
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:

@@ -3,7 +3,7 @@
 import csv
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -93,3 +93,11 @@ def _object(line: str, place: Place) -> _Row:
         ):
             return _Row(place, symbols, str(label))
     raise InputError('expected an object such as {"word": ["a", "b"], "label": true}', place)
+
+
+def dumps(examples: Iterable[tuple[Word, bool]], alphabet: Sequence[str], as_tsv: bool) -> str:
+    if not as_tsv:
+        return "".join(json.dumps({"word": word, "label": x}) + "\n" for word, x in examples)
+    spelling = {symbol: show_symbol(symbol) for symbol in alphabet}.__getitem__
+    lines = (f"{' '.join(map(spelling, word))}\t{int(label)}\n" for word, label in examples)
+    return "word\tlabel\n" + "".join(lines)

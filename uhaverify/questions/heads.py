@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _Flip = tuple[dict[str, Any], Model]
 """The fields that name a head, and the model with that head on its other side."""
 
-_ONE_ANSWER_ONLY = ("certificate", "emit_smt", "emit_aiger")
+_ONE_ANSWER_ONLY = ("certificate", "save_proof", "emit_smt", "emit_aiger")
 _SOLVING = ("engine", "timeout", "shortest", "progress")
 
 

@@ -30,7 +30,7 @@ def discretise(model: Transformer) -> Network:
         raise LimitError("a head that averages has no table of picks")
     if not model.is_plain:
         return by_activation(model)
-    sparse = all(np.count_nonzero(head.value) <= model.dim for head in model.heads)
+    sparse = all(np.count_nonzero(head.value, axis=1).max() <= 1 for head in model.heads)
     split = sparse and len(model.heads) > 1
     first, second = (by_coordinate, by_activation) if split else (by_activation, by_coordinate)
     try:

@@ -1,0 +1,78 @@
+"""The `export` and `import` commands."""
+
+from typing import Any
+
+import click
+
+from uhaverify.cli import options, reports
+from uhaverify.cli.exits import OK
+from uhaverify.errors import InputError, counted
+
+
+@click.command(epilog="Example: uhaverify export model.json -o model.safetensors")
+@click.argument("model")
+@click.option("-o", "--output", required=True, metavar="FILE", help="The .safetensors to write.")
+@options.common
+def export(model: str, output: str, timeout: float, as_json: bool) -> int:
+    """Write the transformer MODEL as safetensors."""
+    from uhaverify.questions.weights import export
+
+    export(model, output, timeout=timeout)
+    reports.emit(as_json, {"output": output}, [f"wrote {output}"])
+    return OK
+
+
+@click.command(
+    "import", epilog="Example: uhaverify import model.safetensors --precision fixed:8:4 -o 8.json"
+)
+@click.argument("file")
+@click.option("-o", "--output", required=True, metavar="MODEL", help="A .json or .safetensors.")
+@click.option(
+    "--precision",
+    metavar="P",
+    help="Round to float32, float16, bfloat16, float8_e5m2 or fixed:BITS:FRAC.",
+)
+@click.option("--alphabet", metavar="A,B,C", help="The embedding's rows, with <bos>, <eos>, <pad>.")
+@click.option("--heads", type=int, metavar="N", help="Heads in each layer.")
+@click.option("--attention", metavar="KIND", help="leftmost, rightmost, soft or average.")
+@click.option("--mask", metavar="MASK", help="j<i, j<=i (causal), i<j, i<=j or 1 (none).")
+@click.option("--readout", type=options.READOUTS, help="At <eos>, <bos> or the last symbol.")
+@click.option("--norm", metavar="before|after", help="Before if norm_first was set.")
+@click.option("--activation", metavar="relu|gelu", help="Of the feed-forward blocks.")
+@click.option("--eps", type=float, metavar="X", help="Of every LayerNorm.")
+@click.option("--embedding-scale", metavar="X|sqrt", help="What multiplies the embedding, or 1.")
+@click.option("--extend", metavar="periodic|constant", help="Positions past the table's end.")
+@click.option("--accept-class", type=int, metavar="0|1", help="Of two outputs, which accepts.")
+@click.option(
+    "--part",
+    "parts",
+    multiple=True,
+    metavar="ROLE=NAME",
+    help="Which tensor is the embedding, positions, norm or output; or layers=NAME,NAME in order.",
+)
+@options.common
+def import_(file: str, output: str, parts: tuple[str, ...], as_json: bool, **given: Any) -> int:
+    """Make a model of FILE: exported weights, a PyTorch state dict, or a .json to round.
+
+    The options from --alphabet to --part say what a state dict does not.
+    """
+    from uhaverify.questions.weights import import_weights
+
+    roles = dict(part.partition("=")[::2] for part in parts)
+    if len(roles) < len(parts) or not all(roles.values()):
+        raise InputError("--part takes ROLE=NAME, once for each role")
+    result = import_weights(file, output, parts=roles, **given)
+    model, rounding = result.model, result.rounding
+    shape = counted(len(model.layers), "layer"), counted(len(model.heads), "head")
+    moved = f"{rounding.changed:,} of {counted(rounding.weights, 'weight')} changed"
+    rows = [
+        ("model", f"width {model.dim}, {', '.join(shape)}, readout {model.readout}"),
+        reports.alphabet_row(model.alphabet, False),
+        ("rounding", f"{moved}, {rounding.saturated:,} saturated"),
+    ]
+    if rounding.changed:
+        rows.append(("", f"largest error {rounding.largest_error:.3g}, in {rounding.largest_at}"))
+    about = {"precision": model.arithmetic, "readout": model.readout, "alphabet": model.alphabet}
+    data = {"output": output, **about, **vars(rounding)}
+    reports.emit(as_json, data, [f"wrote {output} in {model.arithmetic}", *reports.aligned(rows)])
+    return OK

@@ -1,0 +1,80 @@
+"""Safetensors files: named arrays, and a table of strings. Nothing here ever unpickles."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import ml_dtypes
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from uhaverify.errors import InputError, Place
+from uhaverify.formats.files import FilePath, read_bytes
+from uhaverify.models.precision import Doubles, Numbers, quietly
+
+PICKLE_ENDINGS = (".pt", ".pth", ".bin", ".ckpt", ".pkl")
+
+_TYPES = {
+    "F64": np.dtype("<f8"),
+    "F32": np.dtype("<f4"),
+    "F16": np.dtype("<f2"),
+    "BF16": np.dtype(ml_dtypes.bfloat16),
+    "F8_E5M2": np.dtype(ml_dtypes.float8_e5m2),
+}
+_PICKLE_STARTS = (b"PK\x03\x04", b"\x80\x02")
+_PICKLE_ADVICE = (
+    "a PyTorch checkpoint is a pickle, which can run code and is never loaded; save the weights "
+    'with safetensors.torch.save_file(model.state_dict(), "model.safetensors")'
+)
+
+
+class TensorFile(NamedTuple):
+    """Every number is finite. `formats` names the types that they were stored in."""
+
+    tensors: dict[str, Doubles]
+    formats: set[str]
+    metadata: dict[str, str]
+
+
+def read_tensors(path: FilePath) -> TensorFile:
+    place = Place(os.fspath(path))
+    if Path(path).suffix.lower() in PICKLE_ENDINGS:
+        raise InputError(_PICKLE_ADVICE, place)
+    data = read_bytes(path)
+    try:
+        entries = dict(safetensors.deserialize(data))
+    except safetensors.SafetensorError as error:
+        reason = str(error).split(": ", 1)[-1] if data else "it is empty"
+        cause = f"this is not a whole safetensors file: {reason}"
+        raise InputError(
+            _PICKLE_ADVICE if data.startswith(_PICKLE_STARTS) else cause, place
+        ) from None
+    tensors = {name: _doubles(name, entries[name], place) for name in sorted(entries)}
+    # The library has checked the header, but gives the metadata only of a file that it can map.
+    header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+    formats = {_TYPES[entry["dtype"]].name for entry in entries.values()}
+    return TensorFile(tensors, formats, header.get("__metadata__") or {})
+
+
+def tensor_bytes(tensors: Mapping[str, Numbers], metadata: dict[str, str]) -> bytes:
+    # The library copies raw memory, whatever the strides.
+    packed = {name: np.array(array, order="C") for name, array in tensors.items()}
+    return bytes(safetensors.numpy.save(packed, metadata))
+
+
+@quietly
+def _doubles(name: str, entry: Mapping[str, Any], place: Place) -> Doubles:
+    if entry["dtype"] not in _TYPES:
+        cause = f"has the type {entry['dtype']}; weights are one of {', '.join(_TYPES)}"
+        raise InputError(f"the tensor {name} {cause}", place)
+    numbers = np.frombuffer(entry["data"], _TYPES[entry["dtype"]]).astype(np.float64)
+    if not np.isfinite(numbers).all():
+        found = "NaN" if np.isnan(numbers).any() else "an infinity"
+        raise InputError(f"the tensor {name} holds {found}", place)
+    try:
+        return numbers.reshape(entry["shape"])
+    except ValueError:
+        raise InputError(f"the tensor {name} has an impossible shape", place) from None

@@ -1,0 +1,96 @@
+"""`export` and `import`: weights out and in, as safetensors."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from uhaverify.errors import InputError, Place
+from uhaverify.formats import exported
+from uhaverify.formats.files import FilePath, read_text, write_text
+from uhaverify.formats.json_document import parse_json
+from uhaverify.formats.load import dumps, ending_syntax
+from uhaverify.formats.rounding import Rounding, document_model, precision_named, rounded_model
+from uhaverify.formats.state_dict import Architecture, state_dict_document
+from uhaverify.formats.symbols import checked_alphabet
+from uhaverify.formats.tensors import PICKLE_ENDINGS, read_tensors
+from uhaverify.formats.words import parse_alphabet
+from uhaverify.models.precision import Precision
+from uhaverify.models.transformer import Transformer
+from uhaverify.processes import DEFAULT_TIMEOUT, limited
+from uhaverify.questions.inputs import Alphabet, ModelLike, check_ending, check_outputs, load
+
+
+@dataclass(frozen=True)
+class Imported:
+    model: Transformer
+    rounding: Rounding
+
+
+def export(model: ModelLike, output: FilePath, *, timeout: float = DEFAULT_TIMEOUT) -> None:
+    """Writes a transformer as safetensors. A failure leaves an existing file as it was."""
+    check_outputs([output], [model])
+    is_pickle = Path(output).suffix.lower() in PICKLE_ENDINGS
+    if is_pickle or ending_syntax(output) not in (None, "safetensors"):
+        cause = "the weights could not be read back from this file; end it in .safetensors"
+        raise InputError(cause, Place(os.fspath(output)))
+    write_text(output, limited(lambda: exported.to_bytes(load_transformer(model)), timeout))
+
+
+def import_weights(
+    file: FilePath,
+    output: FilePath | None = None,
+    *,
+    precision: str | None = None,
+    alphabet: Alphabet = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    **architecture: Any,
+) -> Imported:
+    """Reads an exported file, a PyTorch state dict or a .json transformer.
+
+    `precision`, such as "float16" or "fixed:8:4", rounds the weights. The other keywords are the
+    fields of `Architecture`, for a state dict. `output` is written as .json or .safetensors.
+    """
+    wanted = None if precision is None else precision_named(precision)
+    if isinstance(alphabet, str):
+        alphabet = parse_alphabet(alphabet)
+    elif alphabet is not None:
+        alphabet = checked_alphabet(((s, 0) for s in alphabet), lambda cause, _: InputError(cause))
+    said = Architecture(alphabet, **architecture)
+    check_outputs([output], [file])
+    as_tensors = output is not None and ending_syntax(output) == "safetensors"
+    if output is not None and not as_tensors:
+        check_ending(output, Transformer.kind)
+
+    def work() -> tuple[Imported, str | bytes]:
+        model, rounding = _read(os.fspath(file), said, wanted)
+        return Imported(model, rounding), exported.to_bytes(model) if as_tensors else dumps(model)
+
+    result, content = limited(work, timeout)
+    if output is not None:
+        write_text(output, content)
+    return result
+
+
+def load_transformer(spec: ModelLike) -> Transformer:
+    if not isinstance(model := load(spec), Transformer):
+        cause = "only a transformer has weights; `translate --to uhat` makes one"
+        raise InputError(cause, Place(model.name))
+    return model
+
+
+def _read(
+    name: str, said: Architecture, precision: Precision | None
+) -> tuple[Transformer, Rounding]:
+    file = None if ending_syntax(name) == "json" else read_tensors(name)
+    if file is not None and exported.KEY not in file.metadata:
+        try:
+            return document_model(name, *state_dict_document(file, said, precision))
+        except InputError as error:
+            raise InputError(error.cause, Place(name)) from None
+    if said.given:
+        cause = f"this file describes its own model, so it takes no {', '.join(said.given)}"
+        raise InputError(cause, Place(name))
+    if file is None:
+        return rounded_model(parse_json(name, read_text(name)), precision)
+    return exported.from_file(name, file, precision)
