@@ -32,22 +32,22 @@ GRACE_SECONDS = 5
 SMALL = Shape(symbols=2, width=16, layers=1)
 GROUPS = {
     "width": (SMALL._replace(layers=2), (8, 32, 128, 512, 1024)),
-    "layers": (SMALL, (1, 2, 3, 4, 6, 8, 12)),
+    "layers": (SMALL._replace(symbols=4), (1, 2, 3, 4, 6, 12)),
     "heads": (SMALL._replace(symbols=8), (1, 2, 4, 8, 16)),
-    "symbols": (SMALL, (4, 16, 64, 256, 1024, 8192)),
+    "symbols": (SMALL, (4, 16, 64, 256, 2048)),
 }
 
 
 def trained_like(shape: Shape) -> Transformer:
-    """With the output's bias moved so that both answers are common."""
+    """The first that gives both answers on a few words, once its bias is centred on them."""
     rng, (alphabet, _) = Random(str(shape)), letters(shape.symbols)
-    model = random_trained(
-        rng, alphabet, shape.width, shape.layers, Float("float32"), heads=shape.heads
-    )
-    words = [tuple(rng.choices(alphabet, k=k)) for k in range(1, 7) for _ in range(4)]
-    batches = (words[k : k + 4] for k in range(0, len(words), 4))
-    middle = np.concatenate(list(map(model.outputs, batches))).mean()
-    return model.changed(bias=float(np.float32(model.bias - middle)))
+    sizes = shape.width, shape.layers
+    while True:
+        model = random_trained(rng, alphabet, *sizes, Float("float32"), heads=shape.heads)
+        outputs = model.outputs([tuple(rng.choices(alphabet, k=4)) for _ in range(24)])
+        # In many deep random models the output barely depends on the word.
+        if np.ptp(outputs) > 0.01:
+            return model.changed(bias=float(np.float32(model.bias - outputs.mean())))
 
 
 def answer(name: str, shape: Shape, folder: Path, cap: float) -> tuple[Run, str]:
