@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
+from safetensors.torch import save_file
+from torch import nn
 
 import uhaverify
 from uhaverify.torch import HardTransformer, untrained
@@ -75,13 +77,21 @@ def train(task: Task) -> tuple[HardTransformer, int, int]:
         batch = torch.randint(len(words), (BATCH,))
         logits, wanted = module(tokens[batch]), labels[batch].float()
         optimiser.zero_grad()
-        torch.nn.functional.binary_cross_entropy_with_logits(logits, wanted).backward()
+        nn.functional.binary_cross_entropy_with_logits(logits, wanted).backward()
         optimiser.step()
         # In evaluation the module has the verifier's arithmetic, so this accuracy is the file's.
         due = step >= SOFT_STEPS and step % CHECK_EVERY == 0
         if due and torch.equal(module.eval()(tokens) > 0, labels):
             return module, step, len(words)
     sys.exit(f"{task.language} was not learnt in {STEPS} steps; try another seed")
+
+
+def save_encoder(path: Path) -> None:
+    """An untrained model of torch's own layers, to show what `import` asks about a state dict."""
+    torch.manual_seed(SEED)
+    layer = nn.TransformerEncoderLayer(d_model=8, nhead=2, dim_feedforward=16)
+    parts = {"embed": nn.Embedding(4, 8), "block": layer, "classify": nn.Linear(8, 1)}
+    save_file(nn.ModuleDict(parts).state_dict(), path)
 
 
 def main() -> None:
@@ -91,6 +101,7 @@ def main() -> None:
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     torch.set_num_threads(1)
+    save_encoder(options.folder / "state-dict.safetensors")
     for name in [options.only] if options.only else TASKS:
         module, steps, words = train(TASKS[name])
         uhaverify.export(module.to_model(), options.folder / f"{name}.safetensors")
