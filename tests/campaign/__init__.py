@@ -1,0 +1,1 @@
+"""Differential testing: every way to answer a question, held against all the others."""
