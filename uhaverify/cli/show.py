@@ -1,0 +1,55 @@
+"""The `show` command."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from uhaverify.cli import options, reports
+from uhaverify.cli.exits import OK
+from uhaverify.models.attention import Side
+
+if TYPE_CHECKING:
+    from uhaverify.questions.show import Picture
+
+
+@click.command(epilog="Example: uhaverify show examples/first-symbol.json abb -o attention.svg")
+@click.argument("model")
+@click.argument("word", required=False)
+@click.option("-o", "--output", required=True, metavar="FILE", help="A .svg, .png, .pdf or .tex.")
+@click.option("--view", metavar="VIEW", help="automaton, dependencies, attention or formula.")
+@click.option("--sink", is_flag=True, help="Draw an automaton's rejecting sink too.")
+@click.option("--as-given", is_flag=True, help="Draw attention with the model's own tie rules.")
+@click.option("--legend/--no-legend", default=True, help="The small print under a picture.")
+@click.option("--fragment", is_flag=True, help="Write a .tex for \\input, with no preamble.")
+@options.vector
+@options.reading
+@options.common
+def show(model: str, word: str | None, output: str, as_json: bool, **given: Any) -> int:
+    """Draw MODEL, or its attention on WORD, or write it as LaTeX.
+
+    A transformer is drawn leftmost beside rightmost, by default on a shortest word that separates
+    them. A program or formula gives its dependencies, or its text in a .tex. Any other model gives
+    its minimal automaton.
+    """
+    from uhaverify.questions.show import show
+
+    picture = show(model, word, output, **given)
+    lines = [f"wrote {output}", *reports.aligned(_rows(picture))]
+    reports.emit(as_json, reports.plain(picture, "data"), lines)
+    return OK
+
+
+def _rows(picture: "Picture") -> list[reports.Row]:
+    rows = [("view", picture.view + (f", as {picture.note}" if picture.note else ""))]
+    if picture.states is not None:
+        order = "with a cycle" if picture.certificate else "partially ordered"
+        rows.append(("states", f"{picture.states}, {order}"))
+    if picture.word is not None:
+        given = "word", reports.word_excerpt(picture.word)
+        found = reports.word_row(picture.word, picture.shortest)
+        rows.append(given if picture.shortest is None else found)
+        names = list(Side) if len(picture.answers) > 1 else ["model"]
+        rows += zip(names, map(reports.answer, picture.answers), strict=True)
+    rows += [("tie", reports.tie_text(picture.tie))] if picture.tie else []
+    rows += [("readout", picture.readout.value)] if picture.readout else []
+    return [*rows, reports.alphabet_row(picture.alphabet, picture.alphabet_inferred)]
