@@ -183,6 +183,7 @@ def test_latex_compiles(tmp_path):
         code = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=60).returncode
         log = (tmp_path / f"{name}.log").read_text(errors="replace")
         assert code == 0 and "Missing character" not in log, log[-2000:]
+        assert "too wide) in paragraph" not in log  # Each picture fits the line.
         assert name == "paper" or "(1 page" in log
 
 

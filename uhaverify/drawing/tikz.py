@@ -5,6 +5,7 @@ from uhaverify.drawing.tex import document, escaped
 from uhaverify.errors import InputError
 
 _ANCHORS = {"start": "base west", "middle": "base", "end": "base east"}
+_AT_MOST_A_LINE = r"\ifdim\width>\linewidth\linewidth\else\width\fi"
 _MAX_POINTS = 14_000
 """Neither TeX nor PDF has much larger pages."""
 
@@ -38,7 +39,10 @@ def tikz(scene: Scene, fragment: bool = False) -> str:
         lines.append(rf"\node[{style}] at {_at(text.baseline)} {{{escaped(text.text)}}};")
     page = f"paperwidth={scene.width + 2:.0f}pt, paperheight={scene.height + 2:.0f}pt, margin=0pt"
     preamble = [r"\usepackage{tikz}", rf"\usepackage[{page}]{{geometry}}", r"\parindent=0pt"]
-    return document("\n".join([*lines, "\\end{tikzpicture}\n"]), preamble, fragment)
+    body = "\n".join([*lines, r"\end{tikzpicture}"])
+    if fragment:
+        body = f"\\noindent\\resizebox{{{_AT_MOST_A_LINE}}}{{!}}{{%\n{body}}}"
+    return document(body + "\n", preamble, fragment)
 
 
 def _name(colour: Colour) -> str:
