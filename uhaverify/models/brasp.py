@@ -78,7 +78,7 @@ def picks(
     for i in range(len(word) + 2):
         query = bytes([part[i] for part in parts])
         if query not in rows:
-            rows[query] = _row(score, i, columns, word), _row(value, i, columns, word)
+            rows[query] = at_each_j(score, i, columns, word), at_each_j(value, i, columns, word)
         scores, values = rows[query]
         visible = mask.visible(i, len(word))
         find = scores.find if side is Side.LEFTMOST else scores.rfind
@@ -87,7 +87,7 @@ def picks(
     return results
 
 
-def _row(term: Term, i: int, columns: Mapping[Term, Column], word: Sequence[str]) -> Column:
+def at_each_j(term: Term, i: int, columns: Mapping[Term, Column], word: Sequence[str]) -> Column:
     """A score or value at (i, j), for every j."""
 
     def row(part: Term, operands: list[Column]) -> Column:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from uhaverify.displayed import Displayed
 from uhaverify.models.attention import Side
 from uhaverify.models.base import Margin, Readout, Word
 from uhaverify.queries.verdicts import Proved
@@ -39,7 +40,7 @@ class Tie(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Margins:
+class Margins(Displayed):
     """The smallest margins on any word or, if there is a `bound`, on words up to that length.
 
     `attention` is the lead of a head's best score over the best at which it would fetch something
@@ -54,7 +55,7 @@ class Margins:
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(Displayed):
     """The answer to `equiv`, `subset` or `empty`. True when the statement holds.
 
     Unless it is refuted or proved, it holds on words of up to `bound` symbols. `answers` are the

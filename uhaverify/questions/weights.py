@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from uhaverify.displayed import Displayed
 from uhaverify.errors import InputError, Place
 from uhaverify.formats import exported
 from uhaverify.formats.files import FilePath, read_text, write_text
@@ -22,7 +23,7 @@ from uhaverify.questions.inputs import Alphabet, ModelLike, check_ending, check_
 
 
 @dataclass(frozen=True)
-class Imported:
+class Imported(Displayed):
     model: Transformer
     rounding: Rounding
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+from uhaverify.displayed import Displayed
 from uhaverify.encode.unrolled.shape import Shape
 from uhaverify.errors import InternalError
 from uhaverify.models.base import Word
@@ -23,7 +24,7 @@ class Minimality(NamedTuple):
 
 
 @dataclass(frozen=True)
-class SearchResult:
+class SearchResult(Displayed):
     """Either a leftmost `model` that its rightmost twin contradicts on `counterexample` (refuted),
     or none at any length (proved), or none on words of up to `bound` symbols (unknown).
 

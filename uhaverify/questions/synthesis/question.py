@@ -8,6 +8,7 @@ from enum import StrEnum
 from functools import partial
 from math import inf
 
+from uhaverify.displayed import Displayed
 from uhaverify.errors import InputError, InternalError, LimitError, counted
 from uhaverify.formats.labelled import is_labelled, read_labelled
 from uhaverify.formats.load import is_inline
@@ -57,7 +58,7 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True)
-class Synthesis:
+class Synthesis(Displayed):
     """`found` is False only with a proof that there is no model, and None if time ran out.
 
     Every model of fewer than `least_layers` layers gives the `confused` words one answer. With a
