@@ -11,7 +11,7 @@ from uhaverify.models.base import OTHER, Word
 from uhaverify.translations.partial_order import Cycle, partial_order
 
 MAX_STATES = 40
-MAX_EDGES = 160
+MAX_EDGES = 120
 STATES = "states in the minimal automaton"
 
 _DIAMETER = 28

@@ -41,7 +41,7 @@ def tikz(scene: Scene, fragment: bool = False) -> str:
     preamble = [r"\usepackage{tikz}", rf"\usepackage[{page}]{{geometry}}", r"\parindent=0pt"]
     body = "\n".join([*lines, r"\end{tikzpicture}"])
     if fragment:
-        body = f"\\noindent\\resizebox{{{_AT_MOST_A_LINE}}}{{!}}{{%\n{body}}}"
+        body = f"\\noindent\\resizebox{{{_AT_MOST_A_LINE}}}{{!}}{{%\n{body}}}\\par"
     return document(body + "\n", preamble, fragment)
 
 
