@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from uhaverify.errors import LimitError
 from uhaverify.models.precision import Numbers
+from uhaverify.models.reachable import MAX_STATES as MAX_STATES
+from uhaverify.models.reachable import too_many_states
 
-MAX_STATES = 1_000_000
 _BYTES_PER_STATE = 1 << 10
 _LEAST_BYTES = 1 << 24
 _BATCH_BYTES = 1 << 20
@@ -42,7 +42,7 @@ def explore(
         successors = np.frombuffer(data, f"V{start.nbytes}").tolist()
         table += [numbers.setdefault(key, len(numbers)) for key in successors]
         if len(numbers) > limit:
-            raise LimitError(f"building the automaton would take more than {limit:,} states")
+            raise too_many_states(limit)
         keys += list(islice(reversed(numbers), len(numbers) - len(keys)))[::-1]
     return rows(keys), np.array(table).reshape(len(keys), -1)
 
