@@ -1,0 +1,26 @@
+"""`languages`: the list of built-in languages."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from uhaverify.formats.builtin import spelt
+from uhaverify.models.catalogue import CATALOGUE, Parameter
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    """`model` is what `load` takes, with the default `parameters` spelt out."""
+
+    name: str
+    model: str
+    parameters: Mapping[str, Parameter]
+    alphabet: tuple[str, ...]
+    definition: str
+    source: str
+
+
+def built_in_languages() -> list[BuiltIn]:
+    return [
+        BuiltIn(name, spelt(name), dict(e.defaults), e.symbols(e.defaults), e.definition, e.source)
+        for name, e in CATALOGUE.items()
+    ]
