@@ -23,7 +23,7 @@ HERE = Place("word")
 def test_a_file_keeps_its_text(tmp_path):
     path = tmp_path / "Model.LTL"
     path.write_bytes(b"\xef\xbb\xbfalphabet: a\r\nP a\r\n")
-    assert load(path).source == (str(path), "ltl", "alphabet: a\r\nP a\r\n")
+    assert load(path).source == (str(path), "ltl", "alphabet: a\r\nP a\r\n", ())
 
 
 @pytest.mark.parametrize(

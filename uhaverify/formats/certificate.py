@@ -3,7 +3,9 @@
 import json
 from dataclasses import asdict, dataclass
 
+from uhaverify.errors import InputError
 from uhaverify.formats.json_document import JsonValue, block, object_text, parse_json
+from uhaverify.formats.renaming import parse_renaming, show_renaming
 from uhaverify.models.base import Readout, Source, Word
 from uhaverify.queries.verdicts import Lemma, Proved
 
@@ -13,6 +15,7 @@ _KEYS = (
     *("format", "question", "models", "assuming", "alphabet", "max_len", "min_len"),
     *("every_position", "vector", "verdict", "counterexample", "invariant"),
 )
+_SOURCE = ("name", "syntax", "text")
 _NESTED = ("models", "assuming", "invariant")
 
 
@@ -41,7 +44,9 @@ class Certificate:
 
 def dumps(certificate: Certificate) -> str:
     def model(stored: StoredModel) -> str:
-        return json.dumps(stored.source._asdict() | {"readout": stored.readout})
+        fields = {key: getattr(stored.source, key) for key in _SOURCE} | {"readout": stored.readout}
+        pairs = stored.source.rename
+        return json.dumps(fields | ({"rename": show_renaming(pairs)} if pairs else {}))
 
     members = {
         key: json.dumps(getattr(certificate, key, FORMAT)) for key in _KEYS if key not in _NESTED
@@ -84,8 +89,15 @@ def parse(name: str, text: str, questions: list[str], verdicts: list[str]) -> Ce
 
 
 def _model(value: JsonValue) -> StoredModel:
-    value.only(*Source._fields, "readout")
-    source, readout = Source(*(value[key].string() for key in Source._fields)), value.get("readout")
+    value.only(*_SOURCE, "readout", "rename")
+    name, syntax, text = (value[key].string() for key in _SOURCE)
+    source, readout = Source(name, syntax, text), value.get("readout")
+    if rename := value.get("rename"):
+        spelt = rename.string()
+        try:
+            source = source._replace(rename=parse_renaming(spelt))
+        except InputError as error:
+            raise rename.error(error.cause) from None
     return StoredModel(source, readout.choice(Readout) if readout else None)
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from uhaverify.errors import InputError, Place
 from uhaverify.formats.files import FilePath, read_text
 from uhaverify.formats.json_document import parse_json
+from uhaverify.formats.renaming import Pairs, read_renamed
 from uhaverify.formats.symbols import checked_alphabet
 from uhaverify.models.base import Model, Readout, Source
 
@@ -28,18 +29,23 @@ class Format(NamedTuple):
     endings: tuple[str, ...]
     inline: bool = False
     tag: str | None = None
+    written: bool = True
 
     def imported(self) -> ModuleType:
         """On demand, because lark and numpy each take much of a small question's time."""
         return import_module(f"uhaverify.formats.{self.module}")
 
 
-# A model is written in the first format of its kind.
+# Unless a syntax is asked for, a model is written in the first format of its kind.
 FORMATS = (
     Format("ltl", "ltl", "ltl", (".ltl",), inline=True),
     Format("brasp", "brasp", "brasp", (".brasp",), inline=True),
     Format("uhat", "json", "transformer", (".json",), tag="uhaverify.transformer/1"),
     Format("dfa", "json", "dfa", (".json",), tag="uhaverify.dfa/1"),
+    Format("dfa", "dot", "dot", (".dot", ".gv")),
+    Format("dfa", "att", "openfst", (".att",)),
+    Format("dfa", "jff", "jflap", (".jff",), written=False),
+    Format("dfa", "lang", "builtin", (), inline=True, written=False),
     Format("cascade", "json", "cascade", (".json",), tag="uhaverify.cascade/1"),
     Format("reversed", "json", "reversed", (".json",)),  # Read by one of the two rows above.
     Format("regex", "re", "regex", (".re",), inline=True),
@@ -48,6 +54,7 @@ FORMATS = (
 )
 
 _ENDINGS = {ending: row.syntax for row in FORMATS for ending in row.endings}
+_ENDINGS[".safetensors"] = "safetensors"  # Not text: its source is the same model as JSON.
 _PREFIXES = {f"{row.syntax}:": row.syntax for row in FORMATS if row.inline}
 
 
@@ -56,6 +63,7 @@ def load(
     alphabet: Sequence[str] | None = None,
     readout: Readout | None = None,
     plus: str | None = None,
+    rename: Pairs = (),
 ) -> Model:
     """A file, known by its ending, or inline text after a prefix such as `ltl:`.
 
@@ -63,7 +71,7 @@ def load(
     """
     if plus not in (None, "union"):
         raise InputError(f"unknown meaning {plus!r} for +; expected union")
-    source = _source(spec)
+    source = _source(spec)._replace(rename=rename)
     if plus and source.syntax == "re":
         source = source._replace(syntax="re-plus-union")
     return parse(source, alphabet, readout)
@@ -74,6 +82,8 @@ def _source(spec: FilePath) -> Source:
     prefix = re.match(r"\w\w+:", name) if isinstance(spec, str) else None
     if prefix and (syntax := _PREFIXES.get(prefix[0].lower())):
         return Source(name, syntax, name[prefix.end() :])
+    if ending_syntax(name) == "safetensors":
+        return Source(name, "json", import_module("uhaverify.formats.exported").json_text(name))
     if syntax := ending_syntax(name):
         return Source(name, syntax, read_text(name))
     problem = f"unknown prefix {prefix[0]!r}" if prefix else "unknown file ending"
@@ -96,13 +106,19 @@ def parse(
         alphabet = checked_alphabet(symbols, lambda cause, _: InputError(cause))
     root = parse_json(source.name, source.text) if source.syntax == "json" else None
     row = rows[root["format"].choice(filter(None, rows)) if root else None]
-    model: Model = row.imported().parse(root or source, alphabet, readout)
-    return replace(model, source=source)
+
+    def read(symbols: Sequence[str] | None) -> Model:
+        model: Model = row.imported().parse(root or source, symbols, readout)
+        return replace(model, source=source)
+
+    if not source.rename:
+        return read(alphabet)
+    return replace(read_renamed(read, source.rename, alphabet), source=source)
 
 
-def dumps(model: Model) -> str:
-    """Text with the same alphabet, readout and language, in the syntax `syntax_of(model)`."""
-    text: str = _format_of(model).imported().dumps(model)
+def dumps(model: Model, syntax: str | None = None) -> str:
+    """Text with the same alphabet, readout and language, by default in `syntax_of(model)`."""
+    text: str = written_format(model.kind, syntax).imported().dumps(model)
     return text
 
 
@@ -111,12 +127,19 @@ def is_inline(spec: str) -> bool:
 
 
 def syntax_of(model: Model) -> str:
-    return _format_of(model).syntax
+    return written_format(model.kind).syntax
 
 
 def ending_syntax(path: FilePath) -> str | None:
     return _ENDINGS.get(Path(path).suffix.lower())
 
 
-def _format_of(model: Model) -> Format:
-    return next(row for row in FORMATS if row.kind == model.kind)
+def written_format(kind: str, syntax: str | None = None, place: Place | None = None) -> Format:
+    """Refuses a syntax in which this kind of model is not written."""
+    rows = [row for row in FORMATS if row.kind == kind and row.written]
+    for row in rows:
+        if syntax in (None, row.syntax):
+            return row
+    endings = " or ".join(ending for row in rows for ending in row.endings)
+    cause = f"a {kind} model could not be read back from this file; end it in {endings}"
+    raise InputError(cause, place)

@@ -1,7 +1,7 @@
 """The models of a question, loaded and put on one alphabet."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from enum import StrEnum
 from typing import TypeVar
@@ -9,6 +9,7 @@ from typing import TypeVar
 from uhaverify.errors import InputError, Place
 from uhaverify.formats import load as formats
 from uhaverify.formats.files import FilePath, check_writable, write_text
+from uhaverify.formats.renaming import parse_renaming, renamed
 from uhaverify.formats.words import parse_alphabet, show_symbol
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import OTHER, Model, Readout
@@ -24,20 +25,33 @@ ModelLike = Model | FilePath
 Alphabet = Sequence[str] | str | None
 """Symbols, or text such as "a,b,c"."""
 
+Renaming = Mapping[str, str] | str | None
+"""New names for symbols, or text such as "0=a,1=b"."""
+
 
 def load(
-    spec: ModelLike, alphabet: Alphabet = None, readout: str | None = None, plus: str | None = None
+    spec: ModelLike,
+    alphabet: Alphabet = None,
+    readout: str | None = None,
+    plus: str | None = None,
+    rename: Renaming = None,
 ) -> Model:
     """A model from a file or from inline text such as "ltl:P a".
 
     `alphabet` and `readout` serve a model that declares none. `alphabet` also widens an automaton.
-    With `plus="union"`, + in a regular expression is union.
+    With `plus="union"`, + in a regular expression is union. `rename` gives symbols new names,
+    which are those that `alphabet` uses.
     """
     symbols = parse_alphabet(alphabet) if isinstance(alphabet, str) else alphabet
+    pairs = parse_renaming(rename) if rename else ()
     if not isinstance(spec, Model):
-        return formats.load(
-            spec, symbols, None if readout is None else one_of(Readout, readout), plus
-        )
+        at = None if readout is None else one_of(Readout, readout)
+        return formats.load(spec, symbols, at, plus, pairs)
+    if pairs:
+        spec = renamed(spec, pairs)
+    if symbols is not None and spec.source and spec.source.syntax == "lang":
+        # Its definition, which a certificate stores, may accept words with the added symbols.
+        return formats.parse(spec.source, list(dict.fromkeys([*spec.alphabet, *symbols])))
     if symbols is not None and isinstance(spec, Automaton | Cascade | Reversed):
         return replace(spec.widened(symbols), source=spec.source)
     if symbols is not None and spec.inferred:
@@ -48,15 +62,12 @@ def load(
 def save(model: Model, path: FilePath) -> None:
     """Writes a model that `load` reads back. A failure leaves an existing file as it was."""
     check_ending(path, model.kind)
-    write_text(path, formats.dumps(model))
+    write_text(path, formats.dumps(model, formats.ending_syntax(path)))
 
 
 def check_ending(path: FilePath, kind: str) -> None:
     """Refuses a name under which this kind of model would be read as another."""
-    own = next(row for row in formats.FORMATS if row.kind == kind)
-    if formats.ending_syntax(path) not in (None, own.syntax):
-        cause = f"a {kind} model could not be read back from this file; end it in {own.endings[0]}"
-        raise InputError(cause, Place(os.fspath(path)))
+    formats.written_format(kind, formats.ending_syntax(path), Place(os.fspath(path)))
 
 
 def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[ModelLike | None]) -> None:

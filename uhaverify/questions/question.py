@@ -10,7 +10,7 @@ from uhaverify.models.base import Model, Readout
 from uhaverify.models.brasp import Program
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.models.logic import Logical
-from uhaverify.questions.inputs import Alphabet, ModelLike, load, on_one_alphabet
+from uhaverify.questions.inputs import Alphabet, ModelLike, Renaming, load, on_one_alphabet
 
 if TYPE_CHECKING:
     from uhaverify.models.transformer import Transformer
@@ -41,6 +41,7 @@ class Question:
     assuming: ModelLike | None = None
     every_position: bool = False
     vector: str | None = None
+    rename: Renaming = None
 
     def __post_init__(self) -> None:
         if len(self.models) != self.kind.arity:
@@ -56,19 +57,20 @@ class Question:
 
     def loaded(self) -> list[Model]:
         """The models on one alphabet, then the assumed one if there is any."""
-        models = list(map(self._subject, self.models))
+        first, *others = self.models
+        models = [self._subject(first, self.rename), *map(self._subject, others)]
         if self.assuming is not None:
             models.append(load(self.assuming, self.alphabet, self.readout, self.plus))
         return on_one_alphabet(models)
 
-    def _subject(self, spec: ModelLike) -> Model:
+    def _subject(self, spec: ModelLike, rename: Renaming = None) -> Model:
         try:
-            return load(spec, self.alphabet, self.readout, self.plus)
+            return load(spec, self.alphabet, self.readout, self.plus, rename)
         except InputError:
             if not self.every_position:
                 raise
         # Positions need no readout, so `a` or `P a & F b` must not be refused for lack of one.
-        return load(spec, self.alphabet, self.readout or Readout.LAST, self.plus)
+        return load(spec, self.alphabet, self.readout or Readout.LAST, self.plus, rename)
 
     def comparison(self, loaded: list[Model]) -> Comparison:
         models = self.subjects(loaded)
