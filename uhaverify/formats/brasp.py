@@ -47,7 +47,8 @@ def _explain(stray: str) -> str:
         return 'after Q_ comes a symbol, in quotation marks if it is awkward: Q_"("(i)'
     if re.match(NAME, stray):
         return f"'{stray}' is not leftmost or rightmost, and a vector is written {stray}(i)"
-    return f'unexpected {stray!r}; the connectives are ! & |, and a symbol may be quoted: Q_"("(i)'
+    hint = 'the connectives are ! & | -> <->, and a symbol may be quoted: Q_"("(i)'
+    return f"unexpected {stray!r}; {hint}"
 
 
 _VECTOR = rf"(?:Q_{QUOTED}|{NAME})"
@@ -76,10 +77,12 @@ def _attention(parts: list[Any]) -> Term:
 _GRAMMAR = Grammar(
     """
     ?start: any | SIDE START MASK COMMA any STOP any COLON any -> attention
-    ?any: all | any OR all -> infix
+    ?any: implication | any IFF implication -> infix
+    ?implication: some | some IMPLIES implication -> infix
+    ?some: all | some OR all -> infix
     ?all: unary | all AND unary -> infix
     unary: ATOM -> atom | PREFIX unary -> prefix | OPEN any CLOSE -> group
-    %declare SIDE START MASK COMMA STOP COLON OR AND PREFIX ATOM OPEN CLOSE
+    %declare SIDE START MASK COMMA STOP COLON IFF IMPLIES OR AND PREFIX ATOM OPEN CLOSE
     """,
     {
         "ATOM": "a vector, 0 or 1",

@@ -13,7 +13,6 @@ from uhaverify.formats.statements import CONNECTIVE_SIGNS, NAME, Lexicon, Script
 from uhaverify.formats.symbols import QUOTED, excerpt, quote, unquote
 from uhaverify.models.base import Readout, Source
 from uhaverify.models.first_order import Sentence, equal, exists, forall, less, letter
-from uhaverify.models.ltl import iff, implies
 from uhaverify.models.renaming import Renamer
 from uhaverify.models.terms import FALSE, TRUE, Term, all_of
 
@@ -78,11 +77,7 @@ _LEXICON = Lexicon(
       | (?P<chain>{_VARIABLE}(?:{_LINK})++) )
   | (?P<LONE>{QUOTED})
     """,
-    {
-        **CONNECTIVE_SIGNS,
-        **dict.fromkeys(("->", "→", "=>", "⇒"), ("IMPLIES", implies)),
-        **dict.fromkeys(("<->", "↔", "<=>", "⇔"), ("IFF", iff)),
-    },
+    CONNECTIVE_SIGNS,
     _explain,
 )
 

@@ -1,24 +1,20 @@
 """Words with the answer that each should get: JSON Lines, or two columns."""
 
-import csv
 import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
 from uhaverify.errors import InputError, Place
 from uhaverify.formats.files import LINE_BREAK, FilePath, read_text
 from uhaverify.formats.symbols import excerpt, normalised, show_symbol
+from uhaverify.formats.table import truth, word_and_label_cells
 from uhaverify.formats.words import symbols_in, word_parser
 from uhaverify.models.base import OTHER, Word
 
 ENDINGS = (".jsonl", ".tsv", ".txt", ".csv")
-
-_LABELS = {
-    **dict.fromkeys(("1", "true", "yes", "accept", "accepted"), True),
-    **dict.fromkeys(("0", "false", "no", "reject", "rejected"), False),
-}
 
 
 class Labelled(NamedTuple):
@@ -39,18 +35,21 @@ def is_labelled(spec: FilePath) -> bool:
 
 def read_labelled(path: FilePath, alphabet: Sequence[str] | None) -> Labelled:
     name = os.fspath(path)
-    lines = enumerate(LINE_BREAK.split(read_text(path)), 1)
-    split = {".jsonl": _object, ".csv": _csv_row}.get(Path(path).suffix.lower(), _tab_row)
-    rows = [split(line, Place(name, number)) for number, line in lines if line.strip(" \t,;")]
-    if rows and rows[0].label.strip().lower() == "label":
-        del rows[0]
+    ending = Path(path).suffix.lower()
+    numbered = enumerate(LINE_BREAK.split(read_text(path)), 1)
+    lines = [(Place(name, number), line) for number, line in numbered if line.strip()]
+    if ending == ".jsonl":
+        rows = [_object(line, place) for place, line in lines]
+    else:
+        table = word_and_label_cells(lines, "," if ending == ".csv" else "\t")
+        rows = list(starmap(_Row, table))
     if not rows:
         raise InputError("there are no labelled words", Place(name))
     symbols = tuple(alphabet or (*sorted(set(_mentioned(rows)) - {OTHER}), OTHER))
     parse = word_parser(symbols)
     labels: dict[Word, tuple[bool, Place]] = {}
     for place, spelt, text in rows:
-        if (label := _LABELS.get(text.strip().lower())) is None:
+        if (label := truth(text)) is None:
             raise InputError(f"expected the label 1 or 0, found {excerpt(text)!r}", place)
         word = parse(spelt if isinstance(spelt, str) else " ".join(map(show_symbol, spelt)), place)
         earlier, first = labels.setdefault(word, (label, place))
@@ -64,31 +63,18 @@ def _mentioned(rows: list[_Row]) -> Iterator[str]:
     yield from (normalised(x) for row in rows if isinstance(row.word, list) for x in row.word if x)
 
 
-def _tab_row(line: str, place: Place) -> _Row:
-    cells = line.rstrip().split("\t")
-    if len(cells) != 2:
-        raise InputError("expected a word, a tab and a label", place)
-    return _Row(place, *cells)
-
-
-def _csv_row(line: str, place: Place) -> _Row:
-    for delimiter in ",;":
-        if len(cells := next(csv.reader([line], delimiter=delimiter))) == 2:
-            return _Row(place, *cells)
-    raise InputError("expected a word, a comma and a label", place)
-
-
 def _object(line: str, place: Place) -> _Row:
     try:
         data = json.loads(line)
     except json.JSONDecodeError as error:
-        raise InputError(error.msg, place._replace(column=error.colno)) from None
+        cause = f"each line must be one JSON object, but this is not valid JSON ({error.msg})"
+        raise InputError(cause, place._replace(column=error.colno)) from None
     except (ValueError, RecursionError):
         data = None
     match data:
-        case {"word": str() as word, "label": bool() | int() | str() as label}:
+        case {"word": str() as word, "label": int() | float() | str() as label}:
             return _Row(place, word, str(label))
-        case {"word": list() as symbols, "label": bool() | int() | str() as label} if all(
+        case {"word": list() as symbols, "label": int() | float() | str() as label} if all(
             isinstance(symbol, str) for symbol in symbols
         ):
             return _Row(place, symbols, str(label))

@@ -38,8 +38,6 @@ _LEXICON = Lexicon(
     rf"(?P<DEFINE>\$(?P<name>{NAME})\s*:=) | (?P<ATOM>\${NAME}|{QUOTED}|{_BARE})",
     {
         **CONNECTIVE_SIGNS,
-        **dict.fromkeys(("->", "→"), ("IMPLIES", ltl.implies)),
-        **dict.fromkeys(("<->", "↔"), ("IFF", ltl.iff)),
         "⊤": ("ATOM", TRUE),
         "⊥": ("ATOM", FALSE),
         "P": ("PREFIX", ltl.past),

@@ -16,6 +16,7 @@ from uhaverify.formats.symbols import (
     split_alphabet,
 )
 from uhaverify.models.base import OTHER, Readout, Source
+from uhaverify.models.ltl import iff, implies
 from uhaverify.models.terms import Term, symbol
 
 MAX_CHARACTERS = 32_000_000
@@ -26,6 +27,8 @@ CONNECTIVE_SIGNS: dict[str, tuple[str, Any]] = {
     **dict.fromkeys(("!", "~", "¬"), ("PREFIX", Term.__invert__)),
     **dict.fromkeys(("&", "&&", "∧"), ("AND", Term.__and__)),
     **dict.fromkeys(("|", "||", "∨"), ("OR", Term.__or__)),
+    **dict.fromkeys(("->", "→", "=>", "⇒"), ("IMPLIES", implies)),
+    **dict.fromkeys(("<->", "↔", "<=>", "⇔"), ("IFF", iff)),
     "(": ("OPEN", None),
     ")": ("CLOSE", None),
 }
