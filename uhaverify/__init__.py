@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from uhaverify.displayed import Displayed
+
 if TYPE_CHECKING:
     from uhaverify.claims.check import check as check
     from uhaverify.claims.stored import proofs as proofs
@@ -11,6 +13,7 @@ if TYPE_CHECKING:
     from uhaverify.errors import LimitError as LimitError
     from uhaverify.errors import NotANumber as NotANumber
     from uhaverify.formats.load import dumps as dumps
+    from uhaverify.questions.catalogue import built_in_languages as built_in_languages
     from uhaverify.questions.classify import classify as classify
     from uhaverify.questions.classify import classify_each as classify_each
     from uhaverify.questions.compare import empty as empty
@@ -27,6 +30,7 @@ if TYPE_CHECKING:
     from uhaverify.questions.run import run as run
     from uhaverify.questions.sample import sample as sample
     from uhaverify.questions.search import search as search
+    from uhaverify.questions.show import show as show
     from uhaverify.questions.synthesis import synth as synth
     from uhaverify.questions.translate import translate as translate
     from uhaverify.questions.weights import export as export
@@ -39,6 +43,7 @@ _MODULES = {
     "errors": ["InputError", "InternalError", "LimitError", "NotANumber"],
     "formats.load": ["dumps"],
     "questions.compare": ["empty", "equiv", "separate", "subset"],
+    "questions.catalogue": ["built_in_languages"],
     "questions.classify": ["classify", "classify_each"],
     "questions.heads": ["separate_heads"],
     "questions.inputs": ["load", "save"],
@@ -48,11 +53,14 @@ _MODULES = {
     "questions.run": ["run"],
     "questions.sample": ["sample"],
     "questions.search": ["search"],
+    "questions.show": ["show"],
     "questions.synthesis": ["synth"],
     "questions.translate": ["translate"],
     "questions.weights": ["export", "import_weights"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
+
+Displayed.renderer = lambda value: import_module(f"{__name__}.notebook").bundle(value)
 
 if not TYPE_CHECKING:
     __all__ = sorted(_HOMES)

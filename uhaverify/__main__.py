@@ -1,3 +1,30 @@
-from uhaverify.cli.main import main
+"""The program's entry, and the settings that only a whole process may change."""
 
-main()
+import gc
+import io
+import os
+import signal
+import sys
+
+_ALLOCATIONS_PER_COLLECTION = 200_000
+"""Terms and circuits are many objects and no cycles, so looking for cycles is mostly waste."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # A reader that has gone ends us as it ends other filters, and is not taken for a refutation.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    # No matrix product here goes to BLAS, whose threads would cost start-up time and address space.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    try:
+        from uhaverify.cli.main import exit_code
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+    sys.exit(exit_code(sys.argv[1:]))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,6 +1,5 @@
 """Many jobs on the cores there are, each with a clock of its own, reported in the order given."""
 
-import math
 import os
 import time
 from collections import deque
@@ -29,13 +28,19 @@ class Outcome(Generic[T]):
 _Message = tuple[int, int, Outcome[T], bool]  # The process, the job, its outcome, whether it ended.
 
 
-def in_order(jobs: Sequence[Callable[[], T]], at_once: int | None = None) -> Iterator[T]:
-    """The results of jobs that keep their own time."""
-    for outcome in outcomes([partial(_once, job) for job in jobs], math.inf, at_once):
-        if outcome.error:
-            raise outcome.error
-        assert outcome.latest is not None
-        yield outcome.latest
+def shares(jobs: int, at_once: int) -> deque[range]:
+    size = max(1, jobs // (at_once * _SHARES_PER_WORKER))
+    return deque(range(jobs)[k : k + size] for k in range(0, jobs, size))
+
+
+def backstop(timeout: float) -> float:
+    """For a job that keeps its own time, in up to two steps."""
+    check_timeout(timeout)
+    return 2 * timeout + 10
+
+
+def once(job: Callable[[], T]) -> Iterator[T]:
+    yield job()
 
 
 def outcomes(
@@ -51,10 +56,6 @@ def outcomes(
             while number not in batch.ended:
                 batch.advance()
             yield batch.ended.pop(number)
-
-
-def _once(job: Callable[[], T]) -> Iterator[T]:
-    yield job()
 
 
 @dataclass
@@ -75,8 +76,7 @@ class _Batch(Generic[T]):
         at_once: int,
     ) -> None:
         self.workers, self.jobs, self.timeout, self.at_once = workers, jobs, timeout, at_once
-        size = max(1, len(jobs) // (at_once * _SHARES_PER_WORKER))
-        self.waiting = deque(range(len(jobs))[k : k + size] for k in range(0, len(jobs), size))
+        self.waiting = shares(len(jobs), at_once)
         self.running: dict[int, _Share[T]] = {}
         self.ended: dict[int, Outcome[T]] = {}
 

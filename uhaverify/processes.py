@@ -4,6 +4,7 @@ Children are forked: they start in a millisecond, inherit the models, and need n
 """
 
 import ctypes
+import gc
 import os
 import pickle
 import resource
@@ -15,6 +16,7 @@ import traceback
 from collections.abc import Callable, Container, Generator, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from threading import Lock
 from typing import BinaryIO, Generic, NoReturn, Self, TypeVar
 
 from uhaverify.errors import InputError, InternalError, LimitError
@@ -34,6 +36,9 @@ _TICK_SECONDS = 0.05
 _NICENESS = 8
 _LOWEST_PRIORITY = 19
 
+_FORKING = Lock()
+"""A child of another thread would inherit a new pipe, and hold it open."""
+
 _pipe: BinaryIO | None = None
 """In a worker, its pipe to the parent."""
 
@@ -43,6 +48,7 @@ class Workers(Generic[T]):
 
     def __init__(self) -> None:
         self._running: dict[int, int] = {}  # From the pipe's reading end to the process id.
+        self._owner = os.getpid()
 
     def __enter__(self) -> Self:
         if _pipe is not None:
@@ -62,15 +68,18 @@ class Workers(Generic[T]):
 
     def start(self, job: Callable[[], Iterable[T]], timeout: float | None = None) -> int:
         """Returns the process id. `timeout` only backs up the caller's own clock."""
-        reader, writer = os.pipe()
         parent = os.getpid()
         # Ctrl-C waits until the child is on record here, and stays blocked there.
         blocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
         try:
-            if (pid := os.fork()) == 0:
-                os.close(reader)
-                _serve(job, os.fdopen(writer, "wb"), parent, timeout)
-            os.close(writer)
+            with _FORKING:
+                reader, writer = os.pipe()
+                if (pid := os.fork()) == 0:
+                    gc.freeze()  # Collecting the parent's garbage would run its finalisers here.
+                    _FORKING.release()
+                    os.close(reader)
+                    _serve(job, os.fdopen(writer, "wb"), parent, timeout)
+                os.close(writer)
             self._running[reader] = pid
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
@@ -102,6 +111,8 @@ class Workers(Generic[T]):
 
     def stop(self, pids: Container[int] | None = None) -> None:
         """These processes, or else all. Each gets a moment to end and reap its own workers."""
+        if os.getpid() != self._owner:
+            return
         readers = [x for x, pid in self._running.items() if pids is None or pid in pids]
         for reader in readers:
             os.kill(self._running[reader], signal.SIGTERM)
@@ -165,6 +176,13 @@ def slow_down_after(seconds: float) -> None:
     """Lowers this worker's priority once it has had that much processor time."""
     signal.signal(signal.SIGVTALRM, lambda *_: os.nice(_NICENESS))
     signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+
+
+def end_with_parent(parent: int) -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    if os.getppid() != parent:
+        os._exit(1)
 
 
 def _ready(readers: Iterable[int], seconds: float) -> list[int]:
@@ -231,11 +249,9 @@ def _confine(parent: int, timeout: float | None) -> None:
     if timeout is not None:
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
         signal.alarm(int(min(timeout, 1e8)) + 2)
+    end_with_parent(parent)
     if sys.platform != "linux":
         return
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    if os.getppid() != parent:
-        os._exit(1)
     used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
     soft, hard = resource.getrlimit(resource.RLIMIT_AS)
     if soft == resource.RLIM_INFINITY or soft > used + MEMORY_CAP:

@@ -7,16 +7,21 @@ from functools import partial
 from random import Random
 from typing import Any
 
-from uhaverify.batches import in_order
+from uhaverify.batches import backstop, once
 from uhaverify.claims.claim import Case, Claim, Family, Obligation, Sweep, Violation
 from uhaverify.claims.paper import CLAIMS
+from uhaverify.cluster import outcomes_anywhere
+from uhaverify.displayed import Displayed
 from uhaverify.errors import InputError, LimitError, Place
+from uhaverify.formats.files import FilePath
 from uhaverify.formats.load import dumps
 from uhaverify.models.base import Word
 from uhaverify.models.transformer import Transformer
 from uhaverify.processes import DEFAULT_TIMEOUT, supervised
+from uhaverify.questions import saved
+from uhaverify.questions.carried import carrying
 from uhaverify.questions.decide import Engine, decide
-from uhaverify.questions.inputs import Alphabet, ModelLike, load, one_of
+from uhaverify.questions.inputs import Alphabet, ModelLike, check_outputs, load, one_of
 from uhaverify.questions.results import Verdict
 
 MAX_SIZE = 4
@@ -25,7 +30,7 @@ _ON_ONE_MODEL = "the translator is run on the model, and the result is proved eq
 
 
 @dataclass(frozen=True)
-class ClaimResult:
+class ClaimResult(Displayed):
     """True when the verdict is the expected one.
 
     `coverage` lists the models that were checked, on words of up to `bound` symbols if that is
@@ -57,9 +62,24 @@ def claim_named(name: str) -> Claim:
     return CLAIMS[name]
 
 
-def check_each(claims: Sequence[str], **options: Any) -> Iterator[ClaimResult]:
-    """Several claims at once, one on each core. Results come in the order given."""
-    return in_order([partial(check, claim, **options) for claim in claims])
+def check_each(
+    claims: Sequence[str], *, jobs: int | None = None, scheduler: str | None = None, **options: Any
+) -> Iterator[ClaimResult]:
+    """Several claims at once. Results come in the order given."""
+    if options.get("save_proof") is not None and (len(claims) != 1 or scheduler is not None):
+        raise InputError("--save-proof goes with one claim, and not with --scheduler")
+    work = [
+        carrying(partial(once, partial(check, claim, **options)), [options.get("model")], scheduler)
+        for claim in claims
+    ]
+    limit = backstop(options.get("timeout", DEFAULT_TIMEOUT))
+    for name, outcome in zip(claims, outcomes_anywhere(work, limit, jobs, scheduler), strict=True):
+        if isinstance(outcome.error, InputError):
+            raise outcome.error
+        claim = claim_named(name)
+        about = claim.statement, Verdict.UNKNOWN, claim.expected, claim.method, claim.correction
+        lost = ClaimResult(name, *about, reason=str(outcome.error))
+        yield lost if outcome.latest is None else outcome.latest
 
 
 def check(
@@ -74,6 +94,7 @@ def check(
     readout: str | None = None,
     plus: str | None = None,
     timeout: float = DEFAULT_TIMEOUT,
+    save_proof: FilePath | None = None,
 ) -> ClaimResult:
     """Checks the claim on `model`; or else its general proof, if it has one, and a sweep."""
     chosen, solver = claim_named(claim), one_of(Engine, engine)
@@ -81,6 +102,12 @@ def check(
         raise InputError("--engine smt needs --max-len")
     if not 1 <= size <= MAX_SIZE:
         raise InputError(f"--size must be from 1 to {MAX_SIZE}, not {size}")
+    if save_proof is not None:
+        check_outputs([save_proof], [model])
+        given = {"claim": claim, "models": () if model is None else (model,), "engine": engine}
+        scope = {"size": size, "seed": seed, "max_len": max_len}
+        reading = {"alphabet": alphabet, "readout": readout, "plus": plus}
+        asked = saved.saved_question(save_proof, "check", {**given, **scope, **reading})
     complete = max_len is None and (model is not None or chosen.steps is not None)
     holds = Verdict.PROVED if complete else Verdict.BOUNDED
     expected = Verdict.REFUTED if chosen.correction else holds
@@ -129,6 +156,8 @@ def check(
             result = message
     except LimitError as error:
         return replace(result, reason=str(error))
+    if save_proof is not None:
+        saved.save_proof(save_proof, asked, expect=result.verdict)
     return result
 
 

@@ -4,14 +4,19 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from uhaverify.batches import backstop, once
+from uhaverify.cluster import outcomes_anywhere
+from uhaverify.displayed import Displayed
 from uhaverify.errors import InputError, LimitError, Place
 from uhaverify.formats.files import FilePath
 from uhaverify.formats.load import is_inline
-from uhaverify.formats.proof import ProofFile
+from uhaverify.formats.proof import ProofFile, is_proof
 from uhaverify.processes import DEFAULT_TIMEOUT, limited
+from uhaverify.questions.carried import carrying
 from uhaverify.questions.compare import ask
 from uhaverify.questions.inputs import one_of
 from uhaverify.questions.question import Kind, Question
@@ -32,6 +37,8 @@ _CLAIM_KEYS = {
     "claim",
     "max_len",
     "engine",
+    "size",
+    "seed",
     "alphabet",
     "readout",
     "plus",
@@ -39,7 +46,7 @@ _CLAIM_KEYS = {
 
 
 @dataclass(frozen=True)
-class ProofResult:
+class ProofResult(Displayed):
     """True when the stored proof still holds; otherwise `problem` says what changed."""
 
     proof: str
@@ -51,24 +58,46 @@ class ProofResult:
         return self.problem is None
 
 
-def proofs(path: FilePath = "proofs", *, timeout: float = DEFAULT_TIMEOUT) -> list[ProofResult]:
-    """Reruns one stored proof, or every `.toml` file in and below a folder."""
-    return list(each_proof(path, timeout))
+def proofs(path: FilePath = "proofs", **options: Any) -> list[ProofResult]:
+    """Reruns one stored proof, or all below a folder. It takes the options of `each_proof`."""
+    return list(each_proof(proof_files(path), **options))
 
 
-def each_proof(path: FilePath, timeout: float) -> Iterator[ProofResult]:
-    paths = [Path(path)]
-    if paths[0].is_dir():
-        paths = sorted(file for file in paths[0].rglob("*") if file.suffix.lower() == ".toml")
-        if not paths:
-            raise InputError("there is no stored proof (.toml) here", Place(os.fspath(path)))
-    for file in [ProofFile(each) for each in paths]:
-        try:
-            yield _rerun(file, timeout)
-        except InputError as error:
+def proof_files(path: FilePath) -> list[ProofFile]:
+    if not Path(path).is_dir():
+        return [ProofFile(path)]
+    paths: list[Path] = []
+    for folder, below, names in os.walk(path):
+        below[:] = [name for name in below if not name.startswith(".")]
+        paths += [Path(folder, name) for name in names if name.lower().endswith(".toml")]
+    if not (files := [ProofFile(each) for each in sorted(paths) if is_proof(each)]):
+        raise InputError("there is no stored proof (.toml) here", Place(os.fspath(path)))
+    return files
+
+
+def each_proof(
+    files: list[ProofFile],
+    *,
+    timeout: float = DEFAULT_TIMEOUT,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Iterator[ProofResult]:
+    work = [
+        carrying(partial(once, partial(_rerun, file, timeout)), _reads(file), scheduler)
+        for file in files
+    ]
+    for file, outcome in zip(files, outcomes_anywhere(work, backstop(timeout), jobs, scheduler), strict=True):
+        if isinstance(error := outcome.error, InputError):
             if error.place and not is_inline(error.place.name):
-                raise
-            raise file.error("models" if error.place else "question", str(error)) from None
+                raise error
+            raise file.error("models" if error.place else "question", str(error))
+        lost = ProofResult(file.name, Verdict.UNKNOWN, _choice(file, "expect", Verdict), str(error))
+        yield lost if outcome.latest is None else outcome.latest
+
+
+def _reads(file: ProofFile) -> list[str]:
+    single = (file.values[key] for key in ("assuming", "certificate") if key in file.values)
+    return [_located(file, spec) for spec in (*file.values.get("models", []), *single)]
 
 
 def _rerun(file: ProofFile, timeout: float) -> ProofResult:
@@ -101,8 +130,8 @@ def _claim(
 def _question(
     file: ProofFile, models: tuple[str, ...], options: dict[str, Any], timeout: float
 ) -> tuple[Result, str | None]:
-    if "claim" in options:
-        raise file.error("claim", "this key goes with check only")
+    for key in sorted(options.keys() & {"claim", "size", "seed"}):
+        raise file.error(key, "this key goes with check only")
     if "assuming" in options:
         options["assuming"] = _located(file, options["assuming"])
     kind, engine = _choice(file, "question", Kind), options.pop("engine", "auto")

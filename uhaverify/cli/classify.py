@@ -37,9 +37,11 @@ _ANSWERS = {True: "yes", False: "no", None: "?"}
 @options.reading
 @options.common
 def classify(models: tuple[str, ...], as_json: bool, as_csv: bool, **given: Any) -> int:
-    """Which architectures can recognise the languages of these MODELS?"""
+    """Which architectures can recognise the languages of these MODELS, or of lang:all?"""
+    from uhaverify.formats.builtin import expanded
     from uhaverify.questions.classify import classify_each
 
+    models = tuple(expanded(models))
     if as_json and as_csv:
         raise InputError("give either --csv or --json")
     given = {name: value for name, value in given.items() if value is not None}

@@ -1,10 +1,5 @@
 """The commands. Each imports its question late, so that it loads only the libraries it needs."""
 
-import gc
-import io
-import os
-import signal
-import sys
 import traceback
 from typing import Any
 
@@ -14,16 +9,18 @@ from uhaverify.cli import options, reports
 from uhaverify.cli.classify import classify
 from uhaverify.cli.compare import compare
 from uhaverify.cli.exits import BAD_INPUT, FAILED, INTERNAL, INTERRUPTED, OK, UNKNOWN, overall
-from uhaverify.cli.progress import status_line
+from uhaverify.cli.languages import languages
+from uhaverify.cli.progress import status_line, with_bar
 from uhaverify.cli.reports import emit
+from uhaverify.cli.sample import sample
 from uhaverify.cli.separate import separate
+from uhaverify.cli.show import show
 from uhaverify.cli.synth import synth
+from uhaverify.cli.weights import export, import_
 from uhaverify.errors import InputError, InternalError, LimitError, NotANumber
 from uhaverify.formats.files import write_text
+from uhaverify.formats.load import ending_syntax
 from uhaverify.questions.results import Verdict
-
-_ALLOCATIONS_PER_COLLECTION = 200_000
-"""Terms and circuits are many objects and no cycles, so looking for cycles is mostly waste."""
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -31,7 +28,8 @@ _ALLOCATIONS_PER_COLLECTION = 200_000
 def cli() -> None:
     """Proofs and counterexamples for hard-attention transformers, B-RASP, LTL and automata.
 
-    A MODEL is a file (.ltl, .brasp, .json, .re, .fo) or inline text such as ltl:'P(b & P a)'.
+    A MODEL is a file (.ltl, .brasp, .json, .re, .fo, .dot, .att, .jff), inline text such as
+    ltl:'P(b & P a)', or a built-in language such as lang:flip-flop.
 
     Exit codes: 0 holds, 1 refuted, 2 bad input, 3 out of time or memory, 4 internal error.
     """
@@ -66,7 +64,12 @@ def empty(a: str, **given: Any) -> int:
 
 cli.add_command(separate)
 cli.add_command(classify)
+cli.add_command(languages)
 cli.add_command(synth)
+cli.add_command(show)
+cli.add_command(export)
+cli.add_command(import_)
+cli.add_command(sample)
 
 
 @cli.command(epilog="Example: uhaverify run ltl:'P(b & P a)' ab ba '' --trace")
@@ -75,6 +78,7 @@ cli.add_command(synth)
 @click.option("--words", "words_file", metavar="FILE", help="Read words, one a line.")
 @click.option("--trace", is_flag=True, help="Show every vector or activation, and each pick.")
 @options.vector
+@options.rename
 @options.reading
 @options.common
 def run(model: str, words: tuple[str, ...], as_json: bool, **given: Any) -> int:
@@ -103,6 +107,7 @@ def run(model: str, words: tuple[str, ...], as_json: bool, **given: Any) -> int:
 @options.max_len
 @options.emit_smt
 @options.vector
+@options.rename
 @options.reading
 @options.common
 def translate(model: str, output: str | None, as_json: bool, **given: Any) -> int:
@@ -113,6 +118,7 @@ def translate(model: str, output: str | None, as_json: bool, **given: Any) -> in
     if output is not None:
         check_outputs([output, given["emit_smt"]], [])
         check_ending(output, one_of(Target, given["to"]).kind)
+        given["syntax"] = ending_syntax(output)
     with status_line() as progress:
         result = translate(model, progress=progress, **given)
     if result.text is not None and output is not None:
@@ -143,6 +149,8 @@ def margin(model: str, timeout: float, as_json: bool) -> int:
 @click.option("--seed", type=int, default=0, show_default=True, help="For the larger models.")
 @options.max_len
 @options.engine
+@options.save_proof
+@options.batch
 @options.reading
 @options.common
 def check(
@@ -160,7 +168,7 @@ def check(
             emit(as_json, *reports.listed_claim(claim, max(map(len, CLAIMS))))
         return OK
     codes = {OK}
-    for result in check_each([claim.name for claim in chosen], **given):
+    for result in with_bar(check_each([claim.name for claim in chosen], **given), len(chosen)):
         emit(as_json, *reports.claim(result))
         codes.add(OK if result else UNKNOWN if result.verdict is Verdict.UNKNOWN else FAILED)
     return overall(codes)
@@ -168,17 +176,24 @@ def check(
 
 @cli.command(epilog="Example: uhaverify proofs proofs/")
 @click.argument("path", default="proofs")
+@click.option("--junit", metavar="FILE", help="Also write the results as JUnit XML.")
+@options.batch
 @options.common
-def proofs(path: str, timeout: float, as_json: bool) -> int:
+def proofs(path: str, junit: str | None, as_json: bool, **given: Any) -> int:
     """Do the stored proofs in PATH (default: proofs) still hold?"""
-    from uhaverify.claims.stored import each_proof
+    from uhaverify.claims.stored import each_proof, proof_files
+    from uhaverify.formats.junit import dumps
+    from uhaverify.questions.inputs import check_outputs
 
-    results = []
-    for result in each_proof(path, timeout):
+    files, results = proof_files(path), []
+    check_outputs([junit], [file.name for file in files])
+    for result in with_bar(each_proof(files, **given), len(files)):
         emit(as_json, *reports.proof(result))
-        results.append(bool(result))
+        results.append(result)
+    if junit is not None:
+        write_text(junit, dumps({result.proof: result.problem for result in results}))
     if not as_json:
-        click.echo(f"{sum(results)} of {len(results)} stored proofs hold")
+        click.echo(f"{sum(map(bool, results))} of {len(results)} stored proofs hold")
     return OK if all(results) else FAILED
 
 
@@ -195,18 +210,6 @@ def recheck(certificates: tuple[str, ...], timeout: float, as_json: bool) -> int
         emit(as_json, *reports.recheck(result))
         code = code if result else FAILED
     return code
-
-
-def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    # A reader that has gone ends us as it ends other filters, and is not taken for a refutation.
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    # Numbers here are integers, so BLAS threads would only cost start-up time and address space.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
-    sys.exit(exit_code(sys.argv[1:]))
 
 
 def exit_code(arguments: list[str]) -> int:

@@ -38,8 +38,15 @@ reading = group(
 )
 
 max_len = click.option("--max-len", type=LENGTH, metavar="N", help="Only words of up to N symbols.")
-jobs = click.option(
-    "--jobs", type=click.IntRange(min=1), metavar="N", help="Inputs at a time.  [default: cores]"
+batch = group(
+    click.option(
+        "--jobs", type=click.IntRange(min=1), metavar="N", help="At a time.  [default: all cores]"
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
+)
+save_proof = click.option("--save-proof", metavar="FILE", help="Store the question, for proofs.")
+rename = click.option(
+    "--rename", metavar="OLD=NEW,…", help="New names for symbols of the first model."
 )
 vector = click.option("--vector", metavar="NAME", help="Take this vector as a program's output.")
 emit_smt = click.option("--emit-smt", metavar="FILE", help="With --max-len, write the SMT query.")
@@ -55,10 +62,12 @@ comparing = group(
     click.option("--min-len", type=LENGTH, default=0, metavar="N", help="Ignore shorter words."),
     click.option("--assuming", metavar="MODEL", help="Ignore the words that this model rejects."),
     vector,
+    rename,
     reading,
     engine,
     click.option("--shortest", is_flag=True, help="Spend all the time on a shorter word."),
     click.option("--certificate", metavar="FILE", help="Save the evidence, for recheck."),
+    save_proof,
     click.option("--emit-aiger", metavar="FILE", help="Write the machine as AIGER (.aag: ASCII)."),
     emit_smt,
     common,

@@ -1,13 +1,19 @@
-"""One line on a terminal that shows how a long question is going."""
+"""One line on a terminal that shows how a long question or a batch is going."""
 
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
+
+import click
 
 from uhaverify.questions.results import Result, Verdict
 
+T = TypeVar("T")
+
+_SHOW_CURSOR = "\x1b[?25h"
 _QUIET_SECONDS = 1.0
 _REFRESH_SECONDS = 0.2
 _CLEAR_LINE = "\r\x1b[K"
@@ -35,6 +41,22 @@ def status_line() -> Iterator[Callable[[Result], object] | None]:
         if time.monotonic() - started >= _QUIET_SECONDS:
             sys.stderr.write(_CLEAR_LINE)
             sys.stderr.flush()
+
+
+def with_bar(results: Iterable[T], total: int) -> Iterator[T]:
+    """The bar makes way for what is printed about each result."""
+    if total < 2 or not sys.stderr.isatty():
+        yield from results
+        return
+    bar = click.progressbar(length=total, show_pos=True, file=sys.stderr)
+    try:
+        bar.render_progress()
+        for result in results:
+            click.echo(_CLEAR_LINE, err=True, nl=False)
+            yield result
+            bar.update(1)
+    finally:
+        click.echo(_CLEAR_LINE + _SHOW_CURSOR, err=True, nl=False)
 
 
 def _state(result: Result) -> str:

@@ -156,6 +156,7 @@ def comparison(kind: str, result: Result, given: dict[str, Any]) -> Report:
     narrowed = [
         *(["every position is compared"] if given.get("every_position") else []),
         *([f"the output is {given['vector']}"] if given["vector"] else []),
+        *([f"the first model is renamed {given['rename']}"] if given.get("rename") else []),
         *([f"words have length {given['min_len']} or more"] if given["min_len"] else []),
         *([f"words are accepted by {given['assuming']}"] if given["assuming"] else []),
     ]

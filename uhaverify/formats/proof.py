@@ -3,10 +3,11 @@
 import os
 import re
 import tomllib
+from collections.abc import Mapping
 from typing import Any
 
 from uhaverify.errors import InputError, Place
-from uhaverify.formats.files import FilePath, place_at, read_text
+from uhaverify.formats.files import FilePath, place_at, read_bytes, read_text
 
 FORMAT = "uhaverify.proof/1"
 
@@ -21,12 +22,15 @@ _TYPES: dict[str, type] = {
     "alphabet": list,
     "readout": str,
     "plus": str,
+    "rename": str,
     "max_len": int,
     "min_len": int,
     "assuming": str,
     "every_position": bool,
     "vector": str,
     "engine": str,
+    "size": int,
+    "seed": int,
 }
 _REQUIRED = ("format", "question", "expect")
 _DESCRIPTIONS = {
@@ -35,6 +39,18 @@ _DESCRIPTIONS = {
     int: "a whole number",
     bool: "true or false",
 }
+
+
+def dumps(values: Mapping[str, Any]) -> str:
+    import tomli_w
+
+    given = {"format": FORMAT, **values}
+    return tomli_w.dumps({key: given[key] for key in _TYPES if key in given})
+
+
+def is_proof(path: FilePath) -> bool:
+    """Whether it is meant as one, unlike the other TOML files of a project."""
+    return re.search(rb"(?m)uhaverify\.proof/|^\s*expect\s*=|\0", read_bytes(path)) is not None
 
 
 class ProofFile:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import ClassVar, NamedTuple, Self
 
+from uhaverify.displayed import Displayed
 from uhaverify.errors import shortened
 
 Word = tuple[str, ...]
@@ -33,11 +34,12 @@ class Readout(StrEnum):
 
 
 class Source(NamedTuple):
-    """The text that a model was read from. `syntax` is "ltl", "brasp" or "json"."""
+    """The text that a model was read from, and the old and new names of renamed symbols."""
 
     name: str
     syntax: str
     text: str
+    rename: tuple[tuple[str, str], ...] = ()
 
 
 class Margin(NamedTuple):
@@ -50,7 +52,7 @@ class Margin(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Model(ABC):
+class Model(Displayed, ABC):
     """A recogniser of words over `alphabet`. Only an automaton has no `readout`.
 
     `inferred` is set when nothing declared the alphabet: it is then the symbols mentioned and

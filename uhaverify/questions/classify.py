@@ -5,10 +5,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import starmap
 from typing import Any, NamedTuple
 
-from uhaverify.batches import Outcome, outcomes
+from uhaverify.batches import Outcome
+from uhaverify.cluster import outcomes_anywhere
+from uhaverify.displayed import Displayed
 from uhaverify.errors import InputError, InternalError, LimitError
+from uhaverify.formats.builtin import expanded
 from uhaverify.languages.classes import Certificate, counter, mirrored_cycle, stutter
 from uhaverify.languages.confusion import Pair
 from uhaverify.languages.targets import Language
@@ -17,6 +21,7 @@ from uhaverify.models.attention import Side
 from uhaverify.models.base import Model
 from uhaverify.models.monoid import Monoid
 from uhaverify.processes import DEFAULT_TIMEOUT
+from uhaverify.questions.carried import carrying
 from uhaverify.questions.inputs import Alphabet, ModelLike, load
 from uhaverify.translations.partial_order import Cycle, cycle
 
@@ -42,7 +47,7 @@ class Depth(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Classification:
+class Classification(Displayed):
     """An answer is None if it was not reached; `error` then says why, unless it is `monoid`.
 
     Each class that the language is not in has one of the `certificates`, and two words that any
@@ -78,11 +83,11 @@ def classify(model: ModelLike, **options: Any) -> Classification:
 def classify_each(models: Iterable[ModelLike], **options: Any) -> Iterator[Classification]:
     """One row for each model, in order. A model that fails has an `error`, and stops no other.
 
-    The keywords are `depth`, `layers`, `monoid_cap`, `jobs`, `alphabet`, `readout`, `plus` and
-    `timeout`, as on the command line.
+    The keywords are `depth`, `layers`, `monoid_cap`, `jobs`, `scheduler`, `alphabet`, `readout`,
+    `plus` and `timeout`, as on the command line.
     """
-    given = list(models)
-    return map(_row, given, _outcomes(given, **options))
+    given: list[ModelLike] = expanded(models)
+    return starmap(_row, zip(given, _outcomes(given, **options), strict=True))
 
 
 def _outcomes(
@@ -92,14 +97,18 @@ def _outcomes(
     layers: int = 2,
     monoid_cap: int = MONOID_CAP,
     jobs: int | None = None,
+    scheduler: str | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     **reading: Alphabet,
 ) -> Iterator[Outcome[Classification]]:
     if not 0 <= layers <= MAX_LAYERS:
         raise InputError(f"--layers must be from 0 to {MAX_LAYERS:,}, not {layers}")
     loaded: Callable[..., Model] = partial(load, **reading)  # type: ignore[arg-type]
-    work = [partial(_rows, loaded, model, depth, layers, monoid_cap) for model in models]
-    return outcomes(work, timeout, jobs)
+    work = [
+        carrying(partial(_rows, loaded, model, depth, layers, monoid_cap), [model], scheduler)
+        for model in models
+    ]
+    return outcomes_anywhere(work, timeout, jobs, scheduler)
 
 
 def _name(model: ModelLike) -> str:

@@ -1,7 +1,7 @@
 """`equiv`, `subset`, `empty` and `separate`."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple, TypedDict, Unpack
 
@@ -9,13 +9,15 @@ from uhaverify.encode.machine import machine
 from uhaverify.errors import InputError, LimitError
 from uhaverify.formats import aiger
 from uhaverify.formats.files import FilePath, write_text
+from uhaverify.formats.renaming import show_renaming
 from uhaverify.models.attention import Side
 from uhaverify.models.base import Model
 from uhaverify.processes import DEFAULT_TIMEOUT, supervised
 from uhaverify.queries.machine import one_way
+from uhaverify.questions import saved
 from uhaverify.questions.beyond import OUT_OF_TIME, beyond_leftmost
 from uhaverify.questions.decide import Engine, decide, smt_script
-from uhaverify.questions.inputs import Alphabet, ModelLike, check_outputs, one_of
+from uhaverify.questions.inputs import Alphabet, ModelLike, Renaming, check_outputs, one_of
 from uhaverify.questions.question import Kind, Question, attending
 from uhaverify.questions.results import Result, Separation, Subject, Verdict
 
@@ -29,6 +31,7 @@ class Options(TypedDict, total=False):
     alphabet: Alphabet
     readout: str | None
     plus: str | None
+    rename: Renaming
     max_len: int | None
     min_len: int
     assuming: ModelLike | None
@@ -38,6 +41,7 @@ class Options(TypedDict, total=False):
     timeout: float
     shortest: bool
     certificate: FilePath | None
+    save_proof: FilePath | None
     emit_smt: FilePath | None
     emit_aiger: FilePath | None
     progress: Callable[[Result], object] | None
@@ -82,6 +86,7 @@ def ask(
     shortest: bool = False,
     beyond: bool = False,
     certificate: FilePath | None = None,
+    save_proof: FilePath | None = None,
     emit_smt: FilePath | None = None,
     emit_aiger: FilePath | None = None,
     progress: Callable[[Result], object] | None = None,
@@ -90,7 +95,12 @@ def ask(
     question, chosen = Question(kind, models, **scope), one_of(Engine, engine)
     if question.max_len is None and (chosen is Engine.SMT or emit_smt is not None):
         raise InputError(f"{'--engine smt' if emit_smt is None else '--emit-smt'} needs --max-len")
-    check_outputs([certificate, emit_smt, emit_aiger], [*models, question.assuming])
+    check_outputs([certificate, emit_smt, emit_aiger, save_proof], [*models, question.assuming])
+    if save_proof is not None:
+        evidence = {"models": models, "engine": engine, "certificate": certificate}
+        if isinstance(question.rename, Mapping):
+            evidence["rename"] = show_renaming(question.rename.items())
+        asked = saved.saved_question(save_proof, kind, scope | evidence)
 
     def work() -> Iterator[Result | _File]:
         loaded = question.loaded()
@@ -135,6 +145,9 @@ def ask(
             result = replace(result, reason=str(error))
     for path, content in files.items():
         write_text(path, content)
+    if save_proof is not None and result.verdict is not Verdict.UNKNOWN:
+        word = result.counterexample if result.shortest else None
+        saved.save_proof(save_proof, asked, expect=result.verdict, counterexample=word)
     return result
 
 

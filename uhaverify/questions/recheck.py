@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from uhaverify.displayed import Displayed
 from uhaverify.encode.machine import machine
 from uhaverify.errors import InputError, LimitError, shortened
 from uhaverify.formats import certificate as certificates
@@ -23,7 +24,7 @@ _ANSWERS = [Verdict.PROVED.value, Verdict.BOUNDED.value, Verdict.REFUTED.value]
 
 
 @dataclass(frozen=True)
-class Recheck:
+class Recheck(Displayed):
     """True when the evidence bears out the certificate's `verdict`; else `problem` says why not."""
 
     certificate: str
@@ -76,7 +77,8 @@ def states_the_same(first: Certificate, second: Certificate) -> bool:
     def statement(certificate: Certificate) -> object:
         models = [*certificate.models, *filter(None, [certificate.assuming])]
         texts = [(m.source.syntax, LINE_BREAK.split(m.source.text), m.readout) for m in models]
-        return texts, replace(
+        renamings = [m.source.rename for m in models]
+        return (texts, renamings), replace(
             certificate, models=(), assuming=None, counterexample=None, invariant=None
         )
 

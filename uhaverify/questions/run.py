@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
+from uhaverify.displayed import Displayed
 from uhaverify.errors import Place
 from uhaverify.formats.files import FilePath
 from uhaverify.formats.words import parse_word, read_words, show_word
@@ -15,7 +16,7 @@ from uhaverify.models.brasp import Program, picks
 from uhaverify.models.ltl import Formula
 from uhaverify.models.terms import Op
 from uhaverify.processes import DEFAULT_TIMEOUT, limited
-from uhaverify.questions.inputs import Alphabet, ModelLike, load
+from uhaverify.questions.inputs import Alphabet, ModelLike, Renaming, load
 from uhaverify.questions.question import with_output
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ class Trace(NamedTuple):
 
 
 @dataclass(frozen=True)
-class RunResult:
+class RunResult(Displayed):
     accepted: list[bool]
     words: list[Word]
     alphabet: tuple[str, ...]
@@ -54,13 +55,14 @@ def run(
     alphabet: Alphabet = None,
     readout: str | None = None,
     plus: str | None = None,
+    rename: Renaming = None,
     timeout: float = DEFAULT_TIMEOUT,
 ) -> RunResult:
     """Is each word accepted? A word is text such as "abba" or "w0 r 0", or a list of symbols."""
     given = [words] if isinstance(words, str) else list(words)
 
     def work() -> RunResult:
-        (subject,) = with_output([load(model, alphabet, readout, plus)], vector)
+        (subject,) = with_output([load(model, alphabet, readout, plus, rename)], vector)
         symbols = subject.alphabet
         texts = (word if isinstance(word, str) else show_word(word, symbols) for word in given)
         parsed = [parse_word(text, symbols, Place(f"word {k}")) for k, text in enumerate(texts, 1)]

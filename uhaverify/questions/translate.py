@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from random import Random
 
+from uhaverify.displayed import Displayed
 from uhaverify.errors import InputError, InternalError, LimitError
 from uhaverify.formats.files import FilePath, write_text
 from uhaverify.formats.load import dumps, parse, syntax_of
@@ -13,7 +14,7 @@ from uhaverify.models.base import Model, Readout, Source, Word
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.processes import DEFAULT_TIMEOUT, supervised
 from uhaverify.questions.decide import decide, smt_script
-from uhaverify.questions.inputs import Alphabet, ModelLike, check_outputs, load, one_of
+from uhaverify.questions.inputs import Alphabet, ModelLike, Renaming, check_outputs, load, one_of
 from uhaverify.questions.question import with_output
 from uhaverify.questions.results import Result, Verdict
 from uhaverify.translations.partial_order import Cycle
@@ -49,7 +50,7 @@ class Target(StrEnum):
 
 
 @dataclass(frozen=True)
-class Translation:
+class Translation(Displayed):
     """Either `model`, its `text` and the `check` against the source, or why none can exist.
 
     `certificate` is a cycle or a counter of the minimal automaton; other reasons speak of `words`.
@@ -84,6 +85,8 @@ def translate(
     alphabet: Alphabet = None,
     readout: str | None = None,
     plus: str | None = None,
+    rename: Renaming = None,
+    syntax: str | None = None,
     max_len: int | None = None,
     emit_smt: FilePath | None = None,
     timeout: float = DEFAULT_TIMEOUT,
@@ -91,6 +94,7 @@ def translate(
 ) -> Translation:
     """The same language, empty word included, as another kind of model.
 
+    For an automaton, the `syntax` of the text may be "dot" or "att".
     Raises `LimitError` if time or memory runs out before there is a checked result.
     """
     target = one_of(Target, to)
@@ -108,7 +112,7 @@ def translate(
     check_outputs([emit_smt], [model])
 
     def work() -> Iterator[Translation | Result | str]:
-        (source,) = with_output([load(model, alphabet, readout, plus)], vector)
+        (source,) = with_output([load(model, alphabet, readout, plus, rename)], vector)
         at = wanted or (Readout.START if dual else source.readout or Readout.END)
         if dual:
             outcome = dual_translation(source, target.kind, at)
@@ -116,7 +120,7 @@ def translate(
             outcome = pooling_translation(source, pooling, at)
         else:
             outcome = translation(source, target, at, leftmost)
-        built = _built(source, outcome, at if target.has_readout else None)
+        built = _built(source, outcome, at if target.has_readout else None, syntax)
         yield built
         if built.model is None:
             return
@@ -148,7 +152,9 @@ def translate(
     return replace(built, check=check) if built.exists else built
 
 
-def _built(source: Model, outcome: Model | Obstacle, readout: Readout | None) -> Translation:
+def _built(
+    source: Model, outcome: Model | Obstacle, readout: Readout | None, syntax: str | None
+) -> Translation:
     about = source.alphabet, source.inferred, readout
     if isinstance(outcome, Obstacle):
         if outcome.certificate:
@@ -158,14 +164,14 @@ def _built(source: Model, outcome: Model | Obstacle, readout: Readout | None) ->
             if len(set(map(source.accepts, words))) != 2:
                 raise InternalError(f"the source does not bear out {outcome.certificate}")
         return Translation(False, *about, **outcome._asdict())
-    text, written = as_written(outcome)
+    text, written = as_written(outcome, syntax)
     return Translation(True, *about, model=written, text=text)
 
 
-def as_written(model: Model) -> tuple[str, Model]:
+def as_written(model: Model, syntax: str | None = None) -> tuple[str, Model]:
     """Its text, and the model that a user will get by reading that."""
-    text = dumps(model)
-    return text, parse(Source("the result", syntax_of(model), text))
+    text = dumps(model, syntax)
+    return text, parse(Source("the result", syntax or syntax_of(model), text))
 
 
 def _checks(comparison: Comparison, max_len: int | None) -> Iterator[Result]:

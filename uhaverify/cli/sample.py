@@ -1,0 +1,59 @@
+"""The `sample` command."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from uhaverify.cli import options, reports
+from uhaverify.cli.exits import FAILED, OK
+from uhaverify.errors import InputError, counted
+from uhaverify.formats.files import write_text
+
+
+@click.command(epilog="Example: uhaverify sample re:'(ab)*' --alphabet a,b -n 1000 -o train.jsonl")
+@click.argument("model")
+@click.option("-n", "--count", default=100, show_default=True, help="Words, half of them accepted.")
+@click.option("--min-len", type=options.LENGTH, default=0, metavar="N", help="[default: 0]")
+@click.option("--max-len", type=options.LENGTH, metavar="N", help="[default: 20 more]")
+@click.option("--seed", default=0, show_default=True)
+@click.option("--hard", is_flag=True, help="Pairs that leftmost models cannot both get right.")
+@click.option("--layers", type=int, help="With --hard: the depth of those models.  [default: 2]")
+@click.option("--assuming", metavar="MODEL", help="Only words that this model accepts.")
+@click.option("--format", "form", type=click.Choice(["jsonl", "tsv"]), help="[default: by ending]")
+@click.option("-o", "--output", metavar="FILE", help="[default: standard output]")
+@options.reading
+@options.common
+def sample(model: str, form: str | None, output: str | None, as_json: bool, **given: Any) -> int:
+    """Write seeded, balanced, labelled words of MODEL."""
+    from uhaverify.formats import labelled
+    from uhaverify.questions.inputs import check_outputs
+    from uhaverify.questions.sample import sample
+
+    ending = Path(output or "").suffix.lower()
+    implied = {".jsonl": "jsonl", ".tsv": "tsv", ".txt": "tsv"}.get(ending)
+    form = form or implied or "jsonl"
+    if (ending in labelled.ENDINGS and form != implied) or (
+        as_json and not output and form == "tsv"
+    ):
+        raise InputError("JSON Lines go to --json or a .jsonl file, and TSV to .tsv or .txt")
+    check_outputs([output], [model, given["assuming"]])
+    result = sample(model, **given)
+    if given["hard"] and given["count"] and not result.examples:
+        reason = "a leftmost model of that many layers has the language, so no pair is hard"
+        reports.emit(as_json, {"exists": False, "reason": reason}, [f"none: {reason}"], err=True)
+        return FAILED
+    text = labelled.dumps(result.examples, result.alphabet, form == "tsv")
+    data = {"output": output, "words": len(result.examples), "alphabet": result.alphabet}
+    lines = [
+        f"wrote {counted(len(result.examples), 'word')} to {output}",
+        *reports.aligned([reports.alphabet_row(result.alphabet, result.alphabet_inferred)]),
+    ]
+    if output is None:
+        click.echo(text, nl=False)
+        if result.alphabet_inferred:
+            click.echo(lines[1], err=True)
+    else:
+        write_text(output, text)
+        reports.emit(as_json, data, lines)
+    return OK

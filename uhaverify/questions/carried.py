@@ -1,0 +1,38 @@
+"""Jobs that take their files along, for a machine that has no copy of them."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from uhaverify.errors import InputError
+from uhaverify.formats.files import only_files, read_bytes
+from uhaverify.formats.load import is_inline
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class _Carrying(Generic[T]):
+    job: Callable[[], Iterable[T]]
+    files: dict[str, bytes | InputError]
+
+    def __call__(self) -> Iterator[T]:
+        with only_files(self.files):
+            yield from self.job()
+
+
+def carrying(
+    job: Callable[[], Iterable[T]], specs: Iterable[object], scheduler: str | None
+) -> Callable[[], Iterable[T]]:
+    """`specs` are the models and other files that the job reads."""
+    if scheduler is None:
+        return job
+    files: dict[str, bytes | InputError] = {}
+    for spec in specs:
+        if isinstance(spec, os.PathLike) or (isinstance(spec, str) and not is_inline(spec)):
+            try:
+                files[os.fspath(spec)] = read_bytes(spec)
+            except InputError as error:
+                files[os.fspath(spec)] = error
+    return _Carrying(job, files)

@@ -1,0 +1,182 @@
+"""`sample`: labelled words to train and test on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from uhaverify.displayed import Displayed
+from uhaverify.errors import InputError, InternalError, counted
+from uhaverify.languages.confusion import confused_words
+from uhaverify.languages.sampling import Words, in_step
+from uhaverify.languages.views import Architecture
+from uhaverify.models.attention import Side
+from uhaverify.models.automaton import Automaton
+from uhaverify.models.base import Word
+from uhaverify.processes import DEFAULT_TIMEOUT, limited
+from uhaverify.questions.inputs import Alphabet, ModelLike, load, on_one_alphabet
+from uhaverify.translations.partial_order import Cycle, cycle
+from uhaverify.translations.translation import minimal_dfa
+
+MAX_SYMBOLS = 200_000_000
+MAX_LENGTH = 1_000_000
+USUAL_LENGTH = 20
+
+
+class Example(NamedTuple):
+    word: Word
+    label: bool
+
+
+@dataclass(frozen=True)
+class Sample(Displayed):
+    """With `hard`, neighbours form the pairs, and there are none if so many layers suffice."""
+
+    examples: list[Example]
+    alphabet: tuple[str, ...]
+    alphabet_inferred: bool
+
+    def __iter__(self) -> Iterator[Example]:
+        return iter(self.examples)
+
+
+def sample(
+    model: ModelLike,
+    count: int = 100,
+    *,
+    min_len: int = 0,
+    max_len: int | None = None,
+    seed: int = 0,
+    hard: bool = False,
+    layers: int | None = None,
+    assuming: ModelLike | None = None,
+    alphabet: Alphabet = None,
+    readout: str | None = None,
+    plus: str | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+) -> Sample:
+    """As many accepted words as rejected ones, drawn with replacement.
+
+    With `hard`, pairs that every leftmost model of `layers` layers (2 by default) answers alike.
+    """
+    if hard and assuming is not None:
+        raise InputError("--hard does not go with --assuming")
+    if layers is not None and not hard:
+        raise InputError("--layers goes with --hard only")
+    depth = 2 if layers is None else layers
+    if min(count, min_len, seed, depth) < 0 or (max_len is not None and max_len < min_len):
+        raise InputError("no number may be negative, and --max-len must be at least --min-len")
+    _check_size(count, max(min_len, max_len or 0, depth))
+
+    def work() -> Sample:
+        specs = [model] if assuming is None else [model, assuming]
+        models = on_one_alphabet([load(spec, alphabet, readout, plus) for spec in specs])
+        automata, rng = list(map(minimal_dfa, models)), np.random.default_rng(seed)
+        if hard:
+            examples = _hard(automata[0], depth, count, min_len, max_len, rng)
+        else:
+            longest = min_len + USUAL_LENGTH if max_len is None else max_len
+            examples = _balanced(automata, count, min_len, longest, rng)
+        return Sample(examples, models[0].alphabet, models[0].inferred)
+
+    return limited(work, timeout)
+
+
+def _check_size(count: int, length: int) -> None:
+    if length > MAX_LENGTH or count * (length + USUAL_LENGTH) > MAX_SYMBOLS:
+        limits = f"{MAX_LENGTH:,} symbols in a word and {MAX_SYMBOLS:,} in all"
+        raise InputError(f"this sample is too large; the limits are {limits}")
+
+
+def _balanced(
+    automata: list[Automaton], count: int, shortest: int, longest: int, rng: np.random.Generator
+) -> list[Example]:
+    table, accepts = in_step(*((x, x.start) for x in automata))
+    assumed = accepts[:, 1:].all(axis=1)
+    goals = (np.flatnonzero(assumed & (accepts[:, 0] == label)).tolist() for label in (False, True))
+    kinds = [Words(automata[0].alphabet, table, 0, each, longest) for each in goals]
+    possible = [words.lengths(shortest) for words in kinds]
+    for answer, lengths in zip(("rejects", "accepts"), possible, strict=True):
+        if not lengths:
+            raise InputError(
+                f"the model {answer} no word of {shortest} to {longest} symbols to draw"
+            )
+    # Where both labels can have the same lengths they do, so that length gives nothing away.
+    shared = sorted(possible[0] & possible[1])
+    common = rng.choice(shared, (count + 1) // 2) if shared else None
+    examples = []
+    for label, words in zip((False, True), kinds, strict=True):
+        size = (count + label) // 2
+        drawn = rng.choice(sorted(possible[label]), size) if common is None else common[:size]
+        examples += [Example(word, label) for word in words.drawn(drawn.tolist(), rng)]
+    return [examples[k] for k in rng.permutation(count)]
+
+
+def _hard(
+    automaton: Automaton,
+    layers: int,
+    count: int,
+    shortest: int,
+    longest: int | None,
+    rng: np.random.Generator,
+) -> list[Example]:
+    if certificate := cycle(automaton):
+        pairs = _varied(automaton, certificate, layers, (count + 1) // 2, shortest, longest, rng)
+    elif pair := confused_words(automaton, Architecture((Side.LEFTMOST,)), layers):
+        sizes = sorted(map(len, pair))
+        if sizes[0] < shortest or sizes[1] > (sizes[1] if longest is None else longest):
+            raise InputError(f"the one pair that is known has lengths {sizes[0]} and {sizes[1]}")
+        pairs = [pair]
+    else:
+        return []
+    examples = [Example(word, automaton.accepts(word)) for pair in pairs for word in pair]
+    if any(a.label == b.label for a, b in zip(examples[::2], examples[1::2], strict=True)):
+        raise InternalError(f"the language does not bear out {certificate}")
+    return examples
+
+
+def _varied(
+    automaton: Automaton,
+    certificate: Cycle,
+    layers: int,
+    count: int,
+    shortest: int,
+    longest: int | None,
+    rng: np.random.Generator,
+) -> list[tuple[Word, Word]]:
+    """Any word to the cycle's state will do as u, any that tells its states apart as z, and
+    any number of rounds from `layers` on."""
+    u, v, w, z = certificate
+    step = len(v + w)
+    least = len(u + z) + layers * step
+    longest = max(least, shortest) + len(v) + step + USUAL_LENGTH if longest is None else longest
+    _check_size(2 * count, longest)
+    room = longest - len(v)  # For the shorter word.
+    if least + -(-max(0, shortest - least) // step) * step > room:
+        needed = f"{least} and {least + len(v)} symbols, or more by steps of {step}"
+        raise InputError(f"a pair for {counted(layers, 'layer')} has {needed}")
+    p = automaton.after(automaton.start, u)
+    table, accepts = in_step((automaton, p), (automaton, automaton.after(p, v)))
+    telling = np.flatnonzero(accepts[:, 0] != accepts[:, 1]).tolist()
+    ends = (
+        Words(automaton.alphabet, np.array(automaton.next), automaton.start, [p], room),
+        Words(automaton.alphabet, table, 0, telling, room),
+    )
+    spare = (room - least) // 2
+    options = [
+        sorted(n for n in words.lengths(0) if n <= len(part) + spare)
+        for words, part in zip(ends, (u, z), strict=True)
+    ]
+    heads, tails = (
+        words.drawn(rng.choice(sizes, count).tolist(), rng)
+        for words, sizes in zip(ends, options, strict=True)
+    )
+    pairs = []
+    for drawn in zip(heads, tails, strict=True):
+        for head, tail in (drawn, (u, z)):  # A narrow range of lengths may have no room for these.
+            fewest = max(layers, -((len(head + tail) - shortest) // step))
+            if fewest <= (most := (room - len(head + tail)) // step):
+                pairs.append(Cycle(head, v, w, tail).confused(int(rng.integers(fewest, most + 1))))
+                break
+    return pairs
