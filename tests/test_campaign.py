@@ -17,7 +17,10 @@ def test_the_judges_agree(first):
         problem, tally = tried(seed)
         assert problem is None, seed
         total += tally
-    assert total.keys() >= (ALWAYS | IN_TURN).keys() - {"abc"} and min(total["proved"], total["refuted"]) > 20
+    assert (
+        total.keys() >= (ALWAYS | IN_TURN).keys() - {"abc"}
+        and min(total["proved"], total["refuted"]) > 20
+    )
 
 
 def test_a_wrong_encoding_is_caught_and_shrunk_into_a_proof(mutate, monkeypatch, tmp_path):

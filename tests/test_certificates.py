@@ -6,13 +6,15 @@ from random import Random
 
 import pytest
 
+import oracle
 from samples import AB, KINDS, sample
-from uhaverify import InputError, empty, equiv, load, recheck, separate
+from uhaverify import InputError, dumps, empty, equiv, load, recheck, separate
 from uhaverify.encode.machine import machine
 from uhaverify.engines import portfolio
 from uhaverify.engines.sat import Solver
 from uhaverify.models.base import Readout
 from uhaverify.models.comparison import Comparison, Relation
+from uhaverify.models.minimise import minimise
 from uhaverify.models.random_models import random_transformer
 from uhaverify.queries.evidence import InvalidEvidence, verify
 from uhaverify.queries.machine import one_way
@@ -133,3 +135,37 @@ def test_no_evidence_proves_a_false_statement(seed):
         for forged in (proof, replace(proof, lemmas=lemmas), Proved(clauses=clauses)):
             with pytest.raises(InvalidEvidence):
                 verify(false, forged, Solver)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_automata_alone_are_decided_on_their_tables(seed, tmp_path):
+    first, other, assumed = (sample("dfa", 3 * seed + k) for k in range(3))
+    second = minimise(first) if seed % 2 else other
+    columns = tuple(row[::-1] for row in second.next)
+    second = second.changed(alphabet=second.alphabet[::-1], next=columns)
+    options = {"assuming": assumed, "min_len": seed % 3, "certificate": tmp_path / "c.json"}
+    result = equiv(first, second, **options)
+    words = (w for w in oracle.words(first.alphabet, 9) if assumed.accepts(w))
+    wrong = [len(w) for w in words if len(w) >= seed % 3 and first.accepts(w) != second.accepts(w)]
+    assert result.engine == "product" and recheck(tmp_path / "c.json")
+    assert (result.counterexample is None) == (not wrong)
+    if wrong:
+        assert len(result.counterexample) == min(wrong)
+        return
+    data = json.loads((tmp_path / "c.json").read_text())
+    tuples, model = data["invariant"]["tuples"], data["models"][1]
+    complement = second.changed(accepting=frozenset(range(len(columns))) - second.accepting)
+    for forged in (
+        {"invariant": data["invariant"] | {"tuples": [[99]]}},
+        {"invariant": data["invariant"] | {"tuples": [*tuples[:-1], [99]]}},
+        {"models": [data["models"][0], model | {"text": dumps(complement)}]},
+        {"models": [data["models"][0], model | {"syntax": "re", "text": "a"}]},
+    ):
+        (tmp_path / "c.json").write_text(json.dumps(data | forged))
+        assert not recheck(tmp_path / "c.json")
+
+
+def test_a_name_cannot_say_other_than_its_text(tmp_path):
+    equiv("ltl:P a", "ltl:P(a & !P a)", certificate=(path := tmp_path / "c.json"))
+    path.write_text(path.read_text().replace('"ltl:P a"', '"ltl:P b"'))
+    assert "name" in recheck(path).problem

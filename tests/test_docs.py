@@ -17,7 +17,10 @@ def pages_with(text):
 
 
 @pages_with("```console")
-def test_commands_print_what_is_shown(page, cli):
+def test_commands_print_what_is_shown(page, cli, monkeypatch):
+    # On a busy machine these extras could be left out.
+    monkeypatch.setattr("uhaverify.questions.beyond._PROCESSOR_SECONDS", 30)
+    monkeypatch.setattr("uhaverify.questions.margin._QUICK_SECONDS", 30)
     for block in re.findall(r"```console\n(.*?)```", page.read_text(), re.DOTALL):
         for example in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
             command, shown = example.split("\n", 1)

@@ -1,4 +1,4 @@
-"""A full disk, a closed pipe, little memory and Ctrl-C: no verdict, no half file, no stray process."""
+"""A full disk, a closed pipe, little memory, Ctrl-C: no verdict, half file or stray process."""
 
 import os
 import resource

@@ -19,11 +19,11 @@ from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Source
 from uhaverify.models.minimise import minimise
 from uhaverify.models.random_descriptions import random_r_expression, random_regex
+from uhaverify.models.subsets import regex_to_dfa
 from uhaverify.queries.circuit import Circuit
 from uhaverify.translations.dfa_to_regex import dfa_to_regex, pofa_to_regex
 from uhaverify.translations.mirror import mirror
 from uhaverify.translations.partial_order import partial_order
-from uhaverify.translations.regex_to_dfa import regex_to_dfa
 
 AB, ABC = ("a", "b"), ("a", "b", "c")
 
@@ -255,3 +255,13 @@ def test_large_translations_are_refused():
         pofa_to_regex(partial_order(minimal(read(".{200}", AB))))
     with pytest.raises(LimitError, match="100,000"):
         dfa_to_regex(minimal(read(".*a.{7}", AB)))
+
+
+def test_large_expressions_are_compared_as_automata(tmp_path):
+    rng = Random(0)
+    words = ["".join(rng.choices("abc", k=9)) for _ in range(200)]
+    every, fewer = (f"re:{'|'.join(some)}" for some in (words, words[1:]))
+    assert uhaverify.subset(fewer, every, certificate=tmp_path / "c.json").engine == "product"
+    assert uhaverify.recheck(tmp_path / "c.json").verdict == "proved"
+    assert uhaverify.recheck(tmp_path / "c.json")
+    assert uhaverify.equiv(every, fewer).counterexample == tuple(words[0])

@@ -15,6 +15,7 @@ import time
 import traceback
 from collections.abc import Callable, Container, Generator, Iterable, Iterator
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from threading import Lock
 from typing import BinaryIO, Generic, NoReturn, Self, TypeVar
@@ -37,10 +38,19 @@ _NICENESS = 8
 _LOWEST_PRIORITY = 19
 
 _FORKING = Lock()
-"""A child of another thread would inherit a new pipe, and hold it open."""
+"""A child of another thread would inherit a new pipe, or the lock of an unfinished import."""
 
 _pipe: BinaryIO | None = None
 """In a worker, its pipe to the parent."""
+
+
+_LIBRARIES = ("lark", "z3")
+_wanted: list[str] = []
+"""What the last job had to import. Loading it here before the next spares all later ones."""
+
+
+class _Imported(list[str]):
+    pass
 
 
 class Workers(Generic[T]):
@@ -147,12 +157,26 @@ def supervised(job: Callable[[], Iterable[T]], timeout: float) -> Iterator[T]:
     """The messages of `job`, then `LimitError` if time or memory ran out before its end."""
     check_timeout(timeout)
     deadline = time.monotonic() + timeout
-    with Workers[T]() as group:
-        group.start(job, timeout)
+    with _FORKING:
+        while _wanted:
+            import_module(_wanted.pop())
+
+    def reporting() -> Iterator[T | _Imported]:
+        before = set(sys.modules)
+        yield from job()
+        new = sys.modules.keys() - before
+        yield _Imported(x for x in new if x.startswith(f"{__package__}.") or x in _LIBRARIES)
+
+    with Workers[T | _Imported]() as group:
+        group.start(reporting, timeout)
         while group:
             if time.monotonic() >= deadline:
                 raise out_of_time(timeout)
-            yield from group.receive(deadline - time.monotonic())
+            for message in group.receive(deadline - time.monotonic()):
+                if isinstance(message, _Imported):
+                    _wanted.extend(message)
+                else:
+                    yield message
 
 
 def limited(work: Callable[[], T], timeout: float) -> T:

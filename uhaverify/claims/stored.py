@@ -86,7 +86,9 @@ def each_proof(
         carrying(partial(once, partial(_rerun, file, timeout)), _reads(file), scheduler)
         for file in files
     ]
-    for file, outcome in zip(files, outcomes_anywhere(work, backstop(timeout), jobs, scheduler), strict=True):
+    for file, outcome in zip(
+        files, outcomes_anywhere(work, backstop(timeout), jobs, scheduler), strict=True
+    ):
         if isinstance(error := outcome.error, InputError):
             if error.place and not is_inline(error.place.name):
                 raise error

@@ -8,14 +8,20 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from uhaverify.engines import backward, bdd, bmc, induction, pdr, reachability, simulation
+from uhaverify.engines import backward, bdd, bmc, induction, pdr, product, reachability, simulation
 from uhaverify.engines.sat import Solver
 from uhaverify.engines.simulation import Samples
 from uhaverify.errors import InternalError, LimitError
 from uhaverify.processes import Workers, slow_down_after
 from uhaverify.queries.circuit import FALSE, Query
-from uhaverify.queries.evidence import InvalidEvidence, verified_reduction, verify_invariant
+from uhaverify.queries.evidence import (
+    InvalidEvidence,
+    verified_reduction,
+    verify_invariant,
+    verify_tuples,
+)
 from uhaverify.queries.machine import Machine, one_way
+from uhaverify.queries.tables import Product
 from uhaverify.queries.verdicts import Finding, Lemma, Proved, Refuted
 
 Engine = Callable[[Machine], Iterable[Finding]]
@@ -73,6 +79,14 @@ def findings(query: Query) -> Iterator[Report]:
     yield from _Race(reduction or _Reduction(query), bool(words)).run(
         None if reduction else samples
     )
+
+
+def table_findings(query: Product) -> Iterator[Report]:
+    for finding in product.check(query):
+        if isinstance(finding, Proved):
+            with _trusting_nothing():
+                verify_tuples(query, finding.tuples)
+        yield "product", finding
 
 
 @dataclass(frozen=True)

@@ -61,6 +61,7 @@ def dumps(certificate: Certificate) -> str:
                 "clauses": json.dumps(proof.clauses),
                 "diagram": json.dumps(proof.diagram),
                 "states": json.dumps([state.hex() for state in proof.states]),
+                "tuples": json.dumps(proof.tuples),
             }
         )
     return object_text({key: members[key] for key in _KEYS}) + "\n"
@@ -102,7 +103,7 @@ def _model(value: JsonValue) -> StoredModel:
 
 
 def _proof(value: JsonValue) -> Proved:
-    value.only("lemmas", "clauses", "diagram", "states")
+    value.only("lemmas", "clauses", "diagram", "states", "tuples")
     lemmas = (lemma.only("clauses", "equal") for lemma in value["lemmas"].elements())
     try:
         states = tuple(bytes.fromhex(state.string()) for state in value["states"].elements())
@@ -116,6 +117,7 @@ def _proof(value: JsonValue) -> Proved:
         _rows(value["clauses"]),
         tuple((a, b, c) for a, b, c in _rows(value["diagram"], 3)),
         states,
+        _rows(value["tuples"]) if value.get("tuples") else (),
     )
 
 

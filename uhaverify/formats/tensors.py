@@ -6,23 +6,22 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import ml_dtypes
 import numpy as np
 import safetensors
 import safetensors.numpy
 
 from uhaverify.errors import InputError, Place
 from uhaverify.formats.files import FilePath, read_bytes
-from uhaverify.models.precision import Doubles, Numbers, quietly
+from uhaverify.models.precision import Doubles, Numbers, float_type, quietly
 
 PICKLE_ENDINGS = (".pt", ".pth", ".bin", ".ckpt", ".pkl")
 
 _TYPES = {
-    "F64": np.dtype("<f8"),
-    "F32": np.dtype("<f4"),
-    "F16": np.dtype("<f2"),
-    "BF16": np.dtype(ml_dtypes.bfloat16),
-    "F8_E5M2": np.dtype(ml_dtypes.float8_e5m2),
+    "F64": "float64",
+    "F32": "float32",
+    "F16": "float16",
+    "BF16": "bfloat16",
+    "F8_E5M2": "float8_e5m2",
 }
 _PICKLE_STARTS = (b"PK\x03\x04", b"\x80\x02")
 _PICKLE_ADVICE = (
@@ -55,7 +54,7 @@ def read_tensors(path: FilePath) -> TensorFile:
     tensors = {name: _doubles(name, entries[name], place) for name in sorted(entries)}
     # The library has checked the header, but gives the metadata only of a file that it can map.
     header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
-    formats = {_TYPES[entry["dtype"]].name for entry in entries.values()}
+    formats = {_TYPES[entry["dtype"]] for entry in entries.values()}
     return TensorFile(tensors, formats, header.get("__metadata__") or {})
 
 
@@ -70,7 +69,7 @@ def _doubles(name: str, entry: Mapping[str, Any], place: Place) -> Doubles:
     if entry["dtype"] not in _TYPES:
         cause = f"has the type {entry['dtype']}; weights are one of {', '.join(_TYPES)}"
         raise InputError(f"the tensor {name} {cause}", place)
-    numbers = np.frombuffer(entry["data"], _TYPES[entry["dtype"]]).astype(np.float64)
+    numbers = np.frombuffer(entry["data"], float_type(_TYPES[entry["dtype"]])).astype(np.float64)
     if not np.isfinite(numbers).all():
         found = "NaN" if np.isnan(numbers).any() else "an infinity"
         raise InputError(f"the tensor {name} holds {found}", place)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cache, reduce
 from importlib import import_module
 from typing import Any, ClassVar
 
@@ -22,6 +22,12 @@ FLOAT_FORMATS = {"float32": (8, 24), "float16": (5, 11), "bfloat16": (8, 8), "fl
 
 quietly = np.errstate(all="ignore")
 """Overflow and NaN are results like any other."""
+
+
+@cache
+def float_type(name: str) -> Any:
+    """ml_dtypes takes long to load, so only the formats that numpy lacks ask for it."""
+    return getattr(np, name, None) or getattr(import_module("ml_dtypes"), name)
 
 
 @dataclass(frozen=True)
@@ -104,10 +110,6 @@ class Float:
     def __str__(self) -> str:
         return self.format
 
-    @cached_property
-    def _storage(self) -> Any:
-        return getattr(np, self.format, None) or getattr(import_module("ml_dtypes"), self.format)
-
     def real(self, numbers: Numbers) -> Doubles:
         return np.asarray(numbers, np.float64)
 
@@ -143,7 +145,7 @@ class Float:
         return np.unique(scores, return_inverse=True)[1].reshape(scores.shape)
 
     def _round(self, numbers: Numbers) -> Numbers:
-        return numbers.astype(self._storage, copy=False).astype(np.float32, copy=False)
+        return numbers.astype(float_type(self.format), copy=False).astype(np.float32, copy=False)
 
 
 Precision = Fixed | Float

@@ -7,6 +7,7 @@ from uhaverify.queries import cnf
 from uhaverify.queries.circuit import FALSE, FORWARD, INPUT, Clause, Copy, Query, equality, trimmed
 from uhaverify.queries.cnf import Cnf, Frame
 from uhaverify.queries.machine import Machine, one_way, unrolling
+from uhaverify.queries.tables import Product, States
 from uhaverify.queries.verdicts import Lemma, Proved
 
 
@@ -42,6 +43,22 @@ def verify_invariant(rest: Query, proof: Proved, new_solver: Callable[[], Cnf]) 
         _verify_states(one_way(rest), proof.states)
     elif rest.bad != FALSE or proof.clauses or proof.diagram:
         _verify_formula(one_way(rest), proof, new_solver())
+
+
+def verify_tuples(product: Product | None, tuples: Iterable[States]) -> None:
+    """Going from the start, so that an entry that is no tuple of states does no harm."""
+    if product is None:
+        raise InvalidEvidence("tuples of states prove nothing of models that are not automata")
+    unvisited, pending = set(tuples), [product.start]
+    inside = frozenset(unvisited)
+    while pending:
+        if (states := pending.pop()) in unvisited:
+            unvisited.remove(states)
+            if product.is_bad(states):
+                raise InvalidEvidence("the tuples include a bad one")
+            pending += product.successors(states)
+        elif states not in inside:
+            raise InvalidEvidence("a word leads out of the tuples")
 
 
 def verify_bound(query: Query, bound: int, solver: Cnf) -> None:

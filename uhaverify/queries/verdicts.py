@@ -39,12 +39,15 @@ class Proved:
     any, and otherwise where both `clauses` and `diagram` hold. A diagram's entries are a latch
     and what follows if it is false and if it is true: 0, 1, or an earlier entry counted from 2.
     The last entry is the root.
+
+    For automata alone, the proof may instead be the `tuples` of states that they reach together.
     """
 
     lemmas: tuple[Lemma, ...] = ()
     clauses: tuple[Clause, ...] = ()
     diagram: tuple[tuple[int, int, int], ...] = ()
     states: tuple[bytes, ...] = ()
+    tuples: tuple[tuple[int, ...], ...] = ()
 
 
 Finding = Bounded | Refuted | Proved

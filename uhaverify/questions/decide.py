@@ -8,7 +8,8 @@ from enum import StrEnum
 from math import inf
 
 from uhaverify.encode.machine import machine
-from uhaverify.engines.portfolio import Report, findings
+from uhaverify.encode.tables import product
+from uhaverify.engines.portfolio import Report, findings, table_findings
 from uhaverify.errors import InternalError, LimitError
 from uhaverify.models.base import Word
 from uhaverify.models.comparison import Comparison
@@ -81,6 +82,8 @@ def _reports(
         if isinstance(finding, Refuted):
             yield "smt", Bounded(len(finding.word) - 1)
         return
+    if tables := product(comparison):
+        yield from table_findings(tables)
     yield from (("enumeration", finding) for finding in short_words(comparison))
     try:
         query = machine(comparison)

@@ -7,16 +7,17 @@ from typing import Any
 
 from uhaverify.displayed import Displayed
 from uhaverify.encode.machine import machine
+from uhaverify.encode.tables import product
 from uhaverify.errors import InputError, LimitError, shortened
 from uhaverify.formats import certificate as certificates
 from uhaverify.formats.certificate import Certificate, StoredModel
 from uhaverify.formats.files import LINE_BREAK, FilePath, read_text
-from uhaverify.formats.load import dumps, parse, syntax_of
+from uhaverify.formats.load import dumps, is_inline, parse, syntax_of
 from uhaverify.models.base import Model, Source
 from uhaverify.models.comparison import Comparison
 from uhaverify.processes import DEFAULT_TIMEOUT, limited
 from uhaverify.queries.cnf import Cnf
-from uhaverify.queries.evidence import InvalidEvidence, verify, verify_bound
+from uhaverify.queries.evidence import InvalidEvidence, verify, verify_bound, verify_tuples
 from uhaverify.questions.question import Kind, Question
 from uhaverify.questions.results import Result, Verdict
 
@@ -112,6 +113,9 @@ def rechecked(name: str, certificate: Certificate) -> Recheck:
 
 def stated_question(certificate: Certificate) -> Question:
     def model(stored: StoredModel) -> Model:
+        name, _, text, *_ = stored.source
+        if is_inline(name) and name.partition(":")[2] != text:
+            raise InvalidEvidence(f"the text of {shortened(name)} is not what its name says")
         return parse(stored.source, certificate.alphabet, stored.readout)
 
     return Question(
@@ -132,6 +136,8 @@ def _verify(comparison: Comparison, certificate: Certificate) -> None:
     if certificate.verdict == Verdict.REFUTED:
         if word is None or not comparison.is_counterexample(word, max_len):
             raise InvalidEvidence("the stored word is no counterexample")
+    elif certificate.invariant is not None and certificate.invariant.tuples:
+        verify_tuples(product(comparison), certificate.invariant.tuples)
     elif certificate.invariant is not None:
         verify(machine(comparison), certificate.invariant, _Z3)
     elif certificate.verdict == Verdict.BOUNDED and max_len is not None:

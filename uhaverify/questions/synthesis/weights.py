@@ -77,7 +77,7 @@ def all_weights(
 def any_tables(target: Target, architecture: Architecture, sizes: Sizes) -> Iterator[str]:
     """The reason why there is no model, if even arbitrary tables of its activations fail."""
     if sizes.bits == 1 and any(map(target.label, target.words())):
-        yield f"one bit holds no positive number, so every model rejects every word"
+        yield "one bit holds no positive number, so every model rejects every word"
     most = 2 * _FIRST_WORDS
     while sizes.layers is not None and most <= _MAX_TABLE_WORDS:
         labels = {word: bool(target.label(word)) for word in islice(target.words(), most)}

@@ -5,14 +5,14 @@ from operator import or_
 import numpy as np
 
 from uhaverify.models.automaton import Automaton
-from uhaverify.models.exploration import Rows, explore
+from uhaverify.models.exploration import MAX_STATES, Rows, explore
 from uhaverify.models.positions import Positions
 from uhaverify.models.regex import Regex, matches
 
 _ACCEPTING = 1
 
 
-def regex_to_dfa(model: Regex) -> Automaton:
+def regex_to_dfa(model: Regex, most: int = MAX_STATES) -> Automaton:
     """A state has one bit for acceptance, then one for each position that may match next."""
     positions = Positions(model, backwards=True)
     bits = [2 << k for k in range(len(positions.letters))]
@@ -40,5 +40,5 @@ def regex_to_dfa(model: Regex) -> Automaton:
         targets = [after(state & mask) for state in states for mask in fitting]
         return as_bytes(targets).reshape(len(rows), len(fitting), width)
 
-    rows, table = explore(as_bytes([start]), step)
+    rows, table = explore(as_bytes([start]), step, most)
     return Automaton.from_lists(model.alphabet, table.tolist(), (rows[:, 0] & _ACCEPTING).tolist())

@@ -1,0 +1,50 @@
+"""Automata as they are: a circuit would only make them larger."""
+
+from uhaverify.errors import LimitError
+from uhaverify.models.automaton import Automaton
+from uhaverify.models.base import Model
+from uhaverify.models.comparison import Comparison
+from uhaverify.models.regex import Regex
+from uhaverify.queries.tables import Product, Table
+
+_LARGE_EXPRESSION = 2000
+"""Symbols and operators. A circuit has a latch for each symbol, and is slow with so many."""
+
+_MAX_SUBSETS = 100_000
+
+
+def product(comparison: Comparison) -> Product | None:
+    """None unless every model is an automaton, or an expression that is best made one."""
+    models = list(filter(None, (*comparison.models, comparison.assuming)))
+    if not all(isinstance(model, Automaton | Regex) for model in models):
+        return None
+    sizes = [model.size for model in models if isinstance(model, Regex)]
+    if sizes and max(sizes) < _LARGE_EXPRESSION:
+        return None
+    try:
+        automata = list(map(_automaton, models))
+    except LimitError:
+        return None
+    tables = []
+    for model in automata:
+        columns = list(map(model.alphabet.index, comparison.alphabet))
+        rows = [[row[k] for k in columns] for row in model.next]
+        tables.append(Table(rows, model.start, model.accepting))
+    if least := comparison.min_len:
+        rows = [[min(length + 1, least)] * len(comparison.alphabet) for length in range(least + 1)]
+        tables.append(Table(rows, 0, {least}))
+    count = len(comparison.models)
+
+    def fails(answers: list[bool]) -> bool:
+        return comparison.relation.fails(*answers[:count]) and all(answers[count:])
+
+    return Product(tuple(tables), fails)
+
+
+def _automaton(model: Model) -> Automaton:
+    if isinstance(model, Automaton):
+        return model
+    from uhaverify.models.subsets import regex_to_dfa  # numpy is slow to load.
+
+    assert isinstance(model, Regex)
+    return regex_to_dfa(model, _MAX_SUBSETS)
