@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import harness
+from cactus import plot_cactus
 from cases import Case, raced_cases
 from families import FAMILIES
 from held_out import HELD_OUT
@@ -22,7 +23,7 @@ def parse_options(arguments: Sequence[str] | None) -> Namespace:
     option = parser.add_argument
     option("--tools", nargs="*", choices=TOOLS, default=TOOLS, help="none: only write --keep")
     option("--held-out", action="store_true", help="add the families that were not tuned on")
-    option("--plot", type=Path, metavar="FILE", help="draw a cactus plot; needs matplotlib")
+    option("--plot", type=Path, metavar="FILE", help="draw a cactus plot")
     return parser.parse_args(arguments)
 
 
@@ -56,8 +57,6 @@ def race(cases: Sequence[Case], tools: Sequence[str], folder: Path, cap: float) 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = parse_options(arguments)
-    if options.plot:
-        from cactus import plot_cactus  # Before the race, in case matplotlib is missing.
     families = FAMILIES + HELD_OUT if options.held_out else FAMILIES
     cases = [case for case in raced_cases(families) if options.only.search(case.name)]
     if not cases:

@@ -24,7 +24,7 @@
 (define-fun w3=a () Bool (= w3 #b0))
 (define-fun w3=b () Bool (= w3 #b1))
 
-; A is a transformer. Readout: end.
+; A is a transformer. Readout: end. Source: "examples/first-symbol.json".
 
 ; A number is a signed bit-vector, 2^0 times its value and just wide enough for all that it can be,
 ; so sums and products are exact. R drops the extra fraction bits and saturates to 4 bits; .raw is a
@@ -46,7 +46,7 @@
 ; Whether A accepts the word.
 (define-fun A.accepts () Bool (bvslt #b00 A.layer1.head1.c.0@end))
 
-; B is a transformer. Readout: end.
+; B is a transformer. Readout: end. Source: "examples/first-symbol.json".
 
 ; A number is a signed bit-vector, 2^0 times its value and just wide enough for all that it can be,
 ; so sums and products are exact. R drops the extra fraction bits and saturates to 4 bits; .raw is a

@@ -13,6 +13,7 @@ import oracle
 from uhaverify import (
     InputError,
     NotANumber,
+    check,
     classify,
     dumps,
     empty,
@@ -316,3 +317,27 @@ def test_a_verdict_names_its_arithmetic_and_margins(cli, checkout):
     (margins,) = result["margins"]
     assert (margins["attention"]["size"], margins["output"]["size"]) == (0.375, 0.5)
     assert "0.375 at layer 1, head 1" in cli("margin", "m.json")[1]
+
+
+@pytest.mark.parametrize("name", FLOAT_FORMATS)
+@pytest.mark.parametrize("seed", range(3))
+def test_z3_decides_each_format(name, seed):
+    model = random_trained(Random(seed), AB, 1, 1, Float(name), parts=["biases"])
+    rival = model.changed(bias=-model.bias).with_side(Side.RIGHTMOST)
+    default, smt = (equiv(model, rival, max_len=2, engine=engine) for engine in ("auto", "smt"))
+    assert (smt.verdict, len(smt.counterexample or ())) == (
+        default.verdict,
+        len(default.counterexample or ()),
+    )
+
+
+def test_a_nan_outside_the_question_changes_no_verdict(tmp_path):
+    head = {"attention": "leftmost", "mask": "j<i", "query": [[0]], "key": [[256]], "value": [[1]]}
+    embedding = {"a": [1], "b": [-1], "c": [256]}
+    data = {"alphabet": list("abc"), "embedding": embedding, "layers": [{"heads": [head]}]}
+    (path := tmp_path / "m.json").write_text(json.dumps(OVERFLOWS | data))
+    result = separate(path, assuming="re:[ab]*")
+    assert (result.verdict, result.beyond.every_leftmost) == ("refuted", None)
+    assert check("lemD.1", path).verdict == check("lemD.2", path).verdict == "proved"
+    with pytest.raises(NotANumber, match=r"m\.json"):
+        separate(path, assuming="re:c*")

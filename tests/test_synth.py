@@ -14,6 +14,7 @@ from uhaverify.languages.targets import Language
 from uhaverify.languages.views import Architecture
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout
+from uhaverify.models.layers import FeedForward, Layer
 from uhaverify.models.minimise import minimise
 from uhaverify.models.random_models import random_automaton, random_program, random_transformer
 from uhaverify.questions.synthesis import question, weights
@@ -194,3 +195,25 @@ def test_bad_labelled_words(name, text, message, tmp_path):
     (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match=message):
         synth(tmp_path / name, alphabet=AB)
+
+
+def test_free_heads_can_ask_for_one_activation_alone():
+    target = Language(load("re:()|b[^d]*|c.*|d.*", "a,b,c,d"))
+    sizes, leftmost = Sizes(layers=1, dim=1, bits=2), Architecture((Side.LEFTMOST,))
+    assert not list(weights.any_tables(target, leftmost, sizes))
+
+
+def test_free_bits_are_not_dropped_if_that_changes_the_answers():
+    shape = Shape(AB, 0, 0, 2, 1, 0, 4, 0, Mask.BEFORE, Readout.END)
+    ffn = FeedForward(np.array([[1, 1]]), np.array([0]), np.array([[1], [0]]), np.array([0, 0]))
+    model = filled(shape, shape, np.array([0, 0, 0, 0, 1, 1, 1, -1, -1]))
+    model = model.changed(layers=(Layer((), ffn),))  # The first coordinate reaches 3.
+    search = question._Search(
+        Language(model), Architecture((Side.LEFTMOST,)), "uhat", Sizes(dim=2), None
+    )
+    assert model.accepts(()) and search._sized(model).precision.bits == 3
+
+
+def test_the_sizes_that_were_given_are_reported():
+    result = synth("re:.*a", alphabet=AB, to_readout="last", heads=2, key_dim=1)
+    assert (result.shape["layers"], result.shape["heads"], result.shape["key_dim"]) == (0, 2, 1)

@@ -81,6 +81,10 @@ def test_an_import_is_torchs_model_or_is_refused(mask, readout, tmp_path):
         said |= {"alphabet": rng.sample(rows, len(rows)), "mask": mask, "readout": readout}
         theirs = Encoder(said, depth, bias=rng.random() < 0.7, final_norm=rng.random() < 0.5)
         save_file(theirs.state_dict(), file)
+        if theirs.body.norm is not None:
+            with pytest.raises(InputError, match="--part norm"):
+                import_weights(file, attention="soft", **said)
+            said["parts"] = {"norm": "body.norm.weight"}
         if eos and ((mask, depth) == ("1", 2) if readout == "end" else Mask(mask).sees_after):
             with pytest.raises(InputError, match="attend to <eos>"):
                 import_weights(file, attention="soft", **said)

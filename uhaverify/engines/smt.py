@@ -9,6 +9,8 @@ from uhaverify.errors import LimitError
 from uhaverify.queries.smt import SmtQuery, Solution
 from uhaverify.queries.verdicts import Bounded, Refuted
 
+_CASES_MILLISECONDS = 20_000
+
 
 def check(query: SmtQuery) -> Iterator[Bounded | Refuted]:
     """Ever shorter counterexamples, the last a shortest one; or `Bounded` if there is none."""
@@ -33,7 +35,7 @@ def solutions(query: SmtQuery, seconds: float | None = None) -> Iterator[Solutio
 
 
 def _bisect(query: SmtQuery, seconds: float | None) -> Iterator[Solution]:
-    solver = z3.SolverFor(query.logic, ctx=z3.Context())
+    solver = _solver(query.logic)
     if seconds is not None:
         solver.set(timeout=round(1000 * seconds))
     solver.from_string(query.text)
@@ -48,6 +50,17 @@ def _bisect(query: SmtQuery, seconds: float | None) -> Iterator[Solution]:
             yield (best := _solution(query, solver.model()))
         else:
             at_least = middle + 1
+
+
+def _solver(logic: str) -> Any:
+    context = z3.Context()
+    if "FP" not in logic:
+        return z3.SolverFor(logic, ctx=context)
+    # Every float here is a choice among constants. Splitting on the choices leaves z3 to compute
+    # with numbers, which beats circuits for the operations until the cases grow too many.
+    by_cases = z3.TryFor(z3.Tactic("cofactor-term-ite", context), _CASES_MILLISECONDS)
+    first = z3.OrElse(by_cases, "skip", ctx=context)
+    return z3.Then("simplify", first, "qffpbv", ctx=context).solver()
 
 
 def _satisfiable(solver: Any, *assumptions: Any) -> bool:

@@ -57,7 +57,7 @@ def find_parts(
     if inside := [name for name in rest if name.startswith(tuple(filter(None, layers)))]:
         raise _not_modelled(inside)
     named = {role: _tensor_named(rest, role, given[role]) for role in given if role != "layers"}
-    norm = _final_norm(rest, dim, layers, named.pop("norm", None), questions)
+    norm = _final_norm(rest, dim, named.pop("norm", None), questions)
     biases = {bias_of(name) for name in rest if name.endswith("weight")}
     matrices = [name for name in rest if name != norm and name not in biases]
     readings = _readings(rest, matrices, dim, named)
@@ -104,20 +104,17 @@ def _tensor_named(rest: Mapping[str, Doubles], role: str, name: str) -> str:
 def _final_norm(
     rest: Mapping[str, Doubles],
     dim: int,
-    layers: list[str],
     given: str | None,
     questions: list[str],
 ) -> str | None:
-    """A LayerNorm could stand anywhere. Only a TransformerEncoder's is known to come last."""
+    """A LayerNorm could stand anywhere, whatever its name, so the user must say that it is last."""
     norms = [name for name in rest if name.endswith("weight") and rest[name].shape == (dim,)]
     if given is not None and given not in norms:
         raise InputError(f"--part norm: {given} is not the weight of a LayerNorm of width {dim}")
-    own = re.sub(r"layers\.[0-9]+\.$", "norm.weight", layers[-1])
-    norm = given or (own if own in norms else None)
-    if norm is None and len(norms) == 1:
-        norm = norms[0]
-        questions.append(f"--part norm={norm}: if it follows the last layer; no other is modelled")
-    return norm
+    if given is None and len(norms) == 1:
+        given = norms[0]
+        questions.append(f"--part norm={given}: if it follows the last layer; no other is modelled")
+    return given
 
 
 def _readings(

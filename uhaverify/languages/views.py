@@ -2,7 +2,7 @@
 
 Layer 0 knows the symbol. Each further layer adds the list of what the layer below knows at the
 visible positions, in the order in which a head would meet them, without repeats. A head's pick
-depends only on that list, and heads for each pair of entries reveal it.
+depends only on that list, and heads for each one or two entries reveal it.
 """
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence

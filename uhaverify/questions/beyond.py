@@ -8,7 +8,7 @@ import signal
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from uhaverify.errors import LimitError
+from uhaverify.errors import LimitError, NotANumber
 from uhaverify.models.base import Model
 from uhaverify.models.brasp import Program
 from uhaverify.processes import DEFAULT_TIMEOUT, limited
@@ -58,6 +58,8 @@ def beyond_leftmost(
         if patient:
             return leftmost_rival(rightmost, assuming)
         return _briefly(lambda: leftmost_rival(rightmost, assuming))
+    except NotANumber as error:  # On a word that the question is not about.
+        return Beyond(None, error.cause)
     except (LimitError, MemoryError) as error:
         return Beyond(None, str(error) or "memory ran out") if patient else _NOT_QUICK
 

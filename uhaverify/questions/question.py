@@ -76,11 +76,13 @@ class Question:
         models = self.subjects(loaded)
         assuming = None if self.assuming is None else loaded[-1]
         if self.kind is Kind.SEPARATE:
-            sides = tuple(map(attending(models[0]).with_side, Side))
+            model = attending(models[0])
+            # The source only gives each side the model's name.
+            sides = tuple(replace(model.with_side(side), source=model.source) for side in Side)
             return Comparison(Relation.EQUIV, sides, assuming, self.min_len)
-        for model in models if self.every_position else ():
-            if not isinstance(model, Logical):
-                raise InputError("only formulas and programs have positions", Place(model.name))
+        for each in models if self.every_position else ():
+            if not isinstance(each, Logical):
+                raise InputError("only formulas and programs have positions", Place(each.name))
         relation = Relation(self.kind)
         return Comparison(relation, tuple(models), assuming, self.min_len, self.every_position)
 

@@ -15,13 +15,14 @@ from uhaverify.models.precision import Fixed
 from uhaverify.models.transducers import Transducer, transducers
 from uhaverify.models.transformer import Head, Layer, Transformer
 
-Activation = tuple[int, ...]
+Activation = bytes
+"""As it is stored, so that a NaN equals itself."""
 
 _REPLAYED_LENGTH = 4
 
 
 def _emitted(machine: Transducer, state: int, letter: int) -> Activation:
-    return tuple(machine.x[machine.emits[state, letter]].tolist())
+    return bytes(machine.x[machine.emits[state, letter]])
 
 
 def _layers(model: Transformer) -> tuple[list[Transducer], list[Violation]]:
@@ -34,7 +35,8 @@ def _layers(model: Transformer) -> tuple[list[Transducer], list[Violation]]:
     for depth, (machine, stage) in enumerate(zip(machines, model.stages(words), strict=True)):
         states = np.zeros(len(words), dtype=np.int64)
         for i, letters in enumerate(np.array(codes).T):
-            wrong = (machine.x[machine.emits[states, letters]] != stage.x[:, i + first]).any(axis=1)
+            ours, theirs = machine.x[machine.emits[states, letters]], stage.x[:, i + first]
+            wrong = ((ours != theirs) & ~(np.isnan(ours) & np.isnan(theirs))).any(axis=1)
             if wrong.any():
                 cause = f"the automaton of layer {depth} has a wrong activation"
                 return machines, [Violation(cause, words[wrong.argmax()][: i + 1])]
@@ -48,7 +50,7 @@ def _at_most(bound: Callable[[int, int], int]) -> Callable[[Transformer], Iterat
         yield from faults
         symbols = len(model.alphabet)
         for depth, machine in enumerate(machines):
-            count = len(np.unique(machine.x[machine.emits[:, :symbols].ravel()], axis=0))
+            count = len(set(map(bytes, machine.x[machine.emits[:, :symbols].ravel()])))
             most = bound(symbols, 2 ** min(depth, 6))  # Past 2^64 no count can come near it.
             word = model.alphabet * count if symbols == 1 else None
             yield from require(

@@ -1,7 +1,7 @@
 """Queries for a transformer that gives some words their labels."""
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import combinations
+from itertools import combinations_with_replacement
 
 from uhaverify.encode.unrolled.script import Node, Script
 from uhaverify.encode.unrolled.shape import Shape
@@ -38,7 +38,7 @@ def fitting_tables(
 ) -> SmtQuery:
     """The same with any table in place of each matrix, so that unsat rules out all the weights.
 
-    With no number of `heads`, there is one for each side and each pair of activations, which
+    With no number of `heads`, there is one for each side and each one or two activations, which
     together show all that any head can fetch.
     """
     script = Script("", "QF_UFBV")
@@ -55,7 +55,7 @@ def fitting_tables(
     def layer_heads() -> list[tuple[Node, Score]]:
         """Whether each is rightmost, and its score."""
         if heads is None:
-            pairs = list(combinations(range(1 << bits), 2))
+            pairs = list(combinations_with_replacement(range(1 << bits), 2))
             return [(terms.Bool(s is Side.RIGHTMOST), among(pair)) for s in sides for pair in pairs]
         only = terms.Bool(sides[0] is Side.RIGHTMOST)
         return [

@@ -15,7 +15,8 @@ class FloatArithmetic:
 
     def __init__(self, script: Script, precision: Float) -> None:
         self._script = script
-        self._size = " ".join(map(str, FLOAT_FORMATS[precision.format]))
+        exponent_bits, digits = FLOAT_FORMATS[precision.format]
+        self._size, self._is_short = f"{exponent_bits} {digits}", digits < exponent_bits
         self.zero, self.nan = f"(_ +zero {self._size})", f"(_ NaN {self._size})"
         self.one = self.constant(1.0)
         self.bottom, self.bottom_occurs = f"(_ -oo {self._size})", True
@@ -32,7 +33,7 @@ class FloatArithmetic:
         return self.add(name, [*(terms or [self.zero]), *filter(None, [bias])])
 
     def add(self, name: str, numbers: Iterable[str]) -> str:
-        return reduce(lambda a, b: self._named(name, f"(fp.add RNE {a} {b})"), numbers)
+        return reduce(lambda a, b: self._named(name, self._sum(a, b)), numbers)
 
     def relu(self, name: str, number: str) -> str:
         return self._named(name, f"(ite (fp.leq {number} {self.zero}) {self.zero} {number})")
@@ -57,6 +58,13 @@ class FloatArithmetic:
 
     def from_double(self, name: str, double: Double) -> str:
         return self._named(name, f"((_ to_fp {self._size}) RNE {double.text})")
+
+    def _sum(self, a: str, b: str) -> str:
+        if not self._is_short:
+            return f"(fp.add RNE {a} {b})"
+        # z3 cannot add with fewer digits than exponent bits. With 11, rounding twice is safe.
+        wide = (f"((_ to_fp 5 11) RNE {operand})" for operand in (a, b))
+        return f"((_ to_fp {self._size}) RNE (fp.add RNE {' '.join(wide)}))"
 
     def _named(self, name: str, text: str) -> str:
         return self._script.spelt(name, f"(_ FloatingPoint {self._size})", text)

@@ -21,6 +21,7 @@ from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Model, Readout, Word
 from uhaverify.models.brasp import Program
 from uhaverify.models.comparison import Comparison, Relation
+from uhaverify.models.precision import Fixed
 from uhaverify.models.transformer import Transformer
 from uhaverify.processes import DEFAULT_TIMEOUT, raced, supervised
 from uhaverify.questions.decide import decide
@@ -246,11 +247,15 @@ class _Search:
         return None
 
     def _sized(self, model: Transformer) -> Transformer | None:
-        """Bits are dropped only if the answers stay."""
+        """With the fewest bits that keep the answers, if the bits are free."""
         result = resized(model, self.sizes, self.architecture)
-        if result is None or not self.sizes.is_narrow or self.target.mistake(result) is None:
+        if result is None or not self.sizes.is_narrow:
             return result
-        return None
+        fewest, own = Sizes.of(result).given, Sizes.of(model).given
+        most = self.sizes.bits or own["bits"] + fewest["frac"] - own["frac"]
+        widths = range(fewest["bits"], max(fewest["bits"], most) + 1)
+        options = (result.changed(precision=Fixed(bits, fewest["frac"])) for bits in widths)
+        return next((each for each in options if self.target.mistake(each) is None), None)
 
     def _found(self, model: Model | None, program: Program | None = None) -> Synthesis | None:
         if model is None:
@@ -267,7 +272,7 @@ class _Search:
         if not right:
             raise InternalError(f"the model that was found is wrong:\n{text}")
         if isinstance(written, Transformer):
-            sizes = asdict(Sizes.of(written))
+            sizes = Sizes.of(written).given | self.sizes.given
         else:
             assert program is not None
             sizes = {"layers": program.depth}
