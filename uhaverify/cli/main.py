@@ -28,8 +28,8 @@ from uhaverify.questions.results import Verdict
 def cli() -> None:
     """Proofs and counterexamples for hard-attention transformers, B-RASP, LTL and automata.
 
-    A MODEL is a file (.ltl, .brasp, .json, .re, .fo, .dot, .att, .jff, .safetensors), inline text such as
-    ltl:'P(b & P a)', or a built-in language such as lang:flip-flop.
+    A MODEL is a file (.ltl, .brasp, .json, .re, .fo, .dot, .att, .jff, .safetensors), inline text
+    such as ltl:'P(b & P a)', or a built-in language such as lang:flip-flop.
 
     Exit codes: 0 holds, 1 refuted, 2 bad input, 3 out of time or memory, 4 internal error.
     """
