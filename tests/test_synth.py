@@ -17,7 +17,7 @@ from uhaverify.models.base import Readout
 from uhaverify.models.layers import FeedForward, Layer
 from uhaverify.models.minimise import minimise
 from uhaverify.models.random_models import random_automaton, random_program, random_transformer
-from uhaverify.questions.synthesis import question, weights
+from uhaverify.questions.synthesis import search, weights
 from uhaverify.questions.synthesis.sizes import Sizes
 
 AB = ("a", "b")
@@ -26,7 +26,7 @@ WORDS = list(oracle.words(AB, 6))
 
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
-    monkeypatch.setattr(question, "_SHRINKING_SECONDS", 0.0)
+    monkeypatch.setattr(search, "_SHRINKING_SECONDS", 0.0)
 
 
 def language(model):
@@ -208,10 +208,10 @@ def test_free_bits_are_not_dropped_if_that_changes_the_answers():
     ffn = FeedForward(np.array([[1, 1]]), np.array([0]), np.array([[1], [0]]), np.array([0, 0]))
     model = filled(shape, shape, np.array([0, 0, 0, 0, 1, 1, 1, -1, -1]))
     model = model.changed(layers=(Layer((), ffn),))  # The first coordinate reaches 3.
-    search = question._Search(
+    searcher = search.Search(
         Language(model), Architecture((Side.LEFTMOST,)), "uhat", Sizes(dim=2), None
     )
-    assert model.accepts(()) and search._sized(model).precision.bits == 3
+    assert model.accepts(()) and searcher._sized(model).precision.bits == 3
 
 
 def test_the_sizes_that_were_given_are_reported():

@@ -41,7 +41,8 @@ def synth(target: str, output: str | None, as_json: bool, **given: Any) -> int:
     Sizes that are not given are free.
     """
     from uhaverify.questions.inputs import check_ending, check_outputs, one_of
-    from uhaverify.questions.synthesis.question import Kind, synth
+    from uhaverify.questions.synthesis import synth
+    from uhaverify.questions.synthesis.results import Kind
 
     if output is not None:
         check_outputs([output], [target])

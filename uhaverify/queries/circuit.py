@@ -16,10 +16,6 @@ Clause = tuple[int, ...]
 INPUT, GATE, FORWARD, BACKWARD = range(4)
 
 
-def opposite(direction: int) -> int:
-    return FORWARD + BACKWARD - direction
-
-
 class Circuit:
     """Hash-consed nodes. `left` and `right` are a gate's operands, or a latch's hold and set.
 
