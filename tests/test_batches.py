@@ -12,9 +12,10 @@ from functools import partial
 from xml.etree import ElementTree
 
 import pytest
+from tblib import pickling_support
 
 from conftest import ROOT
-from uhaverify import InputError, equiv, load, proofs
+from uhaverify import InputError, classify_each, equiv, load, proofs
 from uhaverify.batches import outcomes
 from uhaverify.cluster import outcomes_anywhere
 from uhaverify.processes import limited
@@ -169,3 +170,10 @@ def test_a_child_leaves_the_workers_of_an_abandoned_batch_alone():
     assert next(abandoned[0]).latest == 0
     assert limited(lambda: abandoned.pop().close() or "done", 30) == "done"
     assert [outcome.latest for outcome in abandoned[0]] == [1, 2, 3]
+
+
+def test_errors_arrive_once_dask_has_taken_over_their_pickling():
+    pickling_support.install()
+    with pytest.raises(InputError, match="expected"):
+        equiv("ltl:P P", "ltl:P a")
+    assert "expected" in next(classify_each(["ltl:P P"])).error

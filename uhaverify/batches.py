@@ -9,7 +9,7 @@ from functools import partial
 from typing import Generic, TypeVar
 
 from uhaverify.errors import InputError, LimitError
-from uhaverify.processes import OUT_OF_MEMORY, Workers, check_timeout, out_of_time
+from uhaverify.processes import OUT_OF_MEMORY, Workers, bare, check_timeout, out_of_time
 
 T = TypeVar("T")
 
@@ -119,7 +119,7 @@ class _Batch(Generic[T]):
                 for outcome.latest in self.jobs[number]():
                     yield os.getpid(), number, outcome, False
             except (InputError, LimitError) as error:
-                outcome.error = error
+                outcome.error = bare(error)
             except MemoryError:
                 outcome.error = LimitError(OUT_OF_MEMORY)
             yield os.getpid(), number, outcome, True

@@ -23,6 +23,7 @@ from typing import BinaryIO, Generic, NoReturn, Self, TypeVar
 from uhaverify.errors import InputError, InternalError, LimitError
 
 T = TypeVar("T")
+E = TypeVar("E", bound=Exception)
 
 DEFAULT_TIMEOUT = 60.0
 MEMORY_CAP = 4 << 30
@@ -149,6 +150,12 @@ def check_timeout(timeout: float) -> None:
         raise InputError(f"the timeout must be a positive number of seconds, not {timeout}")
 
 
+def bare(error: E) -> E:
+    """Fit to send: once Dask is imported, an error pickles with its causes, which may not."""
+    error.__context__ = error.__cause__ = None
+    return error.with_traceback(None)
+
+
 def out_of_time(timeout: float) -> LimitError:
     return LimitError(f"time ran out after {timeout:g} s")
 
@@ -254,7 +261,7 @@ def _serve(
             for message in job():
                 send(message)
         except (InputError, LimitError, InternalError) as error:
-            failure = error
+            failure = bare(error)
         except MemoryError:
             failure = LimitError(OUT_OF_MEMORY)
         except Exception:
