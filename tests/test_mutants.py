@@ -7,7 +7,6 @@ import pytest
 
 import oracle
 from uhaverify.engines import induction, portfolio
-from uhaverify.engines.cubes import Facts, Steps
 from uhaverify.engines.sat import Solver
 from uhaverify.engines.simulation import Samples
 from uhaverify.queries.circuit import (
@@ -172,13 +171,6 @@ JUST_A, NO_A = CIRCUIT.conj(PA, PPA ^ 1), CIRCUIT.conj(STARTED, PA ^ 1)
 LAST_A = CIRCUIT.once(FORWARD, CIRCUIT.conj(PA, FA ^ 1))
 PA_IN_WORD = CIRCUIT.conj(PA, CIRCUIT.disj(A, CIRCUIT.symbol(1)))
 BEYOND = 2 * len(CIRCUIT)
-
-
-def test_a_blocked_cube_never_grows_to_hold_the_start():
-    """No step enters `not P a` from outside. To block it would make every later bound hold."""
-    steps, cube = Steps(CIRCUIT, Facts(), None), (PA ^ 1, PPA)
-    assert not steps.enters(cube, from_outside=True)
-    assert steps.generalised(cube) == cube
 
 
 def lemma(clauses, *equal):

@@ -4,6 +4,7 @@ import re
 from itertools import combinations_with_replacement, product
 from random import Random
 
+import numpy as np
 import pytest
 
 import oracle
@@ -14,16 +15,23 @@ from uhaverify import load
 from uhaverify.encode.machine.cases import exclusive
 from uhaverify.encode.machine.transformer import _cycle
 from uhaverify.encode.sketch import Sketch
+from uhaverify.encode.unrolled import unrolled
 from uhaverify.encode.unrolled.arithmetic import Arithmetic, constant
 from uhaverify.encode.unrolled.fitting import fitting_tables
 from uhaverify.encode.unrolled.script import Script
+from uhaverify.encode.unrolled.separation import separation
+from uhaverify.encode.unrolled.shape import Shape
+from uhaverify.encode.unrolled.unknowns import Grid
 from uhaverify.engines import smt
 from uhaverify.engines.sat import Solver
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout
 from uhaverify.models.brasp import Program, at_j, attend
-from uhaverify.models.precision import Fixed
+from uhaverify.models.comparison import Comparison, Relation
+from uhaverify.models.layers import Head, Layer
+from uhaverify.models.precision import Fixed, Float
 from uhaverify.models.terms import FALSE, TRUE, Op, postorder, symbol
+from uhaverify.models.transformer import Positions, Transformer
 from uhaverify.queries.circuit import BACKWARD, FORWARD, Circuit, Query
 
 
@@ -118,3 +126,58 @@ def test_the_constants_of_fixed_point():
         arithmetic = Arithmetic(script, precision)
         assert arithmetic.one == constant(one)
         assert arithmetic.less(arithmetic.bottom, constant(precision.lowest)) is script.true
+
+
+def test_no_case_counts_after_one_that_always_holds():
+    script = Script("")
+    cases = [(script.true, constant(1)), (script.true, constant(2))]
+    assert Arithmetic(script, Fixed(4, 0)).first("x", cases, constant(3)) == constant(1)
+
+
+def shortest(*models, relation=Relation.EMPTY):
+    """The length of a shortest counterexample of the unrolled query, if it has one."""
+    found = smt.solutions(unrolled(Comparison(relation, models), 3))
+    return min((len(solution.word) for solution in found), default=None)
+
+
+def test_variables_may_be_equal():
+    assert shortest(load("fo:exists x. exists y. a(x) & a(y) & x = y", AB)) == 1
+    assert shortest(load("fo:exists x. exists y. a(x) & b(y) & x = y", AB)) is None
+
+
+HALF = Float("float16")
+
+
+def scalar(embedding, bias, *matrices, **parts):
+    """One coordinate, the same for every token, and a leftmost head if there are `matrices`."""
+    head = [HALF.nearest(np.array([[entry]], float)) for entry in matrices]
+    layers = (Layer((Head(LEFT, Mask.BEFORE, *head),), None),) if head else ()
+    rows, one = HALF.nearest(np.full((3, 1), embedding, float)), HALF.nearest(np.ones(1))
+    return Transformer(AB, Readout.END, HALF, rows, layers, one, float(bias), **parts)
+
+
+def test_a_head_picks_even_a_score_of_minus_infinity():
+    model = scalar(200, -300, -200, 1, 1)
+    assert model.accepts("a") and not model.accepts("")
+    assert shortest(model) == 1
+
+
+def test_a_nan_in_one_model_refutes_whatever_the_other_is():
+    overflowing = scalar(200, -300, 1000, 0, 1)  # Its score is infinity times zero.
+    plain = sample("uhat", 0)
+    nothing = plain.changed(weight=0 * plain.weight, bias=0)
+    assert shortest(overflowing, nothing, relation=Relation.EQUIV) == 1
+    query = unrolled(Comparison(Relation.EQUIV, (overflowing, nothing)), 1)
+    assert "(set-logic QF_BVFP)" in query.text
+
+
+@pytest.mark.parametrize("row", range(4))
+def test_the_end_marker_takes_the_position_after_the_word(row):
+    model = scalar(0, 0, positions=Positions(HALF.nearest(np.eye(4)[:, [row]]), True))
+    assert shortest(model) == next(n for n in range(4) if model.accepts("a" * n))
+
+
+def test_a_separating_word_is_no_shorter_than_was_asked():
+    shape = Shape(AB, 1, 1, 1, 1, 0, 2, 0, Mask.BEFORE, Readout.END)
+    *_, last = smt.solutions(separation(shape, Grid(2), 3, min_len=3))
+    assert len(last.word) == 3

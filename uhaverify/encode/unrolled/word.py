@@ -125,8 +125,5 @@ class KnownWord(SymbolicWord):
         self.inside = dict.fromkeys(self.slots, script.true)
         self._holds = {(symbol, i): script.true for i, symbol in enumerate(word, 1)}
 
-    def at_least(self, length: int) -> Node:
-        return self.script.terms.Bool(length <= self.max_len)
-
     def at_length(self, values: Mapping[int, Node]) -> Node:
         return values.get(self.max_len, self.script.false)
