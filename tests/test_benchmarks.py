@@ -13,7 +13,10 @@ from uhaverify.models.random_models import random_formula
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
 
+import commands
 import race
+import reach
+import transformers
 from cases import PROVED, REFUTED, Case, Family, letters
 from dense_models import Shape, dense_model, shuffled
 from families import FAMILIES, counter
@@ -25,6 +28,7 @@ from runs import OURS, TIMEOUT, Run
 from scores import Row, against_peers, par2
 from tools import PEERS, ask
 from transformers import speed_up
+from workloads import WORKLOADS
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="memory is read from /proc")
 
@@ -118,3 +122,14 @@ def test_only_a_wrong_verdict_fails_the_race(verdict, exit_code, monkeypatch):
     monkeypatch.setattr(race, "FAMILIES", (FAMILIES[0]._replace(sizes=(3,)),))
     monkeypatch.setattr(race, "ask", lambda *_: Run(verdict, 1))
     assert race.main(["--only", "3$", "--tools", OURS]) == exit_code
+
+
+@pytest.mark.parametrize("workload", WORKLOADS, ids=lambda workload: workload.name)
+def test_each_small_workload_is_answered_both_ways(workload, tmp_path):
+    call = workload.make(tmp_path, workload.sizes[0], Random(0))
+    assert "unknown" not in commands.cell(call, tmp_path, 60)
+
+
+@pytest.mark.parametrize(("script", "case"), [(reach, "layers/1$"), (transformers, "start-up/t")])
+def test_the_other_scripts_print_a_row(script, case, capsys):
+    assert script.main(["--only", case]) == 0 and "| proved |" in capsys.readouterr().out

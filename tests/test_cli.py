@@ -1,7 +1,11 @@
 import json
+import re
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
+
+from uhaverify.cli.main import cli as commands
 
 FIRST = "examples/first-symbol.json"
 SEARCH = ("separate", "--search", "--alphabet", "a,b", "--layers", 1, "--dim", 2, "--bits")
@@ -134,3 +138,15 @@ def test_a_crash_is_an_internal_error(cli, monkeypatch):
     monkeypatch.setattr("uhaverify.questions.decide.machine", lambda _: 1 / 0)
     code, out, err = cli("empty", "ltl:P a")
     assert (code, out) == (4, "") and "ZeroDivisionError" in err
+
+
+@pytest.mark.parametrize("command", commands.commands)
+def test_each_help_has_an_example_whose_options_exist(command, cli):
+    code, out, _ = cli(command, "--help")
+    usage, example = " ".join(out.split()).split("Example: uhaverify ")[:2]
+    options = re.findall(r"(?<= )--?[a-z][a-z-]*", example.replace("- ", "-"))
+    assert code == 0 and example.startswith(command) and all(x in usage for x in options)
+
+
+def test_version(cli):
+    assert cli("--version")[:2] == (0, f"uhaverify, version {version('uhaverify')}\n")
