@@ -88,7 +88,7 @@ BUGS = {
     "thm3.1": [FACT_ANY_MATCH, FACT_NON_STRICT, FACT_NO_DEFAULT, PROGRAM_OTHER_SIDE],
     "sec8": [
         OFF_BY_ONE,
-        ("translations.partial_order", "self.u + (self.v + self.w) * layers", "self.u"),
+        ("models.cycle", "self.u + (self.v + self.w) * layers", "self.u"),
         ("translations.partial_order", "(alphabet[k],), back,", "(), back,"),
     ],
     "thm5.1": [HEAD_OTHER_SIDE, HEAD_NON_STRICT, HEAD_NO_DEFAULT, PROGRAM_OTHER_SIDE],

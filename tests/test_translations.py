@@ -12,6 +12,7 @@ from uhaverify.models.attention import Mask, Side
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout
 from uhaverify.models.brasp import query_parts
+from uhaverify.models.cycle import Cycle
 from uhaverify.models.ltl import Formula, past
 from uhaverify.models.minimise import minimise
 from uhaverify.models.monoid import Monoid
@@ -26,7 +27,7 @@ from uhaverify.translations.cascade_to_brasp import cascade_to_brasp
 from uhaverify.translations.dfa_to_ltl import dfa_to_ltl
 from uhaverify.translations.leftmost_to_rightmost import leftmost_to_rightmost
 from uhaverify.translations.mirror import mirror
-from uhaverify.translations.partial_order import Cycle, partial_order
+from uhaverify.translations.partial_order import partial_order
 from uhaverify.translations.pofa_to_cascade import pofa_to_cascade
 from uhaverify.translations.readouts import with_readout
 from uhaverify.translations.routes import CONSTRUCTIONS, convert

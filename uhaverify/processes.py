@@ -186,6 +186,17 @@ def supervised(job: Callable[[], Iterable[T]], timeout: float) -> Iterator[T]:
                     yield message
 
 
+def latest(job: Callable[[], Iterable[T]], timeout: float, first: T) -> tuple[T, LimitError | None]:
+    """The last message of `job`, or else `first`, and the limit that cut it short, if any."""
+    last = first
+    try:
+        for message in supervised(job, timeout):
+            last = message
+    except LimitError as error:
+        return last, error
+    return last, None
+
+
 def limited(work: Callable[[], T], timeout: float) -> T:
     """The result of `work`, or `LimitError`."""
     (result,) = supervised(lambda: [work()], timeout)

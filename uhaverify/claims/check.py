@@ -12,12 +12,12 @@ from uhaverify.claims.claim import Case, Claim, Family, Obligation, Sweep, Viola
 from uhaverify.claims.paper import CLAIMS
 from uhaverify.cluster import outcomes_anywhere
 from uhaverify.displayed import Displayed
-from uhaverify.errors import InputError, LimitError, Place
+from uhaverify.errors import InputError, Place
 from uhaverify.formats.files import FilePath
 from uhaverify.formats.load import dumps
 from uhaverify.models.base import Word
 from uhaverify.models.transformer import Transformer
-from uhaverify.processes import DEFAULT_TIMEOUT, supervised
+from uhaverify.processes import DEFAULT_TIMEOUT, latest
 from uhaverify.questions import saved
 from uhaverify.questions.carried import carrying
 from uhaverify.questions.decide import Engine, decide
@@ -151,10 +151,8 @@ def check(
             yield covered
         yield replace(covered, verdict=holds)
 
-    try:
-        for message in supervised(work, timeout):
-            result = message
-    except LimitError as error:
+    result, error = latest(work, timeout, result)
+    if error:
         return replace(result, reason=str(error))
     if save_proof is not None:
         saved.save_proof(save_proof, asked, expect=result.verdict)

@@ -12,7 +12,6 @@ from uhaverify.formats.words import show_symbol
 from uhaverify.models.base import OTHER, Word
 from uhaverify.questions.results import (
     Beyond,
-    CycleWords,
     HeadResult,
     Margins,
     Result,
@@ -196,7 +195,7 @@ def _table(trace: "Trace", word: Word) -> Iterator[str]:
         yield "  ".join(["", label.ljust(first), *map(str.rjust, cells, widths)]).rstrip()
 
 
-def certificate_rows(certificate: "Certificate | CycleWords", mirrored: bool = False) -> list[Row]:
+def certificate_rows(certificate: "Certificate", mirrored: bool = False) -> list[Row]:
     parts = certificate._asdict()
     period, repeated = parts.pop("period", None), parts.pop("a", None)
     rows = [(name, word_text(word)) for name, word in parts.items()]

@@ -8,7 +8,8 @@ from uhaverify.drawing.layout import Edge, Node, laid_out
 from uhaverify.drawing.scene import Colour, Scene, Text, check_size, disc
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import OTHER, Word
-from uhaverify.translations.partial_order import Cycle, partial_order
+from uhaverify.models.cycle import Cycle
+from uhaverify.translations.partial_order import partial_order
 
 MAX_STATES = 40
 MAX_EDGES = 120

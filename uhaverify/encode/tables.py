@@ -25,11 +25,7 @@ def product(comparison: Comparison) -> Product | None:
         automata = list(map(_automaton, models))
     except LimitError:
         return None
-    tables = []
-    for model in automata:
-        columns = list(map(model.alphabet.index, comparison.alphabet))
-        rows = [[row[k] for k in columns] for row in model.next]
-        tables.append(Table(rows, model.start, model.accepting))
+    tables = [Table(x.table(comparison.alphabet), x.start, x.accepting) for x in automata]
     if least := comparison.min_len:
         rows = [[min(length + 1, least)] * len(comparison.alphabet) for length in range(least + 1)]
         tables.append(Table(rows, 0, {least}))

@@ -15,7 +15,7 @@ from uhaverify.models.layers import Activation, FeedForward, Head, Layer, Norm
 from uhaverify.models.precision import FLOAT_FORMATS, MAX_BITS, Fixed, Float, Numbers, Precision
 from uhaverify.models.transformer import Positions, Transformer
 
-__all__ = ["dumps", "parse", "parse_precision"]
+__all__ = ["dumps", "parse"]
 
 _KEYS = ("format", "alphabet", "readout", "precision", "embedding", "marker", "layers", "output")
 _HEAD_KEYS = ("attention", "mask", "query", "key", "value")
@@ -31,7 +31,7 @@ def parse(root: JsonValue, alphabet: Sequence[str] | None, readout: Readout | No
     symbols = root["alphabet"].alphabet()
     if readout is None or root.get("readout"):
         readout = root["readout"].choice(Readout)
-    precision = parse_precision(root["precision"])
+    precision = _precision(root["precision"])
     vectors = _embedding_vectors(root["embedding"], symbols)
     if not vectors[0].length():
         raise vectors[0].error("an embedding needs at least one number")
@@ -61,7 +61,7 @@ def parse(root: JsonValue, alphabet: Sequence[str] | None, readout: Readout | No
     )
 
 
-def parse_precision(value: JsonValue) -> Precision:
+def _precision(value: JsonValue) -> Precision:
     if value["type"].choice(["fixed", "float"]) == "float":
         return Float(value.only("type", "format")["format"].choice(FLOAT_FORMATS))
     bits = value.only("type", "bits", "frac")["bits"].integer(1, MAX_BITS)

@@ -11,9 +11,10 @@ import numpy as np
 from uhaverify.errors import LimitError
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Word
+from uhaverify.models.cycle import Cycle
 from uhaverify.models.exploration import Rows
 from uhaverify.models.monoid import Monoid, settled
-from uhaverify.translations.partial_order import Cycle, access_word, cycle, telling_word
+from uhaverify.translations.partial_order import access_word, cycle, telling_word
 from uhaverify.translations.reset_cascade import Counter, counter_at, reset_cascade
 from uhaverify.translations.reversal import reversal
 

@@ -5,9 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from uhaverify.errors import LimitError
-from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Word
-from uhaverify.models.exploration import explore
 from uhaverify.models.precision import Numbers
 
 MAX_CELLS = 100_000_000
@@ -62,15 +60,3 @@ class Words:
             states[going] = targets[np.arange(len(going)), chosen]
         rows = zip(codes, lengths.tolist(), strict=True)
         return [tuple(self._alphabet[row[longest - length :]]) for row, length in rows]
-
-
-def in_step(*runs: tuple[Automaton, int]) -> tuple[Numbers, Numbers]:
-    """Automata side by side, each from its state: the table, and which accept in each row."""
-    alphabet = runs[0][0].alphabet
-    tables = [np.array(x.next)[:, list(map(x.alphabet.index, alphabet))] for x, _ in runs]
-    rows, table = explore(
-        np.array([state for _, state in runs]),
-        lambda rows: np.stack([moves[rows[:, k]] for k, moves in enumerate(tables)], axis=2),
-    )
-    accepts = [np.isin(rows[:, k], list(x.accepting)) for k, (x, _) in enumerate(runs)]
-    return table, np.stack(accepts, axis=1)

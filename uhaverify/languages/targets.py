@@ -2,14 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from itertools import chain, count, product
+from itertools import chain, count, islice, product
 
 from uhaverify.languages.classes import Certificate
 from uhaverify.languages.confusion import MAX_WORDS, Pair, confused_words, obstacle
 from uhaverify.languages.views import Architecture, Views
 from uhaverify.models.base import OTHER, Model, Word
-from uhaverify.translations.partial_order import shortest_word
+from uhaverify.translations.partial_order import telling_word
 from uhaverify.translations.translation import minimal_dfa
+
+FIRST_WORDS = 7
 
 
 class Target(ABC):
@@ -22,6 +24,10 @@ class Target(ABC):
     @abstractmethod
     def words(self) -> Iterator[Word]:
         """Those that have a label, shortest first."""
+
+    def first_words(self) -> list[Word]:
+        """The examples with which a counterexample-guided search starts."""
+        return list(islice(self.words(), FIRST_WORDS))
 
     @abstractmethod
     def mistake(self, model: Model) -> Word | None:
@@ -52,12 +58,7 @@ class Language(Target):
         ours, theirs = self.automaton, minimal_dfa(model)
         if (ours.next, ours.accepting) == (theirs.next, theirs.accepting):
             return None
-        return shortest_word(
-            self.alphabet,
-            (ours.start, theirs.start),
-            lambda pair: zip(ours.next[pair[0]], theirs.next[pair[1]], strict=True),
-            lambda pair: (pair[0] in ours.accepting) != (pair[1] in theirs.accepting),
-        )
+        return telling_word(ours, ours.start, theirs.start, theirs)
 
     def confused(
         self, architecture: Architecture, layers: int, most: int = MAX_WORDS

@@ -34,6 +34,11 @@ class Automaton(Model):
             states.append(self.next[states[-1]][index[symbol]])
         return states
 
+    def table(self, alphabet: Sequence[str]) -> list[list[int]]:
+        """`next`, with its columns in the order of these symbols."""
+        columns = list(map(self.alphabet.index, alphabet))
+        return [[row[k] for k in columns] for row in self.next]
+
     def after(self, state: int, word: Iterable[str]) -> int:
         for symbol in word:
             state = self.next[state][self.alphabet.index(symbol)]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from uhaverify.models.automaton import Automaton
 from uhaverify.models.precision import Numbers
 from uhaverify.models.reachable import MAX_STATES as MAX_STATES
 from uhaverify.models.reachable import too_many_states
@@ -54,3 +55,15 @@ def way_to(table: Numbers, state: int) -> list[int]:
         state, k = divmod(int((table == state).argmax()), table.shape[1])
         codes.append(k)
     return codes[::-1]
+
+
+def side_by_side(*runs: tuple[Automaton, int]) -> tuple[Numbers, Numbers]:
+    """Automata side by side, each from its state: the table, and which accept in each row."""
+    alphabet = runs[0][0].alphabet
+    tables = [np.array(x.table(alphabet)) for x, _ in runs]
+    rows, table = explore(
+        np.array([state for _, state in runs]),
+        lambda rows: np.stack([moves[rows[:, k]] for k, moves in enumerate(tables)], axis=2),
+    )
+    accepts = [np.isin(rows[:, k], list(x.accepting)) for k, (x, _) in enumerate(runs)]
+    return table, np.stack(accepts, axis=1)

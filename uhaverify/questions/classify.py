@@ -19,11 +19,12 @@ from uhaverify.languages.targets import Language
 from uhaverify.languages.views import Architecture
 from uhaverify.models.attention import Side
 from uhaverify.models.base import Model
+from uhaverify.models.cycle import Cycle
 from uhaverify.models.monoid import Monoid
 from uhaverify.processes import DEFAULT_TIMEOUT
 from uhaverify.questions.carried import carrying
 from uhaverify.questions.inputs import Alphabet, ModelLike, load
-from uhaverify.translations.partial_order import Cycle, cycle
+from uhaverify.translations.partial_order import cycle
 
 MONOID_CAP = 50_000
 MAX_LAYERS = 10_000

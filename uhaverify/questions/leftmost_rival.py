@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model, Readout
-from uhaverify.models.exploration import Rows, explore
+from uhaverify.models.cycle import Cycle
+from uhaverify.models.exploration import side_by_side
 from uhaverify.models.minimise import minimise
-from uhaverify.questions.results import Beyond, CycleWords
-from uhaverify.translations.partial_order import Cycle, cycle
+from uhaverify.questions.results import Beyond
+from uhaverify.translations.partial_order import cycle
 from uhaverify.translations.translation import minimal_dfa
 
 
@@ -24,7 +23,7 @@ def leftmost_rival(model: Model, assuming: Model | None) -> Beyond:
         if found is None:
             return Beyond(False, f"another {claim}")
         if assumed is None or _stays_inside(found, assumed):
-            return Beyond(True, f"no {claim}", CycleWords(*found))
+            return Beyond(True, f"no {claim}", found)
     return Beyond(None, "each certificate that was found has words outside the assumption")
 
 
@@ -33,19 +32,10 @@ def _alike(language: Automaton, assumed: Automaton | None) -> Iterator[Automaton
     yield language
     if assumed is None:
         return
-    columns = list(map(assumed.alphabet.index, language.alphabet))
-    tables = np.array(language.next), np.array(assumed.next)[:, columns]
-
-    def step(pairs: Rows) -> Rows:
-        return np.stack([table[pairs[:, k]] for k, table in enumerate(tables)], axis=2)
-
-    pairs, table = explore(np.array([language.start, assumed.start]), step)
+    table, accepts = side_by_side((language, language.start), (assumed, assumed.start))
     for outside in (False, True):
-        accepts = (
-            p in language.accepting if q in assumed.accepting else outside
-            for p, q in pairs.tolist()
-        )
-        yield minimise(Automaton.from_lists(language.alphabet, table.tolist(), accepts))
+        answers = (accepted if inside else outside for accepted, inside in accepts.tolist())
+        yield minimise(Automaton.from_lists(language.alphabet, table.tolist(), answers))
 
 
 def _stays_inside(found: Cycle, assumed: Automaton) -> bool:

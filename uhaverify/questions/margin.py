@@ -7,7 +7,7 @@ from uhaverify.errors import InputError, LimitError, Place
 from uhaverify.models.base import Margin, Model
 from uhaverify.models.margins import everywhere, on_short_words, short_length
 from uhaverify.models.transformer import Transformer
-from uhaverify.processes import DEFAULT_TIMEOUT, supervised
+from uhaverify.processes import DEFAULT_TIMEOUT, latest
 from uhaverify.questions.inputs import ModelLike, load
 from uhaverify.questions.results import Margins
 
@@ -26,13 +26,9 @@ def margin(model: ModelLike, *, timeout: float = DEFAULT_TIMEOUT) -> Margins:
         if subject.looks_back:
             yield _smallest(subject, everywhere(subject), None)
 
-    result = None
-    try:
-        for message in supervised(work, timeout):
-            result = message
-    except LimitError:
-        if result is None:
-            raise
+    result, error = latest(work, timeout, None)
+    if error and result is None:
+        raise error
     assert result is not None
     return result
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from uhaverify.displayed import Displayed
 from uhaverify.models.attention import Side
 from uhaverify.models.base import Margin, Readout, Word
+from uhaverify.models.cycle import Cycle
 from uhaverify.queries.verdicts import Proved
 
 
@@ -82,21 +83,12 @@ class Result(Displayed):
         return self.verdict in (Verdict.PROVED, Verdict.BOUNDED)
 
 
-class CycleWords(NamedTuple):
-    """Those of a `partial_order.Cycle`, which could not be received without loading networkx."""
-
-    u: Word
-    v: Word
-    w: Word
-    z: Word
-
-
 class Beyond(NamedTuple):
     """Whether no leftmost model at all has the rightmost side's language; None if undecided."""
 
     every_leftmost: bool | None
     reason: str
-    certificate: CycleWords | None = None
+    certificate: Cycle | None = None
 
 
 @dataclass(frozen=True)

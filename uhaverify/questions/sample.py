@@ -9,14 +9,16 @@ import numpy as np
 from uhaverify.displayed import Displayed
 from uhaverify.errors import InputError, InternalError, counted
 from uhaverify.languages.confusion import confused_words
-from uhaverify.languages.sampling import Words, in_step
+from uhaverify.languages.sampling import Words
 from uhaverify.languages.views import Architecture
 from uhaverify.models.attention import Side
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Word
+from uhaverify.models.cycle import Cycle
+from uhaverify.models.exploration import side_by_side
 from uhaverify.processes import DEFAULT_TIMEOUT, limited
 from uhaverify.questions.inputs import Alphabet, ModelLike, load, on_one_alphabet
-from uhaverify.translations.partial_order import Cycle, cycle
+from uhaverify.translations.partial_order import cycle
 from uhaverify.translations.translation import minimal_dfa
 
 MAX_SYMBOLS = 200_000_000
@@ -92,7 +94,7 @@ def _check_size(count: int, length: int) -> None:
 def _balanced(
     automata: list[Automaton], count: int, shortest: int, longest: int, rng: np.random.Generator
 ) -> list[Example]:
-    table, accepts = in_step(*((x, x.start) for x in automata))
+    table, accepts = side_by_side(*((x, x.start) for x in automata))
     assumed = accepts[:, 1:].all(axis=1)
     goals = (np.flatnonzero(assumed & (accepts[:, 0] == label)).tolist() for label in (False, True))
     kinds = [Words(automata[0].alphabet, table, 0, each, longest) for each in goals]
@@ -157,7 +159,7 @@ def _varied(
         needed = f"{least} and {least + len(v)} symbols, or more by steps of {step}"
         raise InputError(f"a pair for {counted(layers, 'layer')} has {needed}")
     p = automaton.after(automaton.start, u)
-    table, accepts = in_step((automaton, p), (automaton, automaton.after(p, v)))
+    table, accepts = side_by_side((automaton, p), (automaton, automaton.after(p, v)))
     telling = np.flatnonzero(accepts[:, 0] != accepts[:, 1]).tolist()
     ends = (
         Words(automaton.alphabet, np.array(automaton.next), automaton.start, [p], room),

@@ -21,12 +21,13 @@ from uhaverify.formats.words import parse_word, show_word
 from uhaverify.models.attention import Side
 from uhaverify.models.base import Model, Readout, Word
 from uhaverify.models.brasp import Program
+from uhaverify.models.cycle import Cycle
 from uhaverify.models.ltl import Formula
 from uhaverify.models.syntactic import Syntactic
 from uhaverify.processes import DEFAULT_TIMEOUT, limited
 from uhaverify.questions.inputs import Alphabet, ModelLike, check_outputs, load, one_of
 from uhaverify.questions.question import attending, with_output
-from uhaverify.questions.results import CycleWords, Tie, Verdict
+from uhaverify.questions.results import Tie, Verdict
 
 if TYPE_CHECKING:
     from uhaverify.models.transformer import Transformer
@@ -66,7 +67,7 @@ class Picture(Displayed):
     answers: tuple[bool, ...] = ()
     tie: Tie | None = None
     states: int | None = None
-    certificate: CycleWords | None = None
+    certificate: Cycle | None = None
     note: str | None = None
     data: bytes = field(default=b"", repr=False)
 
@@ -199,9 +200,8 @@ def _drawn(picture: Picture, model: Model, sink: bool, as_given: bool) -> tuple[
     automaton = small_automaton(model)
     scene, cycle = automaton_scene(automaton, picture.word, sink)
     answers = () if picture.word is None else (automaton.accepts(picture.word),)
-    certificate = CycleWords(*cycle) if cycle else None
     states = len(automaton.next)
-    return replace(picture, answers=answers, states=states, certificate=certificate), scene
+    return replace(picture, answers=answers, states=states, certificate=cycle), scene
 
 
 def _attention(

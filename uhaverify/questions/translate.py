@@ -12,12 +12,12 @@ from uhaverify.formats.load import dumps, parse, syntax_of
 from uhaverify.models.attention import Pooling
 from uhaverify.models.base import Model, Readout, Source, Word
 from uhaverify.models.comparison import Comparison, Relation
+from uhaverify.models.cycle import Cycle
 from uhaverify.processes import DEFAULT_TIMEOUT, supervised
 from uhaverify.questions.decide import decide, smt_script
 from uhaverify.questions.inputs import Alphabet, ModelLike, Renaming, check_outputs, load, one_of
 from uhaverify.questions.question import with_output
 from uhaverify.questions.results import Result, Verdict
-from uhaverify.translations.partial_order import Cycle
 from uhaverify.translations.reset_cascade import Counter
 from uhaverify.translations.translation import (
     Obstacle,

@@ -1,28 +1,15 @@
 """Whether a minimal automaton is a POFA, with the evidence when it is not."""
 
 from collections.abc import Callable, Hashable, Iterable
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import networkx as nx
 
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Word
+from uhaverify.models.cycle import Cycle
 
 State = TypeVar("State", bound=Hashable)
-
-
-class Cycle(NamedTuple):
-    """`u` leads to a state, `v` on to another and `w` back, and `z` tells the two apart."""
-
-    u: Word
-    v: Word
-    w: Word
-    z: Word
-
-    def confused(self, layers: int) -> tuple[Word, Word]:
-        """Exactly one is in the language, yet this many leftmost layers answer both alike."""
-        rounds = self.u + (self.v + self.w) * layers
-        return rounds + self.z, rounds + self.v + self.z
 
 
 def partial_order(automaton: Automaton) -> Automaton | Cycle:
@@ -68,14 +55,17 @@ def access_word(automaton: Automaton, state: int) -> Word:
     )
 
 
-def telling_word(automaton: Automaton, p: int, q: int) -> Word:
-    """A word that is accepted from just one of two states of a minimal automaton."""
-    table, accepting = automaton.next, automaton.accepting
+def telling_word(automaton: Automaton, p: int, q: int, other: Automaton | None = None) -> Word:
+    """A word that is accepted from just one of two states, which must not be equivalent.
+
+    `q` is a state of `other`, if that is given.
+    """
+    second = other or automaton
     return shortest_word(
         automaton.alphabet,
         (p, q),
-        lambda pair: zip(table[pair[0]], table[pair[1]], strict=True),
-        lambda pair: (pair[0] in accepting) != (pair[1] in accepting),
+        lambda pair: zip(automaton.next[pair[0]], second.next[pair[1]], strict=True),
+        lambda pair: (pair[0] in automaton.accepting) != (pair[1] in second.accepting),
     )
 
 

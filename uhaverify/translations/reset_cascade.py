@@ -48,7 +48,7 @@ def counter_at(automaton: Automaton, state: int, v: Word) -> Counter:
     cycle = [state]
     while (moved := automaton.after(cycle[-1], v)) != state:
         cycle.append(moved)
-    z = telling_word(automaton, *cycle[:2])
+    z = telling_word(automaton, cycle[0], cycle[1])
     return Counter(access_word(automaton, state), v, z, len(cycle))
 
 

@@ -21,6 +21,7 @@ from uhaverify.claims.paper.logic import is_rightmost_twin
 from uhaverify.formats.load import load
 from uhaverify.models.base import Model, Readout
 from uhaverify.models.brasp import Program
+from uhaverify.models.cycle import Cycle
 from uhaverify.models.ltl import Formula, yesterday
 from uhaverify.models.random_models import random_transformer
 from uhaverify.models.terms import symbol
@@ -28,7 +29,6 @@ from uhaverify.models.transformer import Transformer
 from uhaverify.translations.brasp_to_uhat import brasp_to_uhat
 from uhaverify.translations.leftmost_to_rightmost import leftmost_to_rightmost
 from uhaverify.translations.ltl_to_brasp import ltl_to_brasp
-from uhaverify.translations.partial_order import Cycle
 from uhaverify.translations.translation import Obstacle, translation
 from uhaverify.translations.uhat_to_brasp import uhat_to_brasp
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from uhaverify.encode.unrolled.shape import Shape
-from uhaverify.errors import InputError, LimitError
+from uhaverify.errors import InputError
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout
-from uhaverify.processes import DEFAULT_TIMEOUT, supervised
+from uhaverify.processes import DEFAULT_TIMEOUT, latest
 from uhaverify.questions.beyond import beyond_leftmost
 from uhaverify.questions.search.chain import chain
 from uhaverify.questions.search.goal import Candidate, Goal, Impossible
@@ -71,13 +71,9 @@ def search(
             rightmost = result.model.with_side(Side.RIGHTMOST)
             yield replace(result, beyond=beyond_leftmost(rightmost, None, beyond, any_size=True))
 
-    result = SearchResult("unknown", shape, "")
-    try:
-        for progress in supervised(work, timeout):
-            result = progress
-    except LimitError as error:
-        if result.verdict == "unknown":
-            result = replace(result, reason=str(error))
+    result, limit = latest(work, timeout, SearchResult("unknown", shape, ""))
+    if limit and result.verdict == "unknown":
+        result = replace(result, reason=str(limit))
     return replace(result, agree_below=agree_below)
 
 

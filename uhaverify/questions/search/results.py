@@ -53,10 +53,7 @@ def verified(shape: Shape, goal: Goal, candidate: Candidate) -> Iterator[SearchR
     result = SearchResult("refuted", shape, reason, model, word, beyond=OUT_OF_TIME)
     if goal.is_plain:  # Then the word alone shows it.
         yield result
-    # Coordinates that are always zero would pass for a sparse model, which tabulates far slower.
-    part = candidate.part
-    narrow = replace(shape, dim=part.dim, key_dim=part.key_dim, hidden=part.hidden)
-    *_, decided = decide(sides(candidate.model(narrow)), len(word))
+    *_, decided = decide(sides(model), len(word))
     shortest = decided.counterexample
     if shortest is None or not decided.shortest or not goal.admits(len(shortest)):
         raise InternalError(f"the engines do not bear out the search on {list(word)}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import count, islice
+from itertools import count
 from typing import Literal
 
 from uhaverify.encode.sketch import Sketch
@@ -18,7 +18,6 @@ from uhaverify.translations.ltl_to_brasp import ltl_to_brasp
 from uhaverify.translations.simplify import simplify
 from uhaverify.translations.translation import translation
 
-_FIRST_WORDS = 7
 _FIRST_BUDGET = 3000
 """Conflicts. They double at each further turn of a size."""
 
@@ -34,7 +33,7 @@ def small_programs(
 
     Showing that a size is too small can take far longer than filling the next, so sizes take turns.
     """
-    examples = list(islice(target.words(), _FIRST_WORDS))
+    examples = target.first_words()
     sizes: list[_Size] = []
     most = None if layers else 0
     for rank in count():

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from enum import StrEnum
 
-from uhaverify.errors import InputError, LimitError
+from uhaverify.errors import InputError
 from uhaverify.formats.labelled import is_labelled, read_labelled
 from uhaverify.formats.load import is_inline
 from uhaverify.formats.words import parse_alphabet
@@ -12,7 +12,7 @@ from uhaverify.languages.targets import Language, Sample, Target
 from uhaverify.languages.views import Architecture
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Model, Readout
-from uhaverify.processes import DEFAULT_TIMEOUT, supervised
+from uhaverify.processes import DEFAULT_TIMEOUT, latest
 from uhaverify.questions.inputs import Alphabet, ModelLike, load, one_of
 from uhaverify.questions.synthesis.results import Kind, Synthesis
 from uhaverify.questions.synthesis.search import Search
@@ -60,12 +60,8 @@ def synth(
         blank = replace(result, alphabet=goal.alphabet, alphabet_inferred=inferred)
         yield from Search(goal, architecture, kind, sizes, replace(blank, examples=examples)).run()
 
-    reason = "the searches ended without an answer"
-    try:
-        for message in supervised(work, timeout):
-            result = message
-    except LimitError as error:
-        reason = str(error)
+    result, error = latest(work, timeout, result)
+    reason = str(error or "the searches ended without an answer")
     return replace(result, reason=reason) if result.found is None else result
 
 

@@ -11,14 +11,13 @@ from uhaverify.encode.unrolled.shape import Shape, filled
 from uhaverify.encode.unrolled.unknowns import Grid
 from uhaverify.engines.smt import solutions
 from uhaverify.errors import LimitError, counted
-from uhaverify.languages.targets import Target
+from uhaverify.languages.targets import FIRST_WORDS, Target
 from uhaverify.languages.views import Architecture
 from uhaverify.models.attention import Side
 from uhaverify.models.base import Word
 from uhaverify.models.transformer import Transformer
 from uhaverify.questions.synthesis.sizes import Sizes
 
-_FIRST_WORDS = 7
 _FIRST_SECONDS = 1.0
 _FREE_BITS = 4
 _MAX_TABLE_WORDS = 1024
@@ -29,7 +28,7 @@ def small_weights(
     target: Target, architecture: Architecture, sizes: Sizes
 ) -> Iterator[Transformer]:
     """Tries small weights in small parts of the shape, in turns that grow longer."""
-    examples = list(islice(target.words(), _FIRST_WORDS))
+    examples = target.first_words()
     bits, frac = sizes.bits or _FREE_BITS + (sizes.frac or 0), sizes.frac or 0
     whole = sizes.shape(target.alphabet, architecture, bits=bits)
     step = 1 << frac if bits - frac >= 2 else 1
@@ -64,7 +63,7 @@ def all_weights(
     """A model, or the reason why there is none, if the shape leaves only finitely many."""
     if not sizes.given.keys() >= {"heads", "dim", "key_dim", "hidden", "bits"}:
         return
-    examples = list(islice(target.words(), _FIRST_WORDS))
+    examples = target.first_words()
     for frac in range((sizes.bits or 0) + 1) if sizes.frac is None else [sizes.frac]:
         shape = sizes.shape(target.alphabet, architecture, frac=frac)
         for sides in product(architecture.sides, repeat=shape.layers * shape.heads):
@@ -78,7 +77,7 @@ def any_tables(target: Target, architecture: Architecture, sizes: Sizes) -> Iter
     """The reason why there is no model, if even arbitrary tables of its activations fail."""
     if sizes.bits == 1 and any(map(target.label, target.words())):
         yield "one bit holds no positive number, so every model rejects every word"
-    most = 2 * _FIRST_WORDS
+    most = 2 * FIRST_WORDS
     while sizes.layers is not None and most <= _MAX_TABLE_WORDS:
         labels = {word: bool(target.label(word)) for word in islice(target.words(), most)}
         # There are no more activations to tell apart than there are positions.
