@@ -110,7 +110,7 @@ def _certificate(folder: Path, delay: int, _: Random) -> Call:
 def _stored(folder: Path, count: int, rng: Random) -> Call:
     for k in range(count):
         text = f"re:{''.join(rng.choices('ab', k=6))}.*"
-        header = 'format = "uhaverify.proof/1"\nquestion = "subset"\nexpect = "proved"\n'
+        header = 'format = "uhaverify.proof/2"\nquestion = "subset"\nexpect = "proved"\n'
         (folder / f"p{k}.toml").write_text(f'{header}models = ["{text}", "ltl:P true"]\n')
     return _single("proofs", ".")
 

@@ -117,7 +117,7 @@ def test_source_text_is_verbatim_and_self_contained():
 def test_later_format_is_refused():
     equiv(*FROM_END, certificate="c.json")
     with pytest.raises(InputError, match=r"edited\.json:1:12: format"):
-        edited(lambda d: d.update(format="uhaverify.certificate/2"))
+        edited(lambda d: d.update(format="uhaverify.certificate/3"))
 
 
 @pytest.mark.parametrize("seed", range(20))

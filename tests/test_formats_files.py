@@ -23,7 +23,7 @@ HERE = Place("word")
 def test_a_file_keeps_its_text(tmp_path):
     path = tmp_path / "Model.LTL"
     path.write_bytes(b"\xef\xbb\xbfalphabet: a\r\nP a\r\n")
-    assert load(path).source == (str(path), "ltl", "alphabet: a\r\nP a\r\n", ())
+    assert load(path).source[:4] == (str(path), "ltl", "alphabet: a\r\nP a\r\n", ())
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_unwritable_paths(tmp_path, name):
         ("", ["a"], ()),
         (" ab\ta ", ["a", "b"], ("a", "b", "a")),
         ("ab a", ["a", "b", "ab"], ("ab", "a")),
-        ("axe\u0301", ["a", "é", "_"], ("a", "_", "é")),
+        ("a_e\u0301", ["a", "é", "_"], ("a", "_", "é")),
         ('(" ")', ["(", " ", ")"], ("(", " ", ")")),
         ('a"', ["a", '"'], ("a", '"')),
     ],

@@ -57,7 +57,7 @@ def test_readouts(spec, given, readout):
 @pytest.mark.parametrize(
     ("spec", "given", "alphabet", "inferred"),
     [
-        ("ltl:$unused := c\nP(b | _ | a)", None, "abc_", True),
+        ("ltl:$unused := c\nP(b | _ | a)", None, "_abc?", True),
         ("ltl:P a", "ba", "ba", False),
         ('ltl:alphabet: b, a "#" ( Z # c\nP a', "xy", "ba#(Z", False),
         ("brasp:Y(i) := Q_b(i)", None, "b_", True),

@@ -108,7 +108,7 @@ def test_alphabets_that_differ_are_refused(checkout):
 
 
 def test_every_position_and_vector(checkout):
-    assert equiv("ltl:P a", "ltl:P a & !b", readout="end")
+    assert equiv("ltl:P a", "ltl:P a & !b", readout="end", alphabet="a,b")
     result = equiv("ltl:P a", "ltl:P a & !b", every_position=True)
     assert (result.counterexample, result.position) == (("a", "b"), 2)
     assert result.answers == (True, False)

@@ -48,7 +48,7 @@ def test_any_change_fails(name, old, new, problem):
         ('["a"]', '"a"', r"toml:6:1: counterexample: expected a list of strings"),
         ("P P a", "P P", r"toml:4:1: models: ltl:P P:1:"),
         ("equiv", "empty", r"toml:3:1: question: empty takes 1 model"),
-        ("proof/1", "proof/2", r"toml:2:1: format"),
+        ("proof/1", "proof/3", r"toml:2:1: format"),
     ],
 )
 def test_bad_proof_file_names_its_place(old, new, message):

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ from uhaverify.errors import InputError, LimitError, Place
 from uhaverify.formats.files import FilePath
 from uhaverify.formats.load import is_inline
 from uhaverify.formats.proof import ProofFile, is_proof
+from uhaverify.models.base import with_stand_in
 from uhaverify.processes import DEFAULT_TIMEOUT, limited
 from uhaverify.questions.carried import carrying
 from uhaverify.questions.compare import ask
@@ -136,6 +137,7 @@ def _question(
         raise file.error(key, "this key goes with check only")
     if "assuming" in options:
         options["assuming"] = _located(file, options["assuming"])
+    options["version"] = file.version
     kind, engine = _choice(file, "question", Kind), options.pop("engine", "auto")
     result = ask(kind, models, engine=engine, timeout=timeout, **options)
     question = Question(kind, models, **options)
@@ -161,7 +163,11 @@ def _evidence_problem(file: ProofFile, question: Question, result: Result) -> st
         return None
     path = _located(file, file.values["certificate"])
     stored = read_certificate(path)
-    if not states_the_same(stored, certificate_of(question, loaded, result)):
+    asked = certificate_of(question, loaded, result)
+    if stored.version == 1 and loaded[0].inferred and "_" in asked.alphabet[:-1]:
+        # In version 1, a _ that the text mentions took the place of the stand-in.
+        asked = replace(asked, alphabet=with_stand_in(set(asked.alphabet[:-1]) - {"_"}))
+    if not states_the_same(stored, asked):
         return f"{path} is about other models, another question or another verdict"
     return rechecked(path, stored).problem
 

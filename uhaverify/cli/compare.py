@@ -13,5 +13,5 @@ def compare(kind: str, models: tuple[str, ...], as_json: bool, **given: Any) -> 
 
     with status_line() as progress:
         result = ask(Kind(kind), models, progress=progress, **given)
-    reports.emit(as_json, *reports.comparison(kind, result, given))
+    reports.emit(as_json, *reports.comparison(kind, result))
     return EXIT_CODES[result.verdict]

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from uhaverify.formats.load import named_syntax
 from uhaverify.formats.words import show_symbol
-from uhaverify.models.base import OTHER, Word
+from uhaverify.models.base import Word
 from uhaverify.questions.results import (
+    STRICTNESS,
     Beyond,
     HeadResult,
     Margins,
@@ -100,7 +102,15 @@ def alphabet_row(alphabet: Sequence[str], inferred: bool) -> Row:
     text = " ".join(map(show_symbol, alphabet[:_SHOWN_SYMBOLS]))
     if len(alphabet) > _SHOWN_SYMBOLS:
         text += f" and {len(alphabet) - _SHOWN_SYMBOLS} more"
-    return "alphabet", text + (f"   [none declared, so {OTHER} is any other symbol]" * inferred)
+    if inferred:
+        text += f"   [none declared, so {alphabet[-1]} is any other symbol]"
+    return "alphabet", text
+
+
+def strictness_rows(*specs: str | None) -> list[Row]:
+    """How formulas are read, if one of these models is a formula."""
+    formula = any(spec and named_syntax(spec) == "ltl" for spec in specs)
+    return [("where", STRICTNESS)] if formula else []
 
 
 def head_text(place: Tie | HeadResult) -> str:
@@ -122,17 +132,21 @@ def tie_text(tie: Tie) -> str:
     )
 
 
-def _lengths(bound: int | None) -> str:
+def _lengths(bound: int | None, least: int = 0) -> str:
+    if least:
+        return f"at every length from {least}" + ("" if bound is None else f" to {bound}")
     return "at every length" if bound is None else f"up to length {bound}"
 
 
-def comparison(kind: str, result: Result, given: dict[str, Any]) -> Report:
+def comparison(kind: str, result: Result) -> Report:
     holds, fails = _HOLDS_AND_FAILS[kind]
     if result.verdict is Verdict.UNKNOWN:
-        known = "" if result.bound is None else f"; {holds} {_lengths(result.bound)}"
+        known = (
+            "" if result.bound is None else f"; {holds} {_lengths(result.bound, result.min_len)}"
+        )
         headline = f"{result.reason}{known}"
     else:
-        headline = f"{holds} {_lengths(result.bound)}" if result else fails
+        headline = f"{holds} {_lengths(result.bound, result.min_len)}" if result else fails
     rows = []
     if result.counterexample is not None:
         rows.append(word_row(result.counterexample, result.shortest))
@@ -152,21 +166,14 @@ def comparison(kind: str, result: Result, given: dict[str, Any]) -> Report:
     if result.tie:
         rows.append(("tie", tie_text(result.tie)))
     rows += beyond_rows(result.beyond) if isinstance(result, Separation) else []
-    narrowed = [
-        *(["every position is compared"] if given.get("every_position") else []),
-        *([f"the output is {given['vector']}"] if given["vector"] else []),
-        *([f"the first model is renamed {given['rename']}"] if given.get("rename") else []),
-        *([f"words have length {given['min_len']} or more"] if given["min_len"] else []),
-        *([f"words are accepted by {given['assuming']}"] if given["assuming"] else []),
-    ]
     rows += [row for margins in result.margins for row in margin_rows(margins)]
-    rows += [("where", text) for text in narrowed]
+    rows += [("where", text) for text in result.conditions]
     if result.alphabet:
         rows.append(alphabet_row(result.alphabet, result.alphabet_inferred))
     return plain(result, "proof"), [f"{result.verdict}: {headline}", *aligned(rows)]
 
 
-def run(result: "RunResult") -> Report:
+def run(result: "RunResult", spec: str | None = None) -> Report:
     def lines() -> Iterator[str]:
         for number, word in enumerate(result.words):
             yield f"{'accepted' if result.accepted[number] else 'rejected'}  {word_text(word)}"
@@ -175,7 +182,13 @@ def run(result: "RunResult") -> Report:
                 yield ""
         readout = [("readout", result.readout.value)] if result.readout else []
         readout += [("arithmetic", result.arithmetic)] if result.arithmetic else []
-        yield from aligned([*readout, alphabet_row(result.alphabet, result.alphabet_inferred)])
+        yield from aligned(
+            [
+                *readout,
+                *strictness_rows(spec),
+                alphabet_row(result.alphabet, result.alphabet_inferred),
+            ]
+        )
 
     return plain(result), lines()
 
@@ -286,8 +299,9 @@ def recheck(result: "Recheck") -> Report:
     stated = f"{result.question} {' '.join(result.models)} is {result.verdict}"
     if result.bound is not None:
         stated += f" {_lengths(result.bound)}"
-    line = f"ok      {result.certificate}: {stated}"
+    rows = [*(("where", text) for text in result.conditions), alphabet_row(result.alphabet, False)]
+    lines = [f"ok      {result.certificate}: {stated}", *aligned(rows)]
     if not result:
-        line = f"FAILED  {result.certificate}: {result.problem}"
+        lines = [f"FAILED  {result.certificate}: {result.problem}"]
     data = plain(result, "verdict") | {"holds": bool(result), "stated": result.verdict}
-    return data | ({"verdict": result.verdict} if result else {}), [line]
+    return data | ({"verdict": result.verdict} if result else {}), lines

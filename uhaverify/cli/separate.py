@@ -64,7 +64,7 @@ def _per_head(model: str, as_json: bool, beyond: bool, **given: Any) -> int:
         raise InputError("--beyond does not go with --per-head")
     codes = []
     for result in each_head(model, **given):
-        data, (headline, *rows) = reports.comparison("head", result, given)
+        data, (headline, *rows) = reports.comparison("head", result)
         name = f"{reports.head_text(result)} ({result.side})"
         reports.emit(as_json, data, [f"{name}: {headline}", *rows])
         codes.append(EXIT_CODES[result.verdict])

@@ -51,11 +51,13 @@ def _explain(stray: str) -> str:
     return f"unexpected {stray!r}; {hint}"
 
 
+_LEFT, _RIGHT = "◀◄◂", "▶►▸"
 _VECTOR = rf"(?:Q_{QUOTED}|{NAME})"
 _LEXICON = Lexicon(
     rf"""(?P<DEFINE>(?P<name>{_VECTOR}) \s*\(\s* (?P<defined_at>\w+) \s*\)\s* :=)
        | (?P<ATOM>(?P<vector>{_VECTOR}) \s*\(\s* (?P<at>\w+) \s*\) | [01](?![\w?]) | [⊤⊥])
-       | (?P<SIDE>(?i:leftmost|rightmost)\b)
+       | (?P<SIDE>(?i:leftmost|rightmost)\b
+                | [{_LEFT}{_RIGHT}] [\ufe0e\ufe0f]? (?:[ \t]*(?:_?j\b|_\{{j\}}|ⱼ))? )
        | (?P<MASK>i\s*(?:[<>]=?|[≤≥])\s*j\b | j\s*(?:[<>]=?|[≤≥])\s*i\b)""",
     {
         **CONNECTIVE_SIGNS,
@@ -71,7 +73,8 @@ _LEXICON = Lexicon(
 def _attention(parts: list[Any]) -> Term:
     side, _, mask, _, score, _, value, _, default = parts
     spelling = "".join(mask.text.split()).replace("≤", "<=").replace("≥", ">=")
-    return attend(Side(side.text.lower()), _MASKS.get(spelling, Mask.ALL), score, value, default)
+    rule = Side.LEFTMOST if side.text[0] in f"lL{_LEFT}" else Side.RIGHTMOST
+    return attend(rule, _MASKS.get(spelling, Mask.ALL), score, value, default)
 
 
 _GRAMMAR = Grammar(

@@ -9,7 +9,7 @@ from uhaverify.errors import InputError
 from uhaverify.formats.files import place_at
 from uhaverify.formats.symbols import Refuse, excerpt, normalised, outside_alphabet
 from uhaverify.models.automaton import Automaton
-from uhaverify.models.base import OTHER, Readout, Source
+from uhaverify.models.base import Readout, Source, with_stand_in
 from uhaverify.models.catalogue import CATALOGUE, Entry, Parameter
 
 MAX_PARAMETER = 1000
@@ -31,12 +31,15 @@ def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | Non
         return rule.automaton(symbols).widened(alphabet or ())
     words = ("".join(value) for value in parameters.values() if not isinstance(value, int))
     needed = set("".join(words)) if parameters else {"1"}
+    inferred = alphabet is None and not needed <= set(symbols)
     if alphabet is None:
-        alphabet = symbols if needed <= set(symbols) else tuple({*needed, OTHER})
+        alphabet = with_stand_in(needed) if inferred else symbols
     for missing in sorted(needed - set(alphabet)):
         raise refuse(outside_alphabet(missing, alphabet), 0)
     # Evidence refers to the states' numbers, so they must not depend on the order given.
-    return rule.automaton(tuple(sorted(alphabet, key=lambda symbol: (symbol == OTHER, symbol))))
+    last = alphabet[-1] if tuple(alphabet) == with_stand_in(alphabet[:-1]) else "_"
+    ordered = tuple(sorted(alphabet, key=lambda symbol: (symbol == last, symbol)))
+    return rule.automaton(ordered).changed(inferred=inferred)
 
 
 def expanded(specs: Iterable[Spec]) -> list[Spec | str]:

@@ -9,7 +9,7 @@ from uhaverify.formats.renaming import parse_renaming, show_renaming
 from uhaverify.models.base import Readout, Source, Word
 from uhaverify.queries.verdicts import Lemma, Proved
 
-FORMAT = "uhaverify.certificate/1"
+FORMATS = {1: "uhaverify.certificate/1", 2: "uhaverify.certificate/2"}
 
 _KEYS = (
     *("format", "question", "models", "assuming", "alphabet", "max_len", "min_len"),
@@ -40,6 +40,7 @@ class Certificate:
     verdict: str
     counterexample: Word | None
     invariant: Proved | None
+    version: int = max(FORMATS)
 
 
 def dumps(certificate: Certificate) -> str:
@@ -49,7 +50,9 @@ def dumps(certificate: Certificate) -> str:
         return json.dumps(fields | ({"rename": show_renaming(pairs)} if pairs else {}))
 
     members = {
-        key: json.dumps(getattr(certificate, key, FORMAT)) for key in _KEYS if key not in _NESTED
+        key: json.dumps(getattr(certificate, key, FORMATS[certificate.version]))
+        for key in _KEYS
+        if key not in _NESTED
     }
     members["models"] = block(map(model, certificate.models), "[]")
     members["assuming"] = model(certificate.assuming) if certificate.assuming else "null"
@@ -69,7 +72,7 @@ def dumps(certificate: Certificate) -> str:
 
 def parse(name: str, text: str, questions: list[str], verdicts: list[str]) -> Certificate:
     root = parse_json(name, text)
-    root["format"].choice([FORMAT])
+    version = int(root["format"].choice(FORMATS.values()).rpartition("/")[2])
     root.only(*_KEYS)
     assuming, max_len, vector, word, invariant = map(
         root.get, ("assuming", "max_len", "vector", "counterexample", "invariant")
@@ -86,6 +89,7 @@ def parse(name: str, text: str, questions: list[str], verdicts: list[str]) -> Ce
         root["verdict"].choice(verdicts),
         tuple(symbol.string() for symbol in word.elements()) if word else None,
         _proof(invariant) if invariant else None,
+        version,
     )
 
 

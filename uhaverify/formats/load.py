@@ -14,7 +14,7 @@ from uhaverify.formats.files import FilePath, read_text
 from uhaverify.formats.json_document import parse_json
 from uhaverify.formats.renaming import Pairs, read_renamed
 from uhaverify.formats.symbols import checked_alphabet
-from uhaverify.models.base import Model, Readout, Source
+from uhaverify.models.base import TEXT_VERSION, Model, Readout, Source
 
 
 class Format(NamedTuple):
@@ -64,6 +64,7 @@ def load(
     readout: Readout | None = None,
     plus: str | None = None,
     rename: Pairs = (),
+    version: int = TEXT_VERSION,
 ) -> Model:
     """A file, known by its ending, or inline text after a prefix such as `ltl:`.
 
@@ -71,7 +72,7 @@ def load(
     """
     if plus not in (None, "union"):
         raise InputError(f"unknown meaning {plus!r} for +; expected union")
-    source = _source(spec)._replace(rename=rename)
+    source = _source(spec)._replace(rename=rename, version=version)
     if plus and source.syntax == "re":
         source = source._replace(syntax="re-plus-union")
     return parse(source, alphabet, readout)
@@ -124,6 +125,13 @@ def dumps(model: Model, syntax: str | None = None) -> str:
 
 def is_inline(spec: str) -> bool:
     return spec.lower().startswith(tuple(_PREFIXES))
+
+
+def named_syntax(spec: str) -> str | None:
+    """What the prefix or the file ending says."""
+    return (
+        _PREFIXES[spec.lower().partition(":")[0] + ":"] if is_inline(spec) else ending_syntax(spec)
+    )
 
 
 def syntax_of(model: Model) -> str:

@@ -1,10 +1,13 @@
 """Formulas of linear temporal logic as text."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import islice
 
+from uhaverify.errors import Place
 from uhaverify.formats import printing
+from uhaverify.formats.files import place_at
 from uhaverify.formats.grammar import Grammar
 from uhaverify.formats.printing import Shape
 from uhaverify.formats.statements import CONNECTIVE_SIGNS, NAME, Lexicon, Script, Token
@@ -35,7 +38,10 @@ def _explain(stray: str) -> str:
 
 
 _LEXICON = Lexicon(
-    rf"(?P<DEFINE>\$(?P<name>{NAME})\s*:=) | (?P<ATOM>\${NAME}|{QUOTED}|{_BARE})",
+    # `since` and `until` are symbols too, but no symbol is followed by a formula.
+    rf"""(?P<DEFINE>\$(?P<name>{NAME})\s*:=)
+       | (?P<TEMPORAL>(?:since|until)\b (?=[ \t]*(?![SU])[\w(!~¬"$⊤⊥]))
+       | (?P<ATOM>\${NAME}|{QUOTED}|{_BARE})""",
     {
         **CONNECTIVE_SIGNS,
         "⊤": ("ATOM", TRUE),
@@ -67,7 +73,27 @@ _GRAMMAR = Grammar(
 
 
 def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | None) -> Formula:
-    script = Script(source, _LEXICON)
+    return _read(Script(source, _LEXICON), alphabet, readout, None)
+
+
+def place_of(formula: Formula, part: Term) -> Place:
+    """Where the operator of this part first stands, or else where the model does."""
+    if formula.source is None:
+        return Place(formula.name)
+    script, offsets = Script(formula.source, _LEXICON), dict[Term, int]()
+    _read(script, None, formula.readout, offsets)
+    return (
+        place_at(script.name, script.text, offsets[part]) if part in offsets else Place(script.name)
+    )
+
+
+def _read(
+    script: Script,
+    alphabet: Sequence[str] | None,
+    readout: Readout | None,
+    offsets: dict[Term, int] | None,
+) -> Formula:
+    """Fills `offsets`, if given, with where each operator's term is first built."""
     names: dict[str, Term] = {}
     last_formula = last_definition = None
     for statement in script.statements():
@@ -77,6 +103,10 @@ def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | Non
         for token in statement:
             if token.type == "ATOM" and token.value is None:
                 token.value = _atom(script, token, names, alphabet)
+            elif token.type == "TEMPORAL" and token.value is None:
+                token.value = ltl.since if token.text == "since" else ltl.until
+            if offsets is not None and callable(token.value):
+                token.value = partial(_recorded, offsets, token.offset, token.value)
         term = _GRAMMAR.parse(script, statement)
         if head.type == "DEFINE":
             names[head.match["name"]] = term
@@ -88,6 +118,16 @@ def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | Non
     symbols, inferred = script.alphabet(alphabet)
     readout = script.readout or readout or _implied_readout(script, *output)
     return Formula(symbols, readout, output[0], names, inferred=inferred)
+
+
+def _recorded(
+    offsets: dict[Term, int], offset: int, build: Callable[..., Term], *operands: Term
+) -> Term:
+    term = build(*operands)
+    for part in postorder(term, enter=lambda part: part not in operands):
+        if part not in operands:
+            offsets.setdefault(part, offset)
+    return term
 
 
 def _atom(
@@ -152,6 +192,11 @@ def rows(formula: Formula) -> list[tuple[str, Term]]:
         labels = [f"${name}" for name in names.get(term, ())] or [writer.label(term)]
         table.extend((excerpt(label, LABEL_WIDTH), term) for label in labels)
     return table
+
+
+def label(formula: Formula, part: Term) -> str:
+    """A part of the formula, short enough for a message."""
+    return excerpt(_Writer(printing.names_by_term(formula.names)).label(part), LABEL_WIDTH)
 
 
 def _symbol_text(name: str) -> str:

@@ -9,7 +9,8 @@ from typing import Any
 from uhaverify.errors import InputError, Place
 from uhaverify.formats.files import FilePath, place_at, read_bytes, read_text
 
-FORMAT = "uhaverify.proof/1"
+FORMAT = "uhaverify.proof/2"
+_VERSIONS = {"uhaverify.proof/1": 1, FORMAT: 2}
 
 _TYPES: dict[str, type] = {
     "format": str,
@@ -68,8 +69,9 @@ class ProofFile:
         for key in _REQUIRED:
             if key not in self.values:
                 raise self.error(key, "this key is missing")
-        if self.values["format"] != FORMAT:
+        if self.values["format"] not in _VERSIONS:
             raise self.error("format", f'expected "{FORMAT}"')
+        self.version = _VERSIONS[self.values["format"]]
 
     def error(self, key: str, cause: str) -> InputError:
         found = re.search(rf"^[ \t\[]*[\"']?({re.escape(key)})\b", self.text, re.MULTILINE)

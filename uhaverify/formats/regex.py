@@ -5,9 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
+from uhaverify.errors import InputError
 from uhaverify.formats import printing
 from uhaverify.formats.printing import Shape
-from uhaverify.formats.regex_letters import CLASS, ESCAPE, read_class, read_symbol, symbol_text
+from uhaverify.formats.regex_letters import (
+    CLASS,
+    ESCAPE,
+    dropped_blank,
+    read_class,
+    read_symbol,
+    symbol_text,
+)
 from uhaverify.formats.statements import Lexicon, Script, Token
 from uhaverify.formats.symbols import QUOTED, quote, show_symbol
 from uhaverify.models.base import Readout, Source
@@ -88,6 +96,15 @@ def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | Non
     return Regex(symbols, term, inferred=inferred)
 
 
+def check_blanks(source: Source) -> None:
+    """Refuses a blank in a class. Call it where a space can be a symbol."""
+    script = Script(source, _lexicon(plus_is_union=False))
+    for match in script.lexicon.pattern.finditer(script.text):
+        if (match["ATOM"] or "").startswith("[") and (at := dropped_blank(match["ATOM"])):
+            cause = 'a blank in a class is ambiguous: leave it out, or write the symbol as " "'
+            raise script.error(cause, match.start("ATOM") + at)
+
+
 def _screen(script: Script, is_inline: bool) -> None:
     """Refuses a huge text before its tokens are stored, and a # that may be meant as a symbol."""
     one_line = is_inline and "\n" not in script.text
@@ -104,11 +121,16 @@ def _screen(script: Script, is_inline: bool) -> None:
 
 @dataclass
 class _Group:
-    """An open bracket: the union of its finished alternatives, and the current one's factors."""
+    """An open bracket: the union of its finished alternatives, and the current one's factors.
+
+    `anchors` are all those inside it, and `end` is a $ after which this alternative must stop.
+    """
 
     offset: int
     union: Term | None = None
     factors: list[Term] = field(default_factory=list)
+    anchors: list[Token] = field(default_factory=list)
+    end: Token | None = None
 
 
 class _Parser:
@@ -118,12 +140,17 @@ class _Parser:
 
     def read(self, tokens: list[Token]) -> Term:
         groups = [_Group(tokens[0].offset)]
-        # The whole word is matched, so anchors at the two ends change nothing.
-        tokens = tokens[tokens[0].text == "^" : len(tokens) - (tokens[-1].text == "$")]
         neighbours = zip([None, *tokens], tokens, [*tokens[1:], None], strict=False)
         for before, token, after in neighbours:
             group = groups[-1]
-            if token.type == "OPEN":
+            if group.end and _starts_operand(token) and token.text != "$":
+                raise self._misplaced(group.end)
+            if token.text in ("^", "$"):  # The whole word is matched, so they change nothing.
+                if token.text == "^" and any(each.factors for each in groups):
+                    raise self._misplaced(token)
+                group.anchors.append(token)
+                group.end = token if token.text == "$" else group.end
+            elif token.type == "OPEN":
                 self._check_bracket(token)
                 groups.append(_Group(token.offset))
             elif token.type == "CLOSE":
@@ -131,13 +158,14 @@ class _Parser:
                     raise self.script.error("this ')' closes nothing", token.offset)
                 groups.pop()
                 groups[-1].factors.append(self._union(group))
+                self._pass_anchors(group, groups[-1], after)
             elif token.type == "OR":
                 if token.text == "+" and not (group.factors and _starts_operand(after)):
                     cause = (
                         "with --plus union, + stands between two expressions; one or more is {1,}"
                     )
                     raise self.script.error(cause, token.offset)
-                group.union, group.factors = self._union(group), []
+                group.union, group.factors, group.end = self._union(group), [], None
             elif token.match["repeat"]:
                 self._check_repeat(before, token, after)
                 repeated = repeat(group.factors.pop(), *self._counts(token))
@@ -147,6 +175,18 @@ class _Parser:
         if len(groups) > 1:
             raise self.script.error("this '(' is never closed", groups[-1].offset)
         return self._union(groups[0])
+
+    def _pass_anchors(self, closed: _Group, outer: _Group, after: Token | None) -> None:
+        if closed.anchors and after and after.match["repeat"] not in (None, "?"):
+            raise self._misplaced(closed.anchors[0])
+        by_sign = {anchor.text: anchor for anchor in closed.anchors}
+        outer.anchors += by_sign.values()
+        outer.end = by_sign.get("$", outer.end)
+
+    def _misplaced(self, anchor: Token) -> InputError:
+        sign, end = anchor.text, "start" if anchor.text == "^" else "end"
+        cause = f"the anchor {sign} may only {end} the expression or one of its alternatives"
+        return self.script.error(f"{cause}; the symbol is written \\{sign}", anchor.offset)
 
     def _sized(self, term: Term, offset: int) -> Term:
         size = self.sizes[term] = size_from(term, [self.sizes[arg] for arg in term.args])
@@ -164,15 +204,9 @@ class _Parser:
         script, text = self.script, token.text
         if text in _CONSTANTS:
             return _CONSTANTS[text]
-        if text in ("^", "$"):
-            end = "start" if text == "^" else "end"
-            cause = (
-                f"the anchor {text} may only {end} the expression; the symbol is written \\{text}"
-            )
-            raise script.error(cause, token.offset)
         if not text.startswith("["):
             return script.mention(read_symbol(text, token.offset, script.error), token)
-        symbols, negated = read_class(text, token.offset, script.error)
+        symbols, negated = read_class(text, token.offset, script.error, script.version)
         for name, offset in symbols.items():
             script.mentions.setdefault(name, offset)
         return one_of(symbols, negated)
@@ -197,7 +231,7 @@ class _Parser:
 
     def _check_repeat(self, before: Token | None, token: Token, after: Token | None) -> None:
         spaced = self.script.text[token.offset - 1].isspace()
-        if before is None or before.type in ("OPEN", "OR"):
+        if before is None or before.type in ("OPEN", "OR") or before.text in ("^", "$"):
             cause = f"{token} has nothing to repeat; the symbol is written \\{token.text[0]}"
         elif token.text == "+" and spaced and _starts_operand(after):
             cause = f"a spaced + is ambiguous: {_IF_UNION}; for one or more, leave out the space"

@@ -3,6 +3,7 @@
 import re
 import string
 import unicodedata
+from itertools import pairwise
 
 from uhaverify.formats.symbols import QUOTED, Refuse, excerpt, normalised, quote, unquote
 
@@ -12,7 +13,10 @@ ESCAPE = r"""\\(?: x[0-9a-fA-F]{2} | u[0-9a-fA-F]{4} | U[0-9a-fA-F]{8} | N\{[\w\
                  | [0-7]{3} | 0[0-7]? | [^\r\n] )"""
 CLASS = rf"\[ \^?+ \]?+ (?:{QUOTED} | {ESCAPE} | [^\]\r\n])*+ \]"
 
-_CLASS_ITEM = re.compile(rf"{QUOTED} | {ESCAPE} | \S", re.VERBOSE)
+# Blanks only separate, except for a space that can be nothing but the start of a range.
+_RANGE_SPACE = r"(?:(?<=\[)|(?<=\[\^))\ (?=-\S)"
+_CLASS_ITEM = re.compile(rf"{QUOTED} | {ESCAPE} | \S | {_RANGE_SPACE}", re.VERBOSE)
+_CLASS_ITEM_1 = re.compile(rf"{QUOTED} | {ESCAPE} | \S", re.VERBOSE)
 _CONTROLS = {"a": "\a", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
 _REFUSED_ESCAPES = {
     **dict.fromkeys("123456789", "is a backreference, which is not regular"),
@@ -42,13 +46,15 @@ def read_symbol(text: str, offset: int, refuse: Refuse) -> str:
     raise refuse(f"{text} {_REFUSED_ESCAPES.get(kind, 'is not a known escape')}", offset)
 
 
-def read_class(text: str, offset: int, refuse: Refuse) -> tuple[dict[str, int], bool]:
+def read_class(text: str, offset: int, refuse: Refuse, version: int) -> tuple[dict[str, int], bool]:
     """The symbols listed in `[…]`, each with its offset, and whether the class is negated."""
     negated = text.startswith("[^")
     if posix := re.search(r"\[:[a-z]+:\]", text):
         cause = f"POSIX classes such as {excerpt(posix[0])} are not supported; list the symbols"
         raise refuse(cause, offset + posix.start())
-    found = _CLASS_ITEM.finditer(text, 1 + negated, len(text) - 1)
+    found = (_CLASS_ITEM if version > 1 else _CLASS_ITEM_1).finditer(
+        text, 1 + negated, len(text) - 1
+    )
     items = [(item[0], offset + item.start()) for item in found][::-1]
     if not items:
         raise refuse('this class is empty; a space is written " "', offset)
@@ -62,6 +68,18 @@ def read_class(text: str, offset: int, refuse: Refuse) -> tuple[dict[str, int], 
         for name in names:
             symbols.setdefault(name, at)
     return symbols, negated
+
+
+def dropped_blank(text: str) -> int | None:
+    """The offset of a blank in a class that Python's `re` would take for a symbol, and we skip.
+
+    Beside a quoted symbol, which Python lacks, a blank is plainly a separator.
+    """
+    items = list(_CLASS_ITEM.finditer(text))
+    for before, after in pairwise(items):
+        if before.end() < after.start() and '"' not in (before[0][0], after[0][0]):
+            return before.end()
+    return None
 
 
 def _range(first: str, last: str, offset: int, refuse: Refuse) -> list[str]:

@@ -12,7 +12,7 @@ from uhaverify.formats.symbols import (
     show_symbol,
     unquote,
 )
-from uhaverify.models.base import OTHER, Model
+from uhaverify.models.base import Model
 
 Pairs = tuple[tuple[str, str], ...]
 """Old and new names, sorted. No name is old twice, or new twice."""
@@ -53,13 +53,14 @@ def renamed(model: Model, pairs: Pairs) -> Model:
     from uhaverify.models.relabelling import relabelled  # It loads every kind of model.
 
     names, place = dict(pairs), Place(model.name)
+    named = model.alphabet[:-1] if model.inferred else model.alphabet
     for old, new in pairs:
-        if model.inferred and OTHER in (old, new):
-            raise InputError(f"--rename cannot use {OTHER}, which stands for all others", place)
+        if model.inferred and old == model.alphabet[-1]:
+            raise InputError(f"--rename cannot rename {old}, which stands for all others", place)
         if not model.inferred and old not in model.alphabet:
             cause = outside_alphabet(old, model.alphabet)
             raise InputError(f"--rename applies to the first model, and {cause}", place)
-        if new in model.alphabet and new not in names:
+        if new in named and new not in names:
             raise InputError(
                 f"--rename would merge {quote(old)} with the symbol {quote(new)}", place
             )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from uhaverify.errors import InputError, Place
+from uhaverify.formats.counting import NO_COUNTS, is_count
 from uhaverify.formats.files import place_at
 from uhaverify.formats.symbols import (
     QUOTED,
@@ -13,9 +14,10 @@ from uhaverify.formats.symbols import (
     excerpt,
     normalised,
     outside_alphabet,
+    quote,
     split_alphabet,
 )
-from uhaverify.models.base import OTHER, Readout, Source
+from uhaverify.models.base import Readout, Source, with_stand_in
 from uhaverify.models.ltl import iff, implies
 from uhaverify.models.terms import Term, symbol
 
@@ -82,7 +84,7 @@ class Script:
         if len(source.text) > MAX_CHARACTERS:
             cause = f"the text is over the limit of {MAX_CHARACTERS:,} characters"
             raise InputError(cause, Place(source.name))
-        self.name = source.name
+        self.name, self.version = source.name, source.version
         self.text = normalised(source.text)
         self.lexicon = lexicon
         self.declared: dict[str, None] = {}
@@ -98,6 +100,8 @@ class Script:
         new_line, depth = False, 0
         for match in self.lexicon.pattern.finditer(self.text):
             kind = match.lastgroup or ""
+            if kind == "COMMENT" and self.version > 1:
+                self._check_comment(match, None if new_line or not statement else statement[-1])
             if kind in ("BREAK", "COMMENT", "END"):
                 new_line = True
                 continue
@@ -126,12 +130,21 @@ class Script:
         """The alphabet once every statement is read, and whether it had to be inferred."""
         alphabet = tuple(self.declared or given or ())
         if not alphabet:
-            return (*sorted(self.mentions.keys() - {OTHER}), OTHER), True
+            return with_stand_in(self.mentions), True
         known = set(alphabet)
         for name, offset in self.mentions.items():
             if name not in known:
-                raise self.error(outside_alphabet(name, alphabet), offset)
+                longer = [x for x in alphabet if len(x) > 1 and self.text.startswith(x, offset)]
+                hint = f"; a longer symbol is written {quote(longer[0])}" if longer else ""
+                raise self.error(outside_alphabet(name, alphabet) + hint, offset)
         return alphabet, False
+
+    def _check_comment(self, match: re.Match[str], before: Token | None) -> None:
+        """Refuses a count that would be lost. `before` is the token to its left, on its line."""
+        alone = match["COMMENT"] == self.text.strip() if match.start() == 0 else False
+        operand_due = alone or (before is not None and before.type not in _ENDS_OPERAND)
+        if (before or alone) and is_count(match["COMMENT"], operand_due):
+            raise self.error(NO_COUNTS, match.start("COMMENT"))
 
     def _read_header(self, token: Token, after_body: bool) -> None:
         key, rest = token.match["key"].lower(), token.match["rest"]
@@ -156,6 +169,8 @@ class Script:
             return UNCLOSED_QUOTE
         if token.text == "\0":
             return "this is not UTF-8 text; save the file as UTF-8"
+        if re.match(r"[^\s\w]?#|[<>=≤≥]=?\s*#", self.text[token.offset : token.offset + 9]):
+            return NO_COUNTS
         return self.lexicon.explain(excerpt(token.text))
 
 

@@ -15,25 +15,26 @@ from uhaverify.formats.symbols import (
     split_alphabet,
     unquote,
 )
-from uhaverify.models.base import OTHER, Word
+from uhaverify.models.base import Word
 
 __all__ = ["parse_alphabet", "parse_word", "read_words", "show_symbol", "show_word"]
 
 _CHARACTER = re.compile(rf"{QUOTED}|\S")
 _RUN = re.compile(rf"{QUOTED}|\S+")
+_SPACES = "; put spaces between symbols"
 
 
-def parse_word(text: str, alphabet: Sequence[str], place: Place) -> Word:
-    """`place` is where the text starts. `OTHER`, if in the alphabet, replaces unknown symbols."""
-    return word_parser(alphabet)(text, place)
+def parse_word(text: str, alphabet: Sequence[str], place: Place, inferred: bool = False) -> Word:
+    """`place` is where the text starts."""
+    return word_parser(alphabet, inferred)(text, place)
 
 
-def read_words(path: FilePath, alphabet: Sequence[str]) -> list[Word]:
+def read_words(path: FilePath, alphabet: Sequence[str], inferred: bool = False) -> list[Word]:
     """One word a line; an empty line is the empty word."""
     lines = LINE_BREAK.split(read_text(path))
     if not lines[-1]:
         lines.pop()
-    parse, name = word_parser(alphabet), os.fspath(path)
+    parse, name = word_parser(alphabet, inferred), os.fspath(path)
     return [parse(line, Place(name, number)) for number, line in enumerate(lines, 1)]
 
 
@@ -63,7 +64,8 @@ def parse_alphabet(text: str) -> tuple[str, ...]:
     return split_alphabet(normalised(text), refuse)
 
 
-def word_parser(alphabet: Sequence[str]) -> Callable[[str, Place], Word]:
+def word_parser(alphabet: Sequence[str], inferred: bool = False) -> Callable[[str, Place], Word]:
+    """The stand-in of an `inferred` alphabet replaces unknown symbols."""
     known = set(alphabet)
     spelling = _CHARACTER if all(len(symbol) == 1 for symbol in known) else _RUN
     # Bare, a symbol such as "a" with its quotation marks would be read as a.
@@ -78,12 +80,31 @@ def word_parser(alphabet: Sequence[str]) -> Callable[[str, Place], Word]:
             symbol = unquote(match[0], match.start(), refuse)
             if symbol in known:
                 return symbol
-            if OTHER in known:
-                return OTHER
-            hint = "; put spaces between symbols" if spelling is _RUN and len(symbol) > 1 else ""
+            hint = _slip(match[0], known)
+            if inferred and not hint:
+                return alphabet[-1]
+            if not hint and spelling is _RUN and len(symbol) > 1:
+                hint = _SPACES
+            if not hint and "_" in known:
+                hint = "; where _ is meant for any other symbol, write _"
             raise refuse(outside_alphabet(symbol, alphabet) + hint, match.start())
 
         matches = spelling.finditer(normalised(text))
         return tuple([match[0] if match[0] in bare else resolve(match) for match in matches])
 
     return parse
+
+
+def _slip(spelling: str, known: Collection[str]) -> str:
+    """Advice if this unknown symbol was probably meant as something else, and otherwise ""."""
+    if spelling.startswith('"'):
+        return ""
+    if spelling in ("ε", "ϵ"):
+        return "; the empty word is written as nothing at all"
+    if "," in spelling:
+        return f"{_SPACES}, not commas"
+    ends = {0}  # Of the prefixes that are several known symbols in a row.
+    for start in range(len(spelling)):
+        if start in ends:
+            ends.update(start + len(x) for x in known if spelling.startswith(x, start))
+    return _SPACES if len(spelling) in ends else ""

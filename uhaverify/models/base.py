@@ -1,9 +1,10 @@
 """What every kind of model has: an alphabet, a readout and a language."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from itertools import chain, count
 from typing import ClassVar, NamedTuple, Self
 
 from uhaverify.displayed import Displayed
@@ -12,7 +13,17 @@ from uhaverify.errors import shortened
 Word = tuple[str, ...]
 
 OTHER = "_"
-"""Stands for any symbol that the alphabet does not name."""
+
+TEXT_VERSION = 2
+"""Of the rules for reading text. Stored evidence names the version that it was written under."""
+
+
+def with_stand_in(named: Iterable[str]) -> tuple[str, ...]:
+    """An inferred alphabet: these symbols, sorted, and a new one that stands for all others."""
+    taken = set(named)
+    # One character, so that words can still be typed without spaces.
+    names = chain("_?", map(chr, count(ord("□"))))
+    return (*sorted(taken), next(name for name in names if name not in taken))
 
 
 class Readout(StrEnum):
@@ -40,6 +51,7 @@ class Source(NamedTuple):
     syntax: str
     text: str
     rename: tuple[tuple[str, str], ...] = ()
+    version: int = TEXT_VERSION
 
 
 class Margin(NamedTuple):
@@ -55,8 +67,8 @@ class Margin(NamedTuple):
 class Model(Displayed, ABC):
     """A recogniser of words over `alphabet`. Only an automaton has no `readout`.
 
-    `inferred` is set when nothing declared the alphabet: it is then the symbols mentioned and
-    `OTHER`, and gives way to the alphabet of a model that this one is compared with.
+    `inferred` is set when nothing declared the alphabet: it is then the symbols mentioned and,
+    last, a stand-in for all others. It gives way to a declared alphabet in a comparison.
     """
 
     kind: ClassVar[str]

@@ -37,6 +37,11 @@ class Comparison:
     def alphabet(self) -> tuple[str, ...]:
         return self.models[0].alphabet
 
+    @property
+    def is_reflexive(self) -> bool:
+        """Whether it compares a model with that very model, and so holds."""
+        return len(self.models) == 2 and self.models[0] is self.models[1]
+
     def refuted_by(self, words: Sequence[Word]) -> list[bool]:
         """Which of these words, all of one length, are counterexamples by the plain evaluators."""
         # A model may give NaN on the other words, so it never sees them.

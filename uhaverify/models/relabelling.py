@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from uhaverify.models.base import OTHER, Model
+from uhaverify.models.base import Model, with_stand_in
 from uhaverify.models.cascade import Cascade, Trigger
 from uhaverify.models.regex import one_of
 from uhaverify.models.reversed import Reversed
@@ -29,7 +29,8 @@ def relabelled(model: Model, names: Mapping[str, str]) -> Model:
 
     alphabet = tuple(map(new, model.alphabet))
     if model.inferred:
-        alphabet = (*sorted(set(alphabet) - {OTHER}), OTHER)
+        *named, other = with_stand_in(alphabet[:-1])
+        alphabet = (*(named if isinstance(model, Syntactic) else alphabet[:-1]), other)
     match model:
         case Syntactic():
             return model.rewritten(image).changed(alphabet=alphabet)

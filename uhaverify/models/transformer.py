@@ -83,6 +83,10 @@ class Transformer(Model):
         return any(isinstance(head.side, Pooling) for head in self.heads)
 
     @property
+    def breaks_ties(self) -> bool:
+        return any(isinstance(head.side, Side) for head in self.heads)
+
+    @property
     def has_formula(self) -> bool:
         """Whether each layer can be named in LTL."""
         return not self.pools and not (self.positions and self.positions.periodic)

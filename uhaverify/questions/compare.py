@@ -16,7 +16,7 @@ from uhaverify.processes import DEFAULT_TIMEOUT, supervised
 from uhaverify.queries.machine import one_way
 from uhaverify.questions import saved
 from uhaverify.questions.beyond import OUT_OF_TIME, beyond_leftmost
-from uhaverify.questions.decide import Engine, decide, smt_script
+from uhaverify.questions.decide import Engine, check_assumption, decide, smt_script
 from uhaverify.questions.inputs import Alphabet, ModelLike, Renaming, check_outputs, one_of
 from uhaverify.questions.question import Kind, Question, attending
 from uhaverify.questions.results import Result, Separation, Subject, Verdict
@@ -116,7 +116,11 @@ def ask(
             binary = not os.fspath(emit_aiger).lower().endswith(".aag")
             circuit = one_way(machine(comparison))
             yield _File(emit_aiger, aiger.dumps(circuit, comparison.alphabet, binary))
+        conditions = question.conditions(loaded)
         for result in decide(comparison, question.max_len, chosen, shortest):
+            if result and question.version > 1:
+                check_assumption(comparison, question.max_len)
+            result = replace(result, conditions=conditions)
             if kind is Kind.SEPARATE:
                 result = _with_tie(result, question.subjects(loaded)[0])
             if certificate is not None and result.verdict is not Verdict.UNKNOWN:

@@ -1,7 +1,7 @@
 """Puts a comparison to the engines, replays what they find, and keeps them honest."""
 
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
 from enum import StrEnum
@@ -10,9 +10,9 @@ from math import inf
 from uhaverify.encode.machine import machine
 from uhaverify.encode.tables import product
 from uhaverify.engines.portfolio import Report, findings, table_findings
-from uhaverify.errors import InternalError, LimitError
+from uhaverify.errors import InputError, InternalError, LimitError, Place
 from uhaverify.models.base import Word
-from uhaverify.models.comparison import Comparison
+from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.models.logic import Logical
 from uhaverify.queries.verdicts import Bounded, Proved, Refuted
 from uhaverify.questions.enumeration import all_words, short_words
@@ -34,7 +34,7 @@ def decide(
     max_len: int | None = None,
     engine: Engine = Engine.AUTO,
     shortest: bool = False,
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Each result improves on the one before, so that a caller can stop at any time.
 
     With `shortest` or `max_len`, it goes on until a counterexample is known to be a shortest one.
@@ -61,6 +61,21 @@ def decide(
     yield knowledge.result()
 
 
+def check_assumption(comparison: Comparison, max_len: int | None) -> None:
+    """Refuses an assumption that leaves no word, since anything would then hold."""
+    if (assuming := comparison.assuming) is None:
+        return
+    least = comparison.min_len
+    with closing(decide(Comparison(Relation.EMPTY, (assuming,), None, least), max_len)) as results:
+        if any(result.verdict is Verdict.REFUTED for result in results):
+            return
+    lengths = f" of {least} to {max_len} symbols" if max_len is not None else ""
+    lengths = lengths or (f" of {least} or more symbols" if least else "")
+    at = f" at readout {assuming.readout}" if assuming.readout else ""
+    cause = f"--assuming leaves nothing to ask about: this model accepts no word{lengths}{at}"
+    raise InputError(cause, Place(assuming.name))
+
+
 def smt_script(command: str, names: list[str], comparison: Comparison, max_len: int) -> str:
     from uhaverify.encode.unrolled import unrolled
 
@@ -85,6 +100,8 @@ def _reports(
     if tables := product(comparison):
         yield from table_findings(tables)
     yield from (("enumeration", finding) for finding in short_words(comparison))
+    if comparison.is_reflexive:
+        yield "sharing", Proved()
     try:
         query = machine(comparison)
     except LimitError as error:
@@ -108,6 +125,7 @@ class _Knowledge:
             models=tuple(Subject(m.name, m.readout, m.arithmetic) for m in comparison.models),
             alphabet=comparison.alphabet,
             alphabet_inferred=comparison.models[0].inferred,
+            min_len=comparison.min_len,
         )
 
     @property
@@ -138,7 +156,9 @@ class _Knowledge:
             if self.max_len == inf:
                 return replace(result, verdict=Verdict.PROVED)
             return replace(result, verdict=Verdict.BOUNDED, bound=int(self.max_len))
-        return replace(result, bound=int(self.bound) if self.bound >= 0 else None)
+        return replace(
+            result, bound=int(self.bound) if self.bound >= self.comparison.min_len else None
+        )
 
     def _refutation(self, word: Word) -> Result:
         comparison = self.comparison

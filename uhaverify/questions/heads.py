@@ -46,10 +46,11 @@ def each_head(model: ModelLike, **options: Any) -> Iterator[HeadResult]:
         "min_len": question.min_len,
         "assuming": None if question.assuming is None else loaded[-1],
     }
+    conditions = question.conditions(loaded)
     names = tuple(Subject(x, given.readout, given.arithmetic) for x in ("as given", "flipped"))
     for head, flipped in _operations(given) if isinstance(given, Program) else _heads(given):
         result = ask(Kind.EQUIV, (given, flipped), **scope, **solving)
-        yield replace(HeadResult(**vars(result), **head), models=names)
+        yield replace(HeadResult(**vars(result), **head), models=names, conditions=conditions)
 
 
 def _heads(model: "Transformer") -> Iterator[_Flip]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from enum import StrEnum
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from uhaverify.errors import InputError, Place
 from uhaverify.formats import load as formats
@@ -12,7 +12,7 @@ from uhaverify.formats.files import FilePath, check_writable, write_text
 from uhaverify.formats.renaming import parse_renaming, renamed
 from uhaverify.formats.words import parse_alphabet, show_symbol
 from uhaverify.models.automaton import Automaton
-from uhaverify.models.base import OTHER, Model, Readout
+from uhaverify.models.base import TEXT_VERSION, Model, Readout, with_stand_in
 from uhaverify.models.cascade import Cascade
 from uhaverify.models.reversed import Reversed
 from uhaverify.models.syntactic import Syntactic
@@ -35,23 +35,26 @@ def load(
     readout: str | None = None,
     plus: str | None = None,
     rename: Renaming = None,
+    *,
+    version: int = TEXT_VERSION,
 ) -> Model:
     """A model from a file or from inline text such as "ltl:P a".
 
     `alphabet` and `readout` serve a model that declares none. `alphabet` also widens an automaton.
     With `plus="union"`, + in a regular expression is union. `rename` gives symbols new names,
-    which are those that `alphabet` uses.
+    which are those that `alphabet` uses. `version` is that of the stored proof that names it.
     """
     symbols = parse_alphabet(alphabet) if isinstance(alphabet, str) else alphabet
     pairs = parse_renaming(rename) if rename else ()
     if not isinstance(spec, Model):
         at = None if readout is None else one_of(Readout, readout)
-        return formats.load(spec, symbols, at, plus, pairs)
+        return formats.load(spec, symbols, at, plus, pairs, version)
     if pairs:
         spec = renamed(spec, pairs)
     if symbols is not None and spec.source and spec.source.syntax == "lang":
+        own = spec.alphabet[:-1] if spec.inferred else spec.alphabet
         # Its definition, which a certificate stores, may accept words with the added symbols.
-        return formats.parse(spec.source, list(dict.fromkeys([*spec.alphabet, *symbols])))
+        return formats.parse(spec.source, list(dict.fromkeys([*own, *symbols])))
     if symbols is not None and isinstance(spec, Automaton | Cascade | Reversed):
         return replace(spec.widened(symbols), source=spec.source)
     if symbols is not None and spec.inferred:
@@ -94,8 +97,8 @@ def on_one_alphabet(models: Sequence[Model]) -> list[Model]:
     """An inferred alphabet gives way to a declared one; declared ones must be alike."""
     declared = [model for model in models if not model.inferred]
     if not declared:
-        named = {symbol for model in models for symbol in model.alphabet} - {OTHER}
-        return [replace(model, alphabet=(*sorted(named), OTHER)) for model in models]
+        alphabet = with_stand_in(symbol for model in models for symbol in model.alphabet[:-1])
+        return [replace(_over(model, alphabet), inferred=True) for model in models]
     first = declared[0]
     for other in declared[1:]:
         differences = [
@@ -110,12 +113,22 @@ def on_one_alphabet(models: Sequence[Model]) -> list[Model]:
 
 
 def _adopt(model: Model, alphabet: tuple[str, ...], owner: str) -> Model:
-    assert isinstance(model, Syntactic)
-    if extra := model.mentioned - set(alphabet):
+    if extra := set(model.alphabet[:-1]) - set(alphabet):
         if model.source:  # The parser knows where the symbol stands.
             formats.parse(model.source, alphabet, model.readout)
         raise InputError(f"{owner} lacks {_listed(extra)}", Place(model.name))
-    return replace(model, alphabet=alphabet, inferred=False)
+    return replace(_over(model, alphabet), inferred=False)
+
+
+def _over(model: Model, alphabet: tuple[str, ...]) -> Model:
+    """A model with an inferred alphabet, over another that has all the symbols that it names."""
+    if isinstance(model, Syntactic):
+        return replace(model, alphabet=alphabet)
+    assert isinstance(model, Automaton)
+    columns = [x if x in model.alphabet[:-1] else model.alphabet[-1] for x in alphabet]
+    if model.source:  # Evidence refers to the states as the stored text will number them.
+        model, columns = cast(Automaton, formats.parse(model.source, alphabet)), list(alphabet)
+    return replace(model, alphabet=alphabet, next=tuple(map(tuple, model.table(columns))))
 
 
 def _listed(symbols: Iterable[str]) -> str:

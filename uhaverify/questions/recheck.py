@@ -34,6 +34,8 @@ class Recheck(Displayed):
     verdict: Verdict
     bound: int | None
     problem: str | None = None
+    alphabet: tuple[str, ...] = ()
+    conditions: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
         return self.problem is None
@@ -80,7 +82,7 @@ def states_the_same(first: Certificate, second: Certificate) -> bool:
         texts = [(m.source.syntax, LINE_BREAK.split(m.source.text), m.readout) for m in models]
         renamings = [m.source.rename for m in models]
         return (texts, renamings), replace(
-            certificate, models=(), assuming=None, counterexample=None, invariant=None
+            certificate, models=(), assuming=None, counterexample=None, invariant=None, version=0
         )
 
     return statement(first) == statement(second)
@@ -102,13 +104,14 @@ def rechecked(name: str, certificate: Certificate) -> Recheck:
     names = tuple(shortened(stored.source.name) for stored in certificate.models)
     verdict = Verdict(certificate.verdict)
     bound = certificate.max_len if verdict is Verdict.BOUNDED else None
-    result = Recheck(name, certificate.question, names, verdict, bound)
+    result = Recheck(name, certificate.question, names, verdict, bound, None, certificate.alphabet)
     try:
         question = stated_question(certificate)
-        _verify(question.comparison(question.loaded()), certificate)
+        loaded = question.loaded()
+        _verify(question.comparison(loaded), certificate)
     except (InvalidEvidence, InputError) as error:
         return replace(result, problem=str(error))
-    return result
+    return replace(result, conditions=question.conditions(loaded))
 
 
 def stated_question(certificate: Certificate) -> Question:
@@ -116,7 +119,11 @@ def stated_question(certificate: Certificate) -> Question:
         name, _, text, *_ = stored.source
         if is_inline(name) and name.partition(":")[2] != text:
             raise InvalidEvidence(f"the text of {shortened(name)} is not what its name says")
-        return parse(stored.source, certificate.alphabet, stored.readout)
+        return parse(
+            stored.source._replace(version=certificate.version),
+            certificate.alphabet,
+            stored.readout,
+        )
 
     return Question(
         Kind(certificate.question),
@@ -126,6 +133,7 @@ def stated_question(certificate: Certificate) -> Question:
         assuming=model(certificate.assuming) if certificate.assuming else None,
         every_position=certificate.every_position,
         vector=certificate.vector,
+        version=certificate.version,
     )
 
 
@@ -136,6 +144,8 @@ def _verify(comparison: Comparison, certificate: Certificate) -> None:
     if certificate.verdict == Verdict.REFUTED:
         if word is None or not comparison.is_counterexample(word, max_len):
             raise InvalidEvidence("the stored word is no counterexample")
+    elif comparison.is_reflexive:
+        return
     elif certificate.invariant is not None and certificate.invariant.tuples:
         verify_tuples(product(comparison), certificate.invariant.tuples)
     elif certificate.invariant is not None:

@@ -10,6 +10,8 @@ from uhaverify.models.base import Margin, Readout, Word
 from uhaverify.models.cycle import Cycle
 from uhaverify.queries.verdicts import Proved
 
+STRICTNESS = "LTL operators are strict, and each position has one symbol"
+
 
 class Verdict(StrEnum):
     PROVED = "proved"
@@ -59,7 +61,8 @@ class Margins(Displayed):
 class Result(Displayed):
     """The answer to `equiv`, `subset` or `empty`. True when the statement holds.
 
-    Unless it is refuted or proved, it holds on words of up to `bound` symbols. `answers` are the
+    Unless it is refuted or proved, it holds on words of `min_len` to `bound` symbols. `conditions`
+    say in words what narrows the question. `answers` are the
     models' on the counterexample, at `position` if they were compared at every position.
     Where it holds, each transformer with floats has its `margins`.
     """
@@ -77,6 +80,8 @@ class Result(Displayed):
     engine: str | None = None
     reason: str | None = None
     margins: tuple[Margins, ...] = ()
+    min_len: int = 0
+    conditions: tuple[str, ...] = ()
     proof: Proved | None = field(default=None, repr=False, compare=False)
 
     def __bool__(self) -> bool:

@@ -16,8 +16,8 @@ from uhaverify.models.brasp import Program, picks
 from uhaverify.models.ltl import Formula
 from uhaverify.models.terms import Op
 from uhaverify.processes import DEFAULT_TIMEOUT, limited
-from uhaverify.questions.inputs import Alphabet, ModelLike, Renaming, load
-from uhaverify.questions.question import with_output
+from uhaverify.questions.inputs import Alphabet, ModelLike, Renaming
+from uhaverify.questions.question import load_alone
 
 if TYPE_CHECKING:
     from uhaverify.models.transformer import Transformer
@@ -62,15 +62,18 @@ def run(
     given = [words] if isinstance(words, str) else list(words)
 
     def work() -> RunResult:
-        (subject,) = with_output([load(model, alphabet, readout, plus, rename)], vector)
-        symbols = subject.alphabet
+        subject = load_alone(model, alphabet, readout, plus, rename, vector)
+        symbols, inferred = subject.alphabet, subject.inferred
         texts = (word if isinstance(word, str) else show_word(word, symbols) for word in given)
-        parsed = [parse_word(text, symbols, Place(f"word {k}")) for k, text in enumerate(texts, 1)]
+        parsed = [
+            parse_word(text, symbols, Place(f"word {k}"), inferred)
+            for k, text in enumerate(texts, 1)
+        ]
         if words_file is not None:
-            parsed += read_words(words_file, symbols)
+            parsed += read_words(words_file, symbols, inferred)
         traces = [_trace(subject, word) for word in parsed] if trace else None
         answers = accepted(subject, parsed)
-        about = symbols, subject.inferred, subject.readout
+        about = symbols, inferred, subject.readout
         return RunResult(answers, parsed, *about, traces, subject.arithmetic)
 
     return limited(work, timeout)
