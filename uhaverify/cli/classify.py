@@ -17,11 +17,11 @@ if TYPE_CHECKING:
 
 _COLUMNS = ("states", "monoid", "star_free", "leftmost", "leftmost_last", "dual")
 _CLASSES = {
-    "leftmost": ("leftmost", "also soft and average-hard attention; R-trivial"),
+    "leftmost": ("leftmost", "R-trivial; also soft and average at finite precision"),
     "leftmost_last": ("leftmost, read at last", "the empty word aside"),
     "star_free": ("rightmost", "also any mix of sides and masks; star-free"),
     "dual": ("rightmost looking ahead", "mask i<j, read at start; L-trivial"),
-    "stutter_invariant": ("stutter-invariant", "which the mask j<=i requires"),
+    "stutter_invariant": ("stutter-invariant", "which hard attention under j<=i requires"),
 }
 _DEPTHS = {"leftmost": "leftmost layers", "rightmost": "rightmost layers", "past": "P-depth"}
 _ANSWERS = {True: "yes", False: "no", None: "?"}
@@ -30,7 +30,7 @@ _ANSWERS = {True: "yes", False: "no", None: "?"}
 @click.command(epilog="Example: uhaverify classify re:'(ab)*' --alphabet a,b --depth")
 @click.argument("models", nargs=-1, required=True)
 @click.option("--depth", is_flag=True, help="Also find the fewest layers of each side.")
-@click.option("--layers", default=2, show_default=True, help="Show words that so many confuse.")
+@click.option("--layers", default=2, show_default=True, help="Hard layers to confuse.")
 @click.option("--monoid-cap", type=click.IntRange(min=1), help="Elements.  [default: 50000]")
 @click.option("--csv", "as_csv", is_flag=True, help="Print the table as CSV.")
 @options.batch
@@ -63,6 +63,8 @@ def classify(models: tuple[str, ...], as_json: bool, as_csv: bool, **given: Any)
         elif len(models) > 1:
             cells = [shortened(row.model), *_cells(row, given["depth"], _ANSWERS, "?")]
             note = f"  {'error' if row.bad_input else 'unknown'}: {row.error}" if row.error else ""
+            if row.alphabet_inferred:  # Its last symbol adds to the states, and can to the depth.
+                note += "  over " + reports.alphabet_row(row.alphabet, True)[1]
             click.echo(_table_line(cells[:1] if row.states is None else cells, widths) + note)
         elif row.bad_input:
             click.echo(f"error: {row.error}", err=True)
@@ -114,15 +116,18 @@ def _in_words(row: "Classification", layers: int) -> Iterator[str]:
         lines.append((label, f"{_ANSWERS[getattr(row, name)]:3}  ({remark})"))
         if words := row.confused.get(name):
             extent = "any depth" if name == "stutter_invariant" else f"depth {layers}"
-            lines += _confusion(f"{extent} confuses", words)
+            under = " under j<i" * (name == "star_free")
+            lines += _confusion(f"hard attention of {extent}{under} confuses", words)
+            if name == "leftmost":
+                lines.append(("", "     soft or average attention may tell these two apart"))
     for name, depth in (row.depth or {}).items():
         lines.append((_DEPTHS[name], _range(depth)))
         if depth.confused:
             lines += _confusion("fewer confuse", depth.confused)
-    lines.append(("unless stated", "mask j<i, readout end"))
+    lines.append(("unless stated", "mask j<i, readout end, no positional encoding"))
     yield from reports.aligned([*lines, reports.alphabet_row(row.alphabet, row.alphabet_inferred)])
 
 
 def _confusion(label: str, words: Sequence[Sequence[str]]) -> list[reports.Row]:
     one, other = (reports.word_excerpt(tuple(word)) for word in words)
-    return [("", f"     {label}  {one}"), ("", f"     {'with':>{len(label)}}  {other}")]
+    return [("", f"     {label}"), ("", f"           {one}"), ("", f"     with  {other}")]

@@ -225,7 +225,11 @@ def exit_code(arguments: list[str]) -> int:
         return BAD_INPUT
     except (LimitError, MemoryError) as error:
         reason = str(error) or "memory ran out"
-        data = {"verdict": Verdict.UNKNOWN, "bound": None, "reason": reason}
+        data = {
+            "verdict": Verdict.UNKNOWN,
+            "bound": getattr(error, "bound", None),
+            "reason": reason,
+        }
         emit("--json" in arguments, data, [f"unknown: {reason}"], err=True)
         return UNKNOWN
     except (click.Abort, KeyboardInterrupt):

@@ -17,7 +17,7 @@ from uhaverify.formats.files import write_text
 @click.option("--min-len", type=options.LENGTH, default=0, metavar="N", help="[default: 0]")
 @click.option("--max-len", type=options.LENGTH, metavar="N", help="[default: 20 more]")
 @click.option("--seed", default=0, show_default=True)
-@click.option("--hard", is_flag=True, help="Pairs that leftmost models cannot both get right.")
+@click.option("--hard", is_flag=True, help="Pairs that leftmost hard attention confuses.")
 @click.option("--layers", type=int, help="With --hard: the depth of those models.  [default: 2]")
 @click.option("--assuming", metavar="MODEL", help="Only words that this model accepts.")
 @click.option("--format", "form", type=click.Choice(["jsonl", "tsv"]), help="[default: by ending]")
@@ -28,7 +28,7 @@ def sample(model: str, form: str | None, output: str | None, as_json: bool, **gi
     """Write seeded, balanced, labelled words of MODEL."""
     from uhaverify.formats import labelled
     from uhaverify.questions.inputs import check_outputs
-    from uhaverify.questions.sample import sample
+    from uhaverify.questions.sample import USUAL_LAYERS, sample
 
     ending = Path(output or "").suffix.lower()
     implied = {".jsonl": "jsonl", ".tsv": "tsv", ".txt": "tsv"}.get(ending)
@@ -45,15 +45,22 @@ def sample(model: str, form: str | None, output: str | None, as_json: bool, **gi
         return FAILED
     text = labelled.dumps(result.examples, result.alphabet, form == "tsv")
     data = {"output": output, "words": len(result.examples), "alphabet": result.alphabet}
-    lines = [
-        f"wrote {counted(len(result.examples), 'word')} to {output}",
-        *reports.aligned([reports.alphabet_row(result.alphabet, result.alphabet_inferred)]),
-    ]
+    rows = []
+    if given["hard"]:
+        layers = counted(USUAL_LAYERS if given["layers"] is None else given["layers"], "layer")
+        rows += [
+            ("pairs", f"each is confused by {layers} of leftmost hard attention"),
+            ("", "(mask j<i, readout end, no positional encoding);"),
+            ("", "soft or average attention may tell it apart"),
+        ]
+    if output is not None or result.alphabet_inferred:
+        rows.append(reports.alphabet_row(result.alphabet, result.alphabet_inferred))
     if output is None:
         click.echo(text, nl=False)
-        if result.alphabet_inferred:
-            click.echo(lines[1], err=True)
+        for line in reports.aligned(rows) if rows else ():
+            click.echo(line, err=True)
     else:
         write_text(output, text)
-        reports.emit(as_json, data, lines)
+        headline = f"wrote {counted(len(result.examples), 'word')} to {output}"
+        reports.emit(as_json, data, [headline, *reports.aligned(rows)])
     return OK

@@ -6,7 +6,6 @@ import click
 
 from uhaverify.cli import options, reports
 from uhaverify.cli.exits import OK
-from uhaverify.models.attention import Side
 
 if TYPE_CHECKING:
     from uhaverify.questions.show import Picture
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 @click.option("-o", "--output", required=True, metavar="FILE", help="A .svg, .png, .pdf or .tex.")
 @click.option("--view", metavar="VIEW", help="automaton, dependencies, attention or formula.")
 @click.option("--sink", is_flag=True, help="Draw an automaton's rejecting sink too.")
-@click.option("--as-given", is_flag=True, help="Draw attention with the model's own tie rules.")
+@click.option("--as-given", is_flag=True, help="Draw only the model's own tie rules.")
 @click.option("--legend/--no-legend", default=True, help="The small print under a picture.")
 @click.option("--fragment", is_flag=True, help="Write a .tex for \\input, with no preamble.")
 @options.vector
@@ -27,9 +26,9 @@ if TYPE_CHECKING:
 def show(model: str, word: str | None, output: str, as_json: bool, **given: Any) -> int:
     """Draw MODEL, or its attention on WORD, or write it as LaTeX.
 
-    A transformer is drawn leftmost beside rightmost, by default on a shortest word that separates
-    them. A program or formula gives its dependencies, or its text in a .tex. Any other model gives
-    its minimal automaton.
+    A transformer is drawn as it is, and then with all ties broken to one side, by default on a
+    shortest word that separates the sides. A program or formula gives its dependencies, or its text
+    in a .tex. Any other model gives its minimal automaton.
     """
     from uhaverify.questions.show import show
 
@@ -48,8 +47,9 @@ def _rows(picture: "Picture") -> list[reports.Row]:
         given = "word", reports.word_excerpt(picture.word)
         found = reports.word_row(picture.word, picture.shortest)
         rows.append(given if picture.shortest is None else found)
-        names = list(Side) if len(picture.answers) > 1 else ["model"]
-        rows += zip(names, map(reports.answer, picture.answers), strict=True)
+        own, *others = map(reports.answer, picture.answers)
+        rows.append(("model", own + f", with {picture.panels[0]} ties" * (len(others) == 1)))
+        rows += zip((f"all {side}" for side in picture.panels[1:]), others, strict=True)
     rows += [("tie", reports.tie_text(picture.tie))] if picture.tie else []
     rows += [("readout", picture.readout.value)] if picture.readout else []
     return [*rows, reports.alphabet_row(picture.alphabet, picture.alphabet_inferred)]

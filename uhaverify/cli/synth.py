@@ -6,6 +6,7 @@ import click
 
 from uhaverify.cli import options, reports
 from uhaverify.cli.exits import FAILED, OK, UNKNOWN
+from uhaverify.errors import counted
 from uhaverify.formats.files import write_text
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ def synth(target: str, output: str | None, as_json: bool, **given: Any) -> int:
 
 
 def _lines(result: "Synthesis", kind: str, output: str | None) -> list[str]:
-    from uhaverify.languages.classes import MirroredCycle
+    from uhaverify.languages.classes import MirroredCycle, Stutter
 
     shown = result.shape if kind == "uhat" else ("attention", "layers", "mask", "readout")
     sizes = (f"{name} {'any' if (x := result.shape[name]) is None else x}" for name in shown)
@@ -65,15 +66,22 @@ def _lines(result: "Synthesis", kind: str, output: str | None) -> list[str]:
     if result.confused:
         one, other = map(reports.word_excerpt, result.confused)
         layers = result.shape["layers"]
-        extent = "" if layers is not None or not result.certificate else " of one layer"
+        mirrored = isinstance(result.certificate, MirroredCycle)
+        # A cycle or a counter has another pair for each depth; any other pair serves for all.
+        grows = result.certificate is not None and not isinstance(result.certificate, Stutter)
+        extent = f" of {counted(layers if isinstance(layers, int) else 1, 'layer')}" * grows
         why = f"only one is to be accepted, but every such model{extent} answers both alike"
         rows += [("confused", one), ("with", other), ("", why)]
+        rows += [("", "and these parts make such a pair for any number of layers:")] * grows
         if result.certificate:
-            mirrored = isinstance(result.certificate, MirroredCycle)
             rows += reports.certificate_rows(result.certificate, mirrored)
+        if grows and not mirrored and result.shape["mask"] != "j<i":  # k rounds are for j<i.
+            rows[-1] = "", "but each such model answers both alike once k is large enough"
     elif result.least_layers:
         fewest = result.found and result.least_layers == result.shape["layers"]
-        proof = "no model has fewer" if fewest else f"at least {result.least_layers} are needed"
+        proof = (
+            "no such model has fewer" if fewest else f"at least {result.least_layers} are needed"
+        )
         rows.append(("layers", proof))
     if result.open_word is not None:
         word = reports.word_excerpt(result.open_word)

@@ -1,4 +1,4 @@
-"""Attention on a word: a panel for each tie rule, and in it a band for each head.
+"""Attention on a word: a panel for the model, one for each other tie rule, and a band a head.
 
 A band has the positions twice. Arrows go from the one that looks, above, to the symbol that it
 picks, below. The first layer is at the bottom.
@@ -41,11 +41,15 @@ class Panel(NamedTuple):
     accepts: bool
     heads: Sequence[Looks]
 
+    @property
+    def name(self) -> str:
+        return self.side.value if self.side else "as given"
+
 
 def attention_scene(
     word: Word, panels: Sequence[Panel], answer_at: int, bos: bool, tie: tuple[str, int] | None
 ) -> Scene:
-    """`tie` names the head and the position at which the sides part."""
+    """`tie` names the head and the position at which the sides part. The model comes first."""
     heads = panels[0].heads
     symbols = ["bos" if bos else "start", *map(symbol_label, word), "end"]
     cells = {i: symbols[i] for i in heads[0].weights}
@@ -53,7 +57,7 @@ def attention_scene(
     step = cell_width + 8
     labels = [_label(head, panels[0].side is None) for head in heads]
     left = MARGIN + 14 + max(text_width(line, 10) for label in labels for line in label)
-    width = max(step * len(cells), 130)
+    width = max(step * len(cells), 170)
     bottom = _TITLE + _BAND * len(heads)
     scene = Scene(left + len(panels) * (width + _GAP) - _GAP + MARGIN, bottom + 6)
     tops = [bottom - _BAND * (k + 1) + 4 for k in range(len(heads))]
@@ -68,11 +72,13 @@ def attention_scene(
         middle = left + number * (width + _GAP) + width / 2
         xs = {i: middle + (k - (len(cells) - 1) / 2) * step for k, i in enumerate(cells)}
         colour = _COLOURS[panel.side]
-        title = f"{panel.side or 'as given'}: {'accepts' if panel.accepts else 'rejects'}"
+        name = f"all {panel.side}" if number else "as given" + f", {panel.side}" * bool(panel.side)
+        title = f"{name}: {'accepts' if panel.accepts else 'rejects'}"
+        opposite = next((x for x in panels if panel.side and x.side is panel.side.mirrored), panel)
         scene.texts.append(Text(complex(middle, MARGIN + 7), title, 12, colour, bold=True))
         for k, head in enumerate(panel.heads):
-            deciding = tie[1] if tie and tie[0] == head.name else None
-            other = panels[number - 1].heads[k]
+            deciding = tie[1] if tie and panel.side and tie[0] == head.name else None
+            other = opposite.heads[k]
             _add_arrows(scene, head, other, xs, tops[k], colour, deciding)
             for i, x in xs.items():
                 _add_query(scene, head, i, complex(x, tops[k]), i == deciding)
@@ -99,7 +105,7 @@ def _add_arrows(
     colour: Colour,
     deciding: int | None,
 ) -> None:
-    """`other` is the same head in the other panel, or itself if there is only one."""
+    """`other` is the same head with ties broken to the other side, or else itself."""
     for i in sorted(xs, key=lambda i: i == deciding):
         differs = head is other or head.weights[i] != other.weights[i]
         for j, weight in head.weights[i].items():
@@ -147,4 +153,6 @@ def _notes(
         keys.append("Circles hold the vector's values.")
     if any(isinstance(head.side, Pooling) for head in heads):
         keys.append("In an average, width shows weight.")
+    if len(panels) > len(Side):
+        notes.append(("The tie rules on the left are those of the first panel.", Colour.GREY))
     return [*notes, (" ".join(keys), Colour.GREY)]

@@ -2,14 +2,14 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
 from uhaverify.errors import InputError, Place
 from uhaverify.formats.files import LINE_BREAK, FilePath, read_text
-from uhaverify.formats.symbols import excerpt, normalised, show_symbol
+from uhaverify.formats.symbols import excerpt, normalised, quote, show_symbol
 from uhaverify.formats.table import truth, word_and_label_cells
 from uhaverify.formats.words import symbols_in, word_parser
 from uhaverify.models.base import OTHER, Word
@@ -81,9 +81,14 @@ def _object(line: str, place: Place) -> _Row:
     raise InputError('expected an object such as {"word": ["a", "b"], "label": true}', place)
 
 
-def dumps(examples: Iterable[tuple[Word, bool]], alphabet: Sequence[str], as_tsv: bool) -> str:
+def dumps(examples: Sequence[tuple[Word, bool]], alphabet: Sequence[str], as_tsv: bool) -> str:
     if not as_tsv:
         return "".join(json.dumps({"word": word, "label": x}) + "\n" for word, x in examples)
-    spelling = {symbol: show_symbol(symbol) for symbol in alphabet}.__getitem__
+    # With no space in any word, a bare w0 would be read back as two symbols.
+    spaced = any(len(word) > 1 for word, _ in examples)
+    spelling = {
+        symbol: shown if spaced or len(shown) == 1 else quote(symbol)
+        for symbol, shown in zip(alphabet, map(show_symbol, alphabet), strict=True)
+    }.__getitem__
     lines = (f"{' '.join(map(spelling, word))}\t{int(label)}\n" for word, label in examples)
     return "word\tlabel\n" + "".join(lines)

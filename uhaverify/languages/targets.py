@@ -7,7 +7,7 @@ from itertools import chain, count, islice, product
 from uhaverify.languages.classes import Certificate
 from uhaverify.languages.confusion import MAX_WORDS, Pair, confused_words, obstacle
 from uhaverify.languages.views import Architecture, Views
-from uhaverify.models.base import OTHER, Model, Word
+from uhaverify.models.base import Model, Word
 from uhaverify.translations.partial_order import telling_word
 from uhaverify.translations.translation import minimal_dfa
 
@@ -70,8 +70,12 @@ class Language(Target):
 
 
 class Sample(Target):
-    def __init__(self, alphabet: tuple[str, ...], labels: Mapping[Word, bool]) -> None:
-        self.alphabet = alphabet
+    """If the alphabet is `inferred`, its last symbol stands for all that no word has."""
+
+    def __init__(
+        self, alphabet: tuple[str, ...], labels: Mapping[Word, bool], inferred: bool = False
+    ) -> None:
+        self.alphabet, self.inferred = alphabet, inferred
         self.labels = {word: labels[word] for word in sorted(labels, key=len)}
 
     def label(self, word: Word) -> bool | None:
@@ -98,6 +102,6 @@ class Sample(Target):
         """A word that such models can answer either way and still fit; None if there is none."""
         views = Views(architecture, layers)
         settled = {None, *map(views.of, self.labels)}
-        named = [symbol for symbol in self.alphabet if symbol != OTHER]
+        named = self.alphabet[:-1] if self.inferred else self.alphabet
         explored = (views.explored(symbols, MAX_WORDS) for symbols in (named, self.alphabet))
         return next((word for word, _, view in chain(*explored) if view not in settled), None)

@@ -1,4 +1,4 @@
-"""All that a head must remember of the positions before it.
+"""All that a head must remember of the positions before it, or after it.
 
 A hard head needs only the activation that each query would pick, and a pooling head only its sums.
 A leftmost pick yields only to a higher score, and a sum of terms with one sign moves one way, so
@@ -7,11 +7,12 @@ neither ever returns to an earlier state.
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
 from uhaverify.errors import LimitError
-from uhaverify.models.attention import Side
+from uhaverify.models.attention import Pooling, Side
 from uhaverify.models.discrete.variables import number_rows
 from uhaverify.models.exploration import Rows, explore
 from uhaverify.models.layers import Head
@@ -21,6 +22,7 @@ from uhaverify.models.precision import Numbers, Precision
 NOTHING = -1
 _MAX_ENTRIES = 50_000_000
 _MAX_SUMS = 200_000
+_TOO_MANY_SUMS = "the sums of a pooling head take too many values"
 
 
 class Memory(ABC):
@@ -46,6 +48,14 @@ class Memory(ABC):
     @abstractmethod
     def value_numbers(self, kept: Rows) -> Numbers:
         """The rows of `values` that the head then adds."""
+
+    @abstractmethod
+    def preceded(self, later: Rows, key: Numbers, query: Numbers) -> Rows:
+        """What is kept of a suffix, at first `NOTHING`, once `key` is put before it."""
+
+    @abstractmethod
+    def joined(self, kept: Rows, later: Rows, query: Numbers) -> Numbers:
+        """The rows of `values` for the keys that `kept` has seen, and then such a suffix."""
 
     def fetched(self, old: Rows, own: Numbers) -> Numbers:
         """The number of a row of `values`, for `old[state]` and the activation `own[state, k]`."""
@@ -73,7 +83,15 @@ class PickMemory(Memory):
         self.offers, self.queries, self.largest = offers.T, len(offers), int(offers.max())
 
     def updated(self, old: Rows, key: Numbers, query: Numbers) -> Rows:
-        offer = self.offers[key, query]
+        return self._better(old, self.offers[key, query])
+
+    def preceded(self, later: Rows, key: Numbers, query: Numbers) -> Rows:
+        return self._better(self.offers[key, query], later)
+
+    def joined(self, kept: Rows, later: Rows, query: Numbers) -> Numbers:
+        return self.value_numbers(self._better(kept, later))
+
+    def _better(self, old: Rows, offer: Rows) -> Rows:
         lead = offer // self.count - old // self.count
         return np.where(lead > 0 if self.head.side is Side.LEFTMOST else lead >= 0, offer, old)
 
@@ -127,7 +145,7 @@ class PoolMemory(Memory):
             try:
                 sums, table = explore(np.zeros_like(terms[0]), step, room)
             except LimitError:
-                raise LimitError("the sums of a pooling head take too many values") from None
+                raise LimitError(_TOO_MANY_SUMS) from None
             room -= len(sums)
             best = sums[np.arange(len(sums)), (sums[..., -1] == 0).argmax(axis=1), :-1]
             means = head.mean(precision, best)
@@ -140,3 +158,48 @@ class PoolMemory(Memory):
 
     def value_numbers(self, kept: Rows) -> Numbers:
         return np.where(kept == NOTHING, len(self.values) - 1, self.mean[kept])
+
+    def preceded(self, later: Rows, key: Numbers, query: Numbers) -> Rows:
+        starts, table, _, _ = self._suffixes
+        state = np.where(later == NOTHING, starts[query], later)
+        return np.asarray(table[state, self.kinds[key, query]])
+
+    def joined(self, kept: Rows, later: Rows, query: Numbers) -> Numbers:
+        if (alone := later == NOTHING).all():
+            return self.value_numbers(kept)
+        _, _, offsets, means = self._suffixes
+        state = np.where(kept == NOTHING, 0, kept - self.starts[query])
+        entry = np.where(alone, 0, offsets[later] + state)
+        return np.where(alone, self.value_numbers(kept), means[entry])
+
+    @cached_property
+    def _suffixes(self) -> tuple[Numbers, Numbers, Numbers, Numbers]:
+        """Sums are rounded from the left, so a suffix is kept as the mean that it leads each
+        state to. Returns each query's start, the table, and where each suffix's means begin in
+        the list of all, which comes last."""
+        starts, tables, suffixes, room = [0], [], [], _MAX_SUMS
+        for query in range(self.queries):
+            own = slice(self.starts[query], self.starts[query + 1])
+            moves = (self.table[own, : self.kinds[:, query].max() + 1] - own.start).T
+
+            def step(means: Rows, moves: Numbers = moves) -> Rows:
+                return means[:, moves]
+
+            try:
+                means, table = explore(self.mean[own].astype(np.int32), step, room)
+            except LimitError:
+                raise LimitError(_TOO_MANY_SUMS) from None
+            room -= len(means)
+            tables.append(
+                np.pad(table + starts[-1], [(0, 0), (0, self.table.shape[1] - len(moves))])
+            )
+            starts.append(starts[-1] + len(table))
+            suffixes += list(means)
+        offsets = np.cumsum([0, *map(len, suffixes[:-1])])
+        return np.array(starts), np.vstack(tables), offsets, np.concatenate(suffixes)
+
+
+def memory_of(precision: Precision, head: Head, x: Numbers, asking: Numbers) -> Memory:
+    """For keys among the activations `x`, and queries among those numbered `asking`."""
+    kind = PoolMemory if isinstance(head.side, Pooling) else PickMemory
+    return kind(precision, head, x, asking)

@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uhaverify.models.attention import Pooling
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout
 from uhaverify.models.discrete.variables import number_rows
 from uhaverify.models.exploration import Rows, explore
-from uhaverify.models.memories import NOTHING, Memory, PickMemory, PoolMemory
+from uhaverify.models.memories import NOTHING, Memory, memory_of
 from uhaverify.models.minimise import quotient
-from uhaverify.models.precision import Numbers
+from uhaverify.models.precision import Numbers, Precision
 from uhaverify.models.transformer import Layer, Transformer
 
 _CHUNK = 1 << 15
@@ -20,7 +19,7 @@ _CHUNK = 1 << 15
 class Transducer(NamedTuple):
     """In a state, `x[emits[state, k]]` is the activation of symbol k, or of the marker if last.
 
-    `x[bos]` is that of position 0, if the model has a token there.
+    `x[bos]` is that of position 0, if it is evaluated.
     """
 
     next: Numbers
@@ -31,7 +30,7 @@ class Transducer(NamedTuple):
 
 def transducers(model: Transformer, layers: int | None = None) -> list[Transducer]:
     """One for the embedding, and for each layer or for that many."""
-    machines = [_embedding(model)]
+    machines = [embedding(model)]
     letters = np.arange(machines[0].emits.shape[1])
     for layer in model.layers[:layers]:
         machines.append(_minimal(_after(model, layer, machines[-1], letters)))
@@ -52,12 +51,19 @@ def top_layer(model: Transformer, below: Transducer) -> tuple[Numbers, Numbers]:
 
 def as_automata(model: Transformer) -> tuple[Automaton, Automaton]:
     """For the words that it accepts, and for those on which its output is NaN."""
-    moves, outputs = top_layer(model, transducers(model, len(model.layers[:-1]))[-1])
+    below = transducers(model, len(model.layers[:-1]))[-1]
+    return output_automata(model, *top_layer(model, below))
+
+
+def output_automata(
+    model: Transformer, moves: Numbers, outputs: Numbers
+) -> tuple[Automaton, Automaton]:
+    """The same, from a table and the output for each state and readout letter."""
 
     def recognising(holds: Numbers) -> Automaton:
         if not holds.any():
             return Automaton.from_lists(model.alphabet, [[0] * len(model.alphabet)], [False])
-        if model.readout is Readout.END:
+        if model.readout is not Readout.LAST:
             return Automaton.from_lists(model.alphabet, moves.tolist(), holds[:, 0].tolist())
         # State 2s + b also remembers the answer b at the last symbol.
         table = np.repeat(2 * moves + holds, 2, axis=0).tolist()
@@ -66,21 +72,21 @@ def as_automata(model: Transformer) -> tuple[Automaton, Automaton]:
     return recognising(outputs > 0), recognising(np.isnan(outputs))
 
 
-def _embedding(model: Transformer) -> Transducer:
+def embedding(model: Transformer) -> Transducer:
     """A state is the row of the table of positions."""
-    symbols, has_bos = len(model.alphabet), model.bos is not None
+    symbols, has_zero = len(model.alphabet), 0 in model.evaluated(0)
     letters = np.arange(symbols + (model.readout is Readout.END))
 
     def following(rows: Numbers) -> Numbers:
         return model.positions.row(rows + 1) if model.positions else rows
 
-    start = following(np.array([0])) if has_bos else np.array([0])
+    start = following(np.array([0])) if has_zero else np.array([0])
     rows, table = explore(start, lambda rows: np.repeat(following(rows)[:, None], symbols, 1))
     x = model.embedded(np.tile(letters, len(rows)), np.repeat(rows, len(letters)))
     emits = np.arange(len(x)).reshape(len(rows), -1)
-    if not has_bos:
+    if not has_zero:
         return Transducer(table, emits, x)
-    bos = model.embedded(np.array([symbols + 1]), np.array([0]))
+    bos = model.embedded(np.array([symbols + (model.bos is not None)]), np.array([0]))
     return Transducer(table, emits, np.vstack([x, bos]), len(x))
 
 
@@ -89,12 +95,7 @@ def _after(model: Transformer, layer: Layer, below: Transducer, letters: Numbers
     precision, bos = model.precision, np.array([[below.bos]] if below.bos is not None else [], int)
     asking = np.union1d(below.emits[:, letters], bos)
     read = layer.attended(precision, below.x)
-    memories = [
-        (PoolMemory if isinstance(head.side, Pooling) else PickMemory)(
-            precision, head, read, asking
-        )
-        for head in layer.heads
-    ]
+    memories = [memory_of(precision, head, read, asking) for head in layer.heads]
     bounds = np.cumsum([1, *(memory.queries for memory in memories)])
 
     def parts(rows: Rows) -> list[tuple[Memory, Rows]]:
@@ -123,18 +124,27 @@ def _after(model: Transformer, layer: Layer, below: Transducer, letters: Numbers
     states, table = explore(start, step)
     own = below.emits[states[:, 0]][:, letters]
     at_bos = [cases(blank, bos)] if bos.size else []
-    rows, case = number_rows(np.vstack([cases(states, own), *at_bos]))
+    every = np.vstack([cases(states, own), *at_bos])
+    x, emitted = layer_outputs(precision, layer, below.x, memories, every)
+    emits = emitted[: own.size].reshape(own.shape)
+    return Transducer(table, emits, x, int(emitted[-1]) if bos.size else None)
+
+
+def layer_outputs(
+    precision: Precision, layer: Layer, x: Numbers, memories: list[Memory], cases: Numbers
+) -> tuple[Numbers, Numbers]:
+    """The distinct outputs, and which each case has. A case numbers an input and its values."""
+    rows, case = number_rows(cases)
     outputs = [
         layer.finish(
             precision,
-            below.x[chunk[:, 0]],
+            x[chunk[:, 0]],
             (memory.values[chunk[:, k]] for k, memory in enumerate(memories, 1)),
         )
         for chunk in np.split(rows, range(_CHUNK, len(rows), _CHUNK))
     ]
-    x, emitted = number_rows(np.vstack(outputs))
-    emits = emitted[case[: own.size]].reshape(own.shape)
-    return Transducer(table, emits, x, int(emitted[case[-1]]) if bos.size else None)
+    distinct, emitted = number_rows(np.vstack(outputs))
+    return distinct, emitted[case]
 
 
 def _minimal(machine: Transducer) -> Transducer:

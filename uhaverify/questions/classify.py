@@ -52,7 +52,8 @@ class Classification(Displayed):
     """An answer is None if it was not reached; `error` then says why, unless it is `monoid`.
 
     Each class that the language is not in has one of the `certificates`, and two words that any
-    such model of the given number of layers has `confused`. `certificate` is that of `leftmost`.
+    such model of the given number of hard-attention layers has `confused`; soft attention may tell
+    them apart. `certificate` is that of `leftmost`.
     """
 
     model: str

@@ -24,6 +24,7 @@ from uhaverify.translations.translation import minimal_dfa
 MAX_SYMBOLS = 200_000_000
 MAX_LENGTH = 1_000_000
 USUAL_LENGTH = 20
+USUAL_LAYERS = 2
 
 
 class Example(NamedTuple):
@@ -60,13 +61,14 @@ def sample(
 ) -> Sample:
     """As many accepted words as rejected ones, drawn with replacement.
 
-    With `hard`, pairs that every leftmost model of `layers` layers (2 by default) answers alike.
+    With `hard`, pairs that every model of `layers` leftmost layers (2 by default) answers alike,
+    under j<i at `end` and with no positional encoding. Soft attention may tell them apart.
     """
     if hard and assuming is not None:
         raise InputError("--hard does not go with --assuming")
     if layers is not None and not hard:
         raise InputError("--layers goes with --hard only")
-    depth = 2 if layers is None else layers
+    depth = USUAL_LAYERS if layers is None else layers
     if min(count, min_len, seed, depth) < 0 or (max_len is not None and max_len < min_len):
         raise InputError("no number may be negative, and --max-len must be at least --min-len")
     _check_size(count, max(min_len, max_len or 0, depth))

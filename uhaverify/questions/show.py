@@ -53,6 +53,7 @@ _KINDS = {
 class Picture(Displayed):
     """`data` is the file's content. `answers` are those on `word`, one for each panel.
 
+    The first is the model's own. For attention, `panels` names the tie rule of each.
     `shortest` is set if the word was searched for, and `states` and `certificate` for an automaton.
     """
 
@@ -65,6 +66,7 @@ class Picture(Displayed):
     word: Word | None = None
     shortest: bool | None = None
     answers: tuple[bool, ...] = ()
+    panels: tuple[str, ...] = ()
     tie: Tie | None = None
     states: int | None = None
     certificate: Cycle | None = None
@@ -173,6 +175,14 @@ def _has_ties(model: "Program | Transformer") -> bool:
     return any(isinstance(side, Side) for side in _sides(model))
 
 
+def _panel_sides(model: "Program | Transformer") -> list[Side | None]:
+    """The model itself first, which is None unless all its ties go one way; then the rewritten."""
+    own = [side for side in Side if side in _sides(model)]
+    if len(own) == 1:
+        return [own[0], own[0].mirrored]
+    return [None, *own]
+
+
 def _with_separating_word(
     picture: Picture, model: "Program | Transformer", timeout: float
 ) -> Picture:
@@ -198,7 +208,7 @@ def _drawn(picture: Picture, model: Model, sink: bool, as_given: bool) -> tuple[
     from uhaverify.questions.small_automaton import small_automaton
 
     automaton = small_automaton(model)
-    scene, cycle = automaton_scene(automaton, picture.word, sink)
+    scene, cycle = automaton_scene(automaton, picture.word, sink, model.inferred)
     answers = () if picture.word is None else (automaton.accepts(picture.word),)
     states = len(automaton.next)
     return replace(picture, answers=answers, states=states, certificate=cycle), scene
@@ -218,17 +228,18 @@ def _attention(
         Panel(
             side, (model.with_side(side) if side else model).accepts(word), looks(model, word, side)
         )
-        for side in (list(Side) if _has_ties(model) and not as_given else [None])
+        for side in ([None] if as_given else _panel_sides(model))
     ]
     answers, tie, marked = tuple(panel.accepts for panel in panels), None, None
-    if len(set(answers)) > 1:
+    if len({panel.accepts for panel in panels if panel.side}) > 1:
         from uhaverify.questions.ties import deciding_tie
 
         tie = deciding_tie(model, word)
         marked = tie.vector or head_name(tie.layer, tie.head), tie.position
     bos = not isinstance(model, Program) and model.bos is not None
     scene = attention_scene(word, panels, answer_at, bos, marked)
-    return replace(picture, answers=answers, tie=tie), scene
+    names = tuple(panel.name for panel in panels)
+    return replace(picture, answers=answers, panels=names, tie=tie), scene
 
 
 def _written(scene: Scene, form: str, fragment: bool) -> bytes:

@@ -73,6 +73,20 @@ class Translation(Displayed):
         return self.exists
 
 
+class Unchecked(LimitError):
+    """A translation was built, but is known to be right only up to the length `bound`, if any."""
+
+    def __init__(self, check: Result) -> None:
+        self.check, self.bound = check, check.bound
+
+    def __str__(self) -> str:
+        cause = self.check.reason or "no engine could finish"
+        text = f"a translation was built but not proved right, as {cause}"
+        if self.bound is None:
+            return text
+        return f"{text}; it is right up to length {self.bound}, which --max-len can settle for"
+
+
 def translate(
     model: ModelLike,
     to: str,
@@ -95,7 +109,7 @@ def translate(
     """The same language, empty word included, as another kind of model.
 
     For an automaton, the `syntax` of the text may be "dot" or "att".
-    Raises `LimitError` if time or memory runs out before there is a checked result.
+    Raises `LimitError` if time or memory runs out before the check is complete.
     """
     target = one_of(Target, to)
     wanted = None if to_readout is None else one_of(Readout, to_readout)
@@ -142,11 +156,12 @@ def translate(
                 if progress:
                     progress(check)
     except LimitError as error:
-        if check.verdict is Verdict.UNKNOWN:
-            if not check.bound:
-                raise
-            check = replace(check, verdict=Verdict.BOUNDED, reason=str(error))
+        if built is None:
+            raise
+        check = replace(check, reason=str(error)) if check.verdict is Verdict.UNKNOWN else check
     assert built is not None
+    if built.exists and check.verdict is Verdict.UNKNOWN:
+        raise Unchecked(check)
     if emit_smt is not None and script is not None:
         write_text(emit_smt, script)
     return replace(built, check=check) if built.exists else built

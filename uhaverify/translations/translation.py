@@ -79,6 +79,9 @@ def dual_translation(model: Model, kind: str, readout: Readout) -> Model | Obsta
 
 def pooling_translation(model: Model, pooling: Pooling, readout: Readout) -> Model | Obstacle:
     formula = translation(model, "ltl", readout, leftmost=True)
+    if isinstance(formula, Obstacle) and formula.certificate:
+        reason = f"{formula.reason}, so neither does {pooling} attention at finite precision"
+        return formula._replace(reason=reason)
     return ltl_to_pooling(formula, pooling) if isinstance(formula, Formula) else formula
 
 
@@ -162,7 +165,7 @@ def _attending(model: Model, kind: str, readout: Readout, leftmost: bool) -> Mod
     result: Logical | Obstacle = _leftmost_program(automaton, judged_at)
     if isinstance(result, Obstacle) and not leftmost:
         formula = dfa_to_ltl(automaton)
-        reason = "the language is not star-free, so no formula or hard-attention model has it"
+        reason = "the language is not star-free, which hard attention without positions needs"
         result = Obstacle(reason, formula) if isinstance(formula, Counter) else formula
     return result if isinstance(result, Obstacle) else convert(_at(result, readout), kind)
 

@@ -1,10 +1,11 @@
 """Transformer to automaton (Theorem 7.2)."""
 
-from uhaverify.errors import LimitError, NotANumber
+from uhaverify.errors import NotANumber
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout
+from uhaverify.models.bimachines import readout_table
 from uhaverify.models.minimise import minimise
-from uhaverify.models.transducers import as_automata
+from uhaverify.models.transducers import as_automata, output_automata
 from uhaverify.models.transformer import Transformer
 from uhaverify.translations.ltl_to_dfa import ltl_to_dfa
 from uhaverify.translations.mirror import mirror
@@ -31,9 +32,8 @@ def _automata(model: Transformer) -> tuple[Automaton, ...]:
         if isinstance(mirrored, Transformer) and mirrored.looks_back:
             return tuple(reversal(minimise(automaton)) for automaton in as_automata(mirrored))
     if not model.has_formula:
-        raise LimitError(
-            "with pooling or periodic positions, only a model that looks back has an automaton"
-        )
+        automata = map(minimise, output_automata(model, *readout_table(model)))
+        return tuple(map(reversal, automata) if model.readout is Readout.START else automata)
     # No single pass follows heads that look both ways.
     formulas = [uhat_to_ltl(model), uhat_to_ltl(model, undefined=True)]
     return tuple(minimise(ltl_to_dfa(simplify(formula))) for formula in formulas)

@@ -83,4 +83,4 @@ def _target(
         source = load(spec, alphabet, readout, plus)
         return Language(source), source.inferred
     data = read_labelled(spec, parse_alphabet(alphabet) if isinstance(alphabet, str) else alphabet)
-    return Sample(data.alphabet, data.labels), data.inferred
+    return Sample(data.alphabet, data.labels, data.inferred), data.inferred

@@ -117,7 +117,8 @@ class Search:
         if not is_hopeless(known, self.sizes.layers):
             return result
         extent = "any number of layers" if known.never else counted(known.least - 1, "layer")
-        reason = f"no such model of {extent} has the language, whatever its width"
+        goal = "fits the words" if isinstance(self.target, Sample) else "has the language"
+        reason = f"no such model of {extent} {goal}, whatever its width"
         return replace(
             result,
             found=False,
