@@ -70,6 +70,15 @@ LANGUAGES = [
     (("att", "0 1 1 1\n0 2 2 2\n1\n2 Infinity\n"), "1 2", "1"),
     (("att", "0 0 0\n0 1 1\n1 0 0\n1 1 1\n1\n"), "0 1", "[01]*1"),
     (("att", "0 1 0\n1 1 a\n1\n"), "0 a", "0a*"),
+    (("att", "0\t1\t\t\n1\t2\ta\ta\n2\n"), "a", "a"),
+    (("att", "0\t1\ta\ta\r\n1\t0\t\t\r\n1\t2\tb\tb\r\n2\r\n"), "a b", "a+b"),
+    (("att", "0\t1\t\n1\t2\ta\n2\t0\t\t0\n2\n"), "a", "a+"),
+    (("att", "0\t1\t\t\t0\n1\t2\ta\ta\t0\n2\t0\t\t<eps>\t0\n2\t0\n"), "a", "a+"),
+    (("att", "0\t1\ta\ta\n1\t0\t\t\n"), "a", "a"),
+    (("att", "0\t1\t\ta\n1\n"), "a", "a"),
+    (("att", "0\t0\t0\t0\n0\t1\t1\t1\n1\t0\t0\t0\n1\t1\t1\t1\n1\n"), "0 1", "[01]*1"),
+    (dot('p -> q [label="*"]; q -> p [label="."]'), "* .", r"\*(\.\*)*"),
+    (dot('p -> q [label="any, a*"]; q -> q [label="any, a*"]'), "any a*", r"(any|a\*)+"),
     (jff((0, 1, "<read>ab</read>")), "a b", "ab"),
     (jff((0, 1, "<read/>"), (1, 1, "<read>&lt;</read>")), "<", "<*"),
     (jff((0, 1, ""), (0, 0, "<read>\n  a\n</read>")), "a", "a*"),
@@ -115,6 +124,23 @@ def test_language(file, symbols, pattern):
         (("att", "from to label\n0 1 a\n"), 1, "number of a state"),
         (("att", "0 1 <rho>\n"), 1, "special label"),
         (("att", "0\t1\ta\ta\n1\t0\t \t \n"), 2, "blank"),
+        (("att", "0\t1\ta\ta\t0\n1\t0\t \t \t0\n"), 2, "blank"),
+        (("att", "0\t1\ta\ta\n1\t0\t\tb\n1\n"), 2, "transducer"),
+        (("att", "0\t1\ta\ta\n1\t0\t\t\t0.5\n1\n"), 2, "weighted"),
+        *(
+            (dot(f'p -> q [label=a]; q -> q [label="{x}"]'), 2, "may stand for other")
+            for x in ("*", "true", "any", "Σ*", "b*", "^a", "A-Za-z", "Λ", r"$\epsilon$")
+        ),
+        (dot("p -> q [label=a, headlabel=b]"), 2, "headlabel"),
+        (("dot", "digraph MONA_DFA { p [root=true] p -> p [label=X] }"), 1, "MONA"),
+        (("dot", "digraph { p [root=true,\naccepting=true] p -> p [label=a] }"), 2, "accepting"),
+        (jff((0, 1, "<symbol>a</symbol>")), 3, "expected <read>"),
+        (jff((0, 1, "<read>a|b</read>")), 3, "not a choice"),
+        (jff((0, 1, "<read>a-z</read>")), 3, "not a choice"),
+        (jff((0, 1, "<read>epsilon</read>")), 3, "empty word"),
+        (jff(start="<initial/><Final/>"), 2, "expected <final/>"),
+        (jff(start="<initial/><final>false</final>"), 2, "for true"),
+        (("jff", jff()[1].replace("</automaton>", "</automaton><transition/>")), 3, "outside"),
         (("att", "0\n"), None, "--alphabet"),
         (jff(kind="pda"), 1, "pushdown"),
         (jff(kind="mealy"), 1, "transducer"),
@@ -184,6 +210,7 @@ def test_determinising_stops_at_the_limit(monkeypatch):
 
 
 AWKWARD = (*'",\\ \n\t\0&#/<éελΣ_0', "a b", "a,b", "a/b", "a-z", "<eps>", '"a"', '"a', "a\\")
+AWKWARD += ("*", "any", "Σ*", "01", "+1")
 AWKWARD += ("&amp;", "\\N", "\\n", "@_SPACE_@", "<phi>", "eps", "\u00a0", "f(", '"];x->y[label="')
 
 
@@ -196,6 +223,26 @@ def test_round_trip(syntax, alphabet):
         back = read(syntax, dumps(Automaton(alphabet, 1, accepting, table), syntax))
         assert (back.alphabet, back.start, back.next) == (alphabet, 1, table)
         assert back.accepting == accepting
+
+
+@pytest.mark.skipif(not shutil.which("fstcompile"), reason="OpenFst is not installed")
+@pytest.mark.parametrize(
+    "alphabet", [("0", "1"), ("1", "01", "+1"), ("1", "4294967297"), ("1", "2"), AWKWARD]
+)
+def test_fstcompile_reads_a_written_file_as_it_is_meant(alphabet, tmp_path):
+    table = tuple(tuple((p + k) % 3 for k in range(len(alphabet))) for p in range(3))
+    text = dumps(Automaton(alphabet, 0, frozenset({2}), table), "att")
+    labels = [line.split("\t")[2] for line in text.splitlines()[: len(alphabet)]]
+    symbols = tmp_path / "symbols"
+    symbols.write_text("".join(f"{x} {k}\n" for k, x in enumerate(["<eps>", *labels])), "utf-8")
+    arcs = [f"{p} {q} {k} {k}" for p, row in enumerate(table) for k, q in enumerate(row, 1)]
+    for options in ([f"--isymbols={symbols}", f"--osymbols={symbols}"], []):
+        run = subprocess.run(["fstcompile", *options], input=text.encode(), capture_output=True)
+        if not options and alphabet != ("1", "2"):
+            assert run.returncode, "without a table, these labels cannot be told apart"
+            continue
+        printed = subprocess.check_output(["fstprint"], input=run.stdout).decode()
+        assert printed.replace("\t", " ").splitlines() == [*arcs, "2"]
 
 
 @pytest.mark.skipif(not shutil.which("gvpr"), reason="Graphviz is not installed")

@@ -20,7 +20,7 @@ if not os.environ.get("UHAVERIFY_REQUIRE_TORCH"):
     pytest.importorskip("torch")
 
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import save_file, save_model
 from torch import nn
 
 from uhaverify.torch import HardTransformer, untrained
@@ -92,6 +92,21 @@ def test_an_import_is_torchs_model_or_is_refused(mask, readout, tmp_path):
         ours = import_weights(file, attention="soft", **said).model
         for words in BY_LENGTH[readout == "last" :: 2]:
             assert ours.outputs(words) == pytest.approx(theirs(words).detach().numpy(), abs=2e-5)
+
+
+def test_tied_weights_as_save_model_writes_them(tmp_path):
+    torch.manual_seed(0)
+    said = {"alphabet": ["a", "b"], "heads": 2, "mask": "j<=i", "readout": "last", "eps": 1e-5}
+    said |= {"norm": "after", "activation": "relu", "embedding_scale": 1}
+    said |= {"extend": None, "accept_class": 1}
+    theirs = Encoder(said, 3, bias=True, final_norm=False)
+    theirs.body.layers[2] = theirs.body.layers[0]
+    theirs.body.layers[1].linear1 = theirs.body.layers[0].linear1
+    theirs.verdict.weight = theirs.tok.weight
+    save_model(theirs, str(tmp_path / "m.safetensors"))
+    ours = import_weights(tmp_path / "m.safetensors", attention="soft", **said).model
+    for words in BY_LENGTH[1:]:
+        assert ours.outputs(words) == pytest.approx(theirs(words).detach().numpy(), abs=2e-5)
 
 
 def bits(numbers):

@@ -137,6 +137,55 @@ def test_doubts_are_settled_by_name():
     assert (model.layers[0].ffn.w1 == tensors["y.linear1.weight"]).all()
 
 
+def imported_with_aliases(tensors, aliases, **said):
+    save_file(tensors, "in.safetensors", aliases | {"format": "pt"})
+    return import_weights("in.safetensors", **SAID | said)
+
+
+def test_a_tied_layer_runs_twice():
+    tensors = state_dict(["layers.0"])
+    aliases = {name.replace(".0.", ".1."): name for name in tensors if ".0." in name}
+    untied = tensors | {name: tensors[kept].copy() for name, kept in aliases.items()}
+    model = imported_with_aliases(tensors, aliases).model
+    assert len(model.layers) == 2 and dumps(model) == dumps(imported(untied).model)
+    with pytest.raises(InputError, match=r"to gone\.bias, which is missing"):
+        imported_with_aliases(tensors, {"layers.1.norm1.bias": "gone.bias"})
+
+
+def test_a_tied_head_is_the_output_or_is_left_out_but_is_no_table_of_positions():
+    tensors = state_dict(emb__weight=(2, 4), out__weight=None, out__bias=None)
+    aliases = {"head.weight": "emb.weight"}
+    said = {"alphabet": "a,b", "accept_class": 1}
+    untied = tensors | {"head.weight": tensors["emb.weight"].copy()}
+    expected = imported(untied, parts={"output": "head"}, **said).model
+    assert dumps(imported_with_aliases(tensors, aliases, **said).model) == dumps(expected)
+    with pytest.raises(InputError, match="--part unused=NAME"):
+        imported_with_aliases(state_dict(), aliases, extend="constant")
+    result = imported_with_aliases(state_dict(), aliases, parts={"unused": "head"})
+    assert result.left_out == ("head",)
+    assert dumps(result.model) == dumps(imported(state_dict()).model)
+
+
+def test_a_layer_that_does_not_run_is_left_out_aloud(cli):
+    tensors = state_dict(["block", "encoder_layer"])
+    used = imported({k: x for k, x in tensors.items() if not k.startswith("encoder_layer")}).model
+    save_file(tensors, "in.safetensors")
+    command = ["import", "in.safetensors", "-o", "m.json"]
+    command += [f"--{key.replace('_', '-')}={value}" for key, value in SAID.items()]
+    code, _, err = cli(*command)
+    assert code == 2 and "--part layers=" in err
+    code, out, _ = cli(*command, "--part", "layers=block")
+    assert code == 0 and "left out  encoder_layer" in out
+    assert Path("m.json").read_text() == dumps(used)
+    report = json.loads(cli(*command, "--part", "layers=block", "--json")[1])
+    assert report["left_out"] == ["encoder_layer"]
+
+
+def test_a_gap_in_the_layers_is_asked_about():
+    with pytest.raises(InputError, match="--part layers="):
+        imported(state_dict(["layers.0", "layers.2"]))
+
+
 def test_layers_are_in_numerical_order():
     tensors = state_dict([f"blocks.{k}" for k in range(11)])
     for k, layer in enumerate(imported(tensors).model.layers):
@@ -160,6 +209,13 @@ def test_layers_are_in_numerical_order():
         ({"steps": np.array([3])}, {}, "steps has the type I64"),
         ({}, {"alphabet": "a,b"}, "names 2 rows, but emb.weight has 3"),
         ({}, {"alphabet": "<bos>,<pad>,<pad2>"}, "at least one symbol"),
+        ({"cls": (1, 1, 4)}, {"extend": "constant"}, "if cls is a table of positions"),
+        ({"enc__layers__0__norm1__bias": None}, {}, "not RMSNorms"),
+        ({}, {"alphabet": "[CLS],a,b"}, "name its row <bos>"),
+        ({}, {"alphabet": "a,b,</s>"}, "name its row <eos>"),
+        ({}, {"alphabet": "<PAD>,a,b"}, "name its row <pad>"),
+        ({}, {"parts": {"layers": "enc"}}, "there is no enc among enc.layers.0"),
+        ({}, {"parts": {"unused": "em"}}, "there is no em among"),
         ({}, {"heads": 3}, "does not divide"),
         ({}, {"eps": 0.0}, "positive"),
         ({}, {"embedding_scale": "big"}, "a number or sqrt"),

@@ -48,7 +48,8 @@ def export(model: str, output: str, timeout: float, as_json: bool) -> int:
     "parts",
     multiple=True,
     metavar="ROLE=NAME",
-    help="Which tensor is the embedding, positions, norm or output; or layers=NAME,NAME in order.",
+    help="Which tensor is the embedding, positions, norm or output; layers=NAME,NAME for "
+    "those that run, in order; unused=NAME,NAME to leave others out.",
 )
 @options.common
 def import_(file: str, output: str, parts: tuple[str, ...], as_json: bool, **given: Any) -> int:
@@ -72,7 +73,9 @@ def import_(file: str, output: str, parts: tuple[str, ...], as_json: bool, **giv
     ]
     if rounding.changed:
         rows.append(("", f"largest error {rounding.largest_error:.3g}, in {rounding.largest_at}"))
+    if result.left_out:
+        rows.insert(1, ("left out", ", ".join(result.left_out)))
     about = {"precision": model.arithmetic, "readout": model.readout, "alphabet": model.alphabet}
-    data = {"output": output, **about, **vars(rounding)}
+    data = {"output": output, **about, **vars(rounding), "left_out": result.left_out}
     reports.emit(as_json, data, [f"wrote {output} in {model.arithmetic}", *reports.aligned(rows)])
     return OK

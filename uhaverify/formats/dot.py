@@ -1,20 +1,25 @@
 """Automata as Graphviz drawings: which nodes are states, and which of them start or accept."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 
 from uhaverify.formats.acceptor import NOT_AN_ACCEPTOR, Acceptor, doubtful_epsilon
 from uhaverify.formats.dot_graph import Attributes, Edge, Graph, Node
-from uhaverify.formats.dot_labels import drawn_text, label_of, spellings, symbol_of
+from uhaverify.formats.dot_labels import drawn_text, label_of, shorthand_doubt, spellings, symbol_of
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout, Source
 
 _MARKER_NAME = re.compile(r"(?i)_*(?:start|init|initial)_*\d*|")
-_LOOKS = ("shape", "style", "color", "fillcolor", "penwidth")
+_LOOKS = ("shape", "style", "color", "fillcolor", "penwidth", "fontcolor", "class")
+_ACCEPTING_WORD = re.compile(r"(?i)(?<![a-z])(?:is_?)?(?:accept|final)")
 
 
 def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | None) -> Automaton:
     graph, acceptor = Graph(source), Acceptor()
+    if graph.title == "MONA_DFA":
+        cause = "MONA's labels are conditions on several variables, and not symbols"
+        raise graph.error(f"{cause}; list the symbols on each edge, and rename the graph", 0)
     edges = _visible_edges(graph)
     markers = _markers(graph, edges)
     ends = {name for edge, _ in edges for name in (edge.tail, edge.head)}
@@ -46,6 +51,10 @@ def _visible_edges(graph: Graph) -> list[tuple[Edge, str]]:
     for edge in graph.edges:
         label = edge.attributes.get("label")
         text = drawn_text(label, graph.error) if label else ""
+        for key in ("xlabel", "headlabel", "taillabel"):
+            if _get(edge.attributes, key) not in ("", "start", text.lower()):
+                cause = f"an edge's {key} may or may not be a symbol; put its symbols in label"
+                raise graph.error(cause, edge.attributes[key].offset)
         if "invis" in _get(edge.attributes, "style"):
             if text:
                 raise graph.error(
@@ -79,6 +88,7 @@ def _markers(graph: Graph, edges: list[tuple[Edge, str]]) -> set[str]:
 def _add_transitions(graph: Graph, edges: list[tuple[Edge, str]], acceptor: Acceptor) -> None:
     offsets: dict[str, int] = {}
     symbols: dict[str, str | None] = {}
+    moves: dict[str, set[tuple[str, str]]] = defaultdict(set)
     for edge, label in edges:
         if not label:
             cause = "this edge has no label; write ε for an epsilon move"
@@ -88,8 +98,18 @@ def _add_transitions(graph: Graph, edges: list[tuple[Edge, str]], acceptor: Acce
                 offsets[spelling] = edge.attributes["label"].offset
                 symbols[spelling] = symbol_of(spelling, offsets[spelling], graph.error)
             acceptor.add(acceptor.state(edge.tail), symbols[spelling], acceptor.state(edge.head))
+            moves[edge.tail].add((spelling, edge.head))
     if doubt := doubtful_epsilon(symbols):
         raise graph.error(doubt[1], offsets[doubt[0]])
+    # Where every state has every label, as in a written file, none can stand for the others.
+    if all(len(dict(moves[edge.head])) == len(symbols) for edge, _ in edges):
+        return
+    loops = {
+        x for state, out in moves.items() for x, head in out if len(out) == 1 and head == state
+    }
+    for spelling, offset in offsets.items():
+        if why := shorthand_doubt(spelling, spelling in loops and len(symbols) > 1):
+            raise graph.error(why, offset)
 
 
 def _check_acceptor(graph: Graph, states: list[Node], accepts: bool) -> None:
@@ -105,6 +125,10 @@ def _check_acceptor(graph: Graph, states: list[Node], accepts: bool) -> None:
             cause = "this state has an output, so this is a transducer (a Moore machine)"
             raise graph.error(f"{cause}, and {NOT_AN_ACCEPTOR}", node.attributes["label"].offset)
     for node in () if accepts else states:
+        for key, value in node.attributes.items():
+            if _ACCEPTING_WORD.search(f"{key} {value.text}"):
+                cause = f"no state has shape=doublecircle, but this {key} speaks of accepting"
+                raise graph.error(f"{cause}; give that shape to those that accept", value.offset)
         if look(node) != look(states[0]):
             cause = "no state has shape=doublecircle, but they are not all drawn alike"
             raise graph.error(f"{cause}; give that shape to those that accept", node.offset)

@@ -98,7 +98,8 @@ class Graph:
         self.nodes: dict[str, Node] = {}
         self.edges: list[Edge] = []
         self._keyed: dict[tuple[str, str, str], Edge] = {}
-        strict, keyword, _, body = self._tree().children
+        strict, keyword, title, body = self._tree().children
+        self.title = _value(title).text if title else ""
         if keyword.type == "GRAPH":
             raise self.error(_STRAYS["--"], keyword.start_pos)
         self._strict = strict is not None

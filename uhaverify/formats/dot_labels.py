@@ -13,6 +13,11 @@ _TRANSDUCER = re.compile(r".[/:].|.(?:->|→).")
 _SET_OR_GUARD = re.compile(
     r"Σ|(?i:else|other|otherwise)|.-.|[!¬~].+|.+(?:[\s|;+&…]|\.\.).+|\[.+\]|\{.+\}"
 )
+_SHORTHAND = re.compile(
+    r"(?i:any|default)|[⊤∑]|[Σ∑^].+|.+[*+]|(?:\w-\w){2,}|\w[–−]\w"  # Several symbols.
+    r"|[Λɛ𝜀𝜖𝜆]|\$.+\$|(?i:l?ambda|varepsilon)"  # The empty word; \lambda loses its \l.
+)
+_WILDCARD = re.compile(r"[*.?]|(?i:true|all)")
 
 
 def drawn_text(label: Value, refuse: Refuse) -> str:
@@ -60,6 +65,17 @@ def symbol_of(spelling: str, offset: int, refuse: Refuse) -> str | None:
         if spelling.startswith('"'):
             return spelling
     return unquote(spelling, 0, lambda cause, _: refuse(cause, offset))
+
+
+def shorthand_doubt(spelling: str, is_lone_loop: bool) -> str | None:
+    """For a drawing in which some state lacks some symbol: why this may not be a symbol at all."""
+    if not (_SHORTHAND.fullmatch(spelling) or (is_lone_loop and _WILDCARD.fullmatch(spelling))):
+        return None
+    shown = excerpt(spelling)
+    return (
+        f"{shown!r} may stand for other symbols or for none; list them with commas, or write ε; "
+        f"as one symbol it is written {_quoted(shown)}"
+    )
 
 
 def label_of(symbol: str) -> str:

@@ -8,7 +8,7 @@ from typing import NoReturn
 from xml.parsers import expat
 
 from uhaverify.errors import InputError, Place
-from uhaverify.formats.acceptor import GREEK_EPSILONS, NOT_AN_ACCEPTOR, Acceptor
+from uhaverify.formats.acceptor import NOT_AN_ACCEPTOR, Acceptor, is_epsilon
 from uhaverify.formats.files import place_at
 from uhaverify.formats.symbols import excerpt, normalised
 from uhaverify.models.automaton import Automaton
@@ -62,6 +62,7 @@ def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | Non
     for part in body.all("state", "transition"):
         for foreign in part.all(*_FOREIGN):
             raise InputError(f"a finite automaton has no <{foreign.tag}>", foreign.place)
+    _check_nothing_is_skipped(root, body)
     acceptor = Acceptor()
     states = _states(body, acceptor)
     for transition in body.all("transition"):
@@ -74,6 +75,23 @@ def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | Non
         for k, (before, after) in enumerate(path):
             acceptor.add(before, word[k] if word else None, after)
     return acceptor.automaton(source.name, alphabet)
+
+
+def _check_nothing_is_skipped(root: _Element, body: _Element) -> None:
+    """Other elements only serve the picture, unless they stand where one of ours is missing."""
+    for stray in root.all("state", "transition") if body is not root else ():
+        raise InputError(f"this <{stray.tag}> is outside <automaton>", stray.place)
+    for state in body.all("state"):
+        for child in state.children:
+            if child.tag != "final" and re.search(r"(?i)final|accept", child.tag):
+                raise InputError(f"expected <final/>, found <{child.tag}>", child.place)
+            if child.tag in ("initial", "final") and "".join(child.text).strip() in ("false", "0"):
+                cause = f"JFLAP takes any <{child.tag}> for true, whatever it holds; remove it"
+                raise InputError(cause, child.place)
+    for transition in body.all("transition"):
+        for child in () if transition.all("read") else transition.children:
+            if child.tag not in ("from", "to", "controlx", "controly"):
+                raise InputError(f"expected <read>, found <{child.tag}>", child.place)
 
 
 def _states(body: _Element, acceptor: Acceptor) -> dict[str, int]:
@@ -101,12 +119,14 @@ def _word(read: _Element | None) -> str:
     word = normalised("".join(read.text))
     if "\n" in word:  # Only a pretty-printer puts one there.
         word = word.strip()
-    if word in GREEK_EPSILONS:
-        cause = "is a symbol to JFLAP, but looks like the empty word; for that, leave <read/> empty"
+    if is_epsilon(word) or word in ("Λ", "ɛ", "lambda"):
+        cause = "is input to JFLAP, but looks like the empty word; for that, leave <read/> empty"
     elif re.search(r"\[.-.\]", word):
         cause = "is a range only to some versions of JFLAP; make one transition for each symbol"
     elif len(word) > 1 and re.search(r"[,\s]", word):
         cause = "is one word to JFLAP, commas and blanks included; give each symbol a transition"
+    elif re.fullmatch(r"\w+([|+]\w+)+|\w(-|\.\.+)\w", word):
+        cause = "is one word to JFLAP, and not a choice; give each symbol a transition"
     else:
         return word
     raise InputError(f"{excerpt(word)!r} {cause}", read.place)

@@ -16,6 +16,9 @@ _NUMBER = re.compile(r"[0-9]{1,18}")
 _NAMED = {"@_SPACE_@": " ", "@_TAB_@": "\t"}
 _SPECIAL = re.compile(r"<(?i:phi|rho|sigma)>|@_\w+_@|@[PNRDCU]\..+@")
 _BLANK_LABEL = re.compile(r"\s*\d+\t\d+\t[^\S\t](\t|$)")
+_EMPTY_LABEL = re.compile(r" *[0-9]+\t[0-9]+\t(\t|$)")
+_TABBED_ARC = re.compile(r" *[0-9]+\t[0-9]+\t\S")
+_MAX_LABEL = 2**31 - 1
 
 
 class _Line(NamedTuple):
@@ -25,7 +28,10 @@ class _Line(NamedTuple):
     fields: list[str]
 
     def error(self, cause: str, field: int = 0) -> InputError:
-        column = list(re.finditer(r"\S+", self.text))[field].start() + 1
+        written = list(
+            re.finditer(r"\S+|(?<=\t)(?=\t|$)" if "" in self.fields else r"\S+", self.text)
+        )
+        column = written[min(field, len(written) - 1)].start() + 1
         return InputError(cause, Place(self.name, self.number, column))
 
     def counts(self, field: int) -> bool:
@@ -51,6 +57,7 @@ def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | Non
     ]
     if not lines:
         raise InputError("there are no arcs or states, so no start state", Place(source.name))
+    lines = _with_empty_labels(lines)
     acceptor = Acceptor()
     states = _states(lines, acceptor)
     acceptor.starts.add(states[lines[0].fields[0]])
@@ -63,13 +70,36 @@ def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | Non
         if len(fields) > 2:
             if line.counts(weight):
                 acceptor.add(states[fields[0]], symbols[fields[2]], states[fields[1]])
-        elif _BLANK_LABEL.match(line.text):
-            raise line.error("this looks like an arc that reads a blank; write it @_SPACE_@")
         elif line.counts(1):
             acceptor.finals.add(states[fields[0]])
         else:  # The last line about a state decides.
             acceptor.finals.discard(states[fields[0]])
     return acceptor.automaton(source.name, alphabet)
+
+
+def _with_empty_labels(lines: list[_Line]) -> list[_Line]:
+    """Between tabs a label may be empty, which is epsilon. Its field is then the empty string."""
+    for line in lines:
+        if _BLANK_LABEL.match(line.text):
+            raise line.error("this looks like an arc that reads a blank; write it @_SPACE_@")
+    # A spreadsheet pads `state 0` with tabs. That is meant if no state would accept otherwise.
+    short = [line for line in lines if len(line.fields) < 3 and line.fields[1:] != ["Infinity"]]
+    padded = all(_EMPTY_LABEL.match(line.text) and line.fields[1] == "0" for line in short)
+    single_tabs = any(_TABBED_ARC.match(line.text) for line in lines)
+    has_outputs = all(len(line.fields) != 3 or _EMPTY_LABEL.match(line.text) for line in lines)
+
+    def filled(line: _Line) -> _Line:
+        if not _EMPTY_LABEL.match(line.text):
+            return line
+        if len(line.fields) == 2:
+            return (
+                line if padded else line._replace(fields=[*line.fields, "", ""][: 3 + has_outputs])
+            )
+        if not single_tabs:  # Runs of tabs line up the columns.
+            return line
+        return line._replace(fields=[cell.strip() for cell in line.text.strip().split("\t")])
+
+    return list(map(filled, lines))
 
 
 def _states(lines: list[_Line], acceptor: Acceptor) -> dict[str, int]:
@@ -94,7 +124,7 @@ def _weight_column(arcs: list[_Line]) -> int:
                 raise line.error(f"this arc has an output, but not that on line {short.number}", 3)
         return 3
     for line in arcs:
-        read, written = line.fields[2:4]
+        read, written = (label or "<eps>" for label in line.fields[2:4])
         if read != written and not (is_epsilon(read) and is_epsilon(written)):
             cause = f"this is a transducer: it reads {excerpt(read)} and writes {excerpt(written)}"
             hint = "; if that is a weight, remove it" if re.fullmatch(r"[-\d.]+", written) else ""
@@ -124,7 +154,7 @@ def _symbols(
 
 
 def _symbol(label: str, line: _Line) -> str | None:
-    if is_epsilon(label):
+    if not label or is_epsilon(label):
         return None
     if label in _NAMED:
         return _NAMED[label]
@@ -149,8 +179,15 @@ def dumps(automaton: Automaton) -> str:
     return "".join([*arcs, *(f"{state}\n" for state in sorted(automaton.accepting))])
 
 
+def _is_another_number(symbol: str) -> bool:
+    """Without a symbol table, `fstcompile` takes 0 for epsilon, 01 for 1, and 2**32 for 0."""
+    if not re.fullmatch(r"[-+]?[0-9]+", symbol):
+        return False
+    return not re.fullmatch(r"[1-9][0-9]{0,9}", symbol) or int(symbol) > _MAX_LABEL
+
+
 def _label(symbol: str) -> str:
     misread = is_epsilon(symbol) or _SPECIAL.fullmatch(symbol) or re.fullmatch(QUOTED, symbol)
-    if misread or " " in symbol or not symbol.isprintable():
+    if misread or _is_another_number(symbol) or " " in symbol or not symbol.isprintable():
         return quote(symbol).replace(" ", r"\u0020")
     return symbol

@@ -5,6 +5,7 @@ a LayerNorm; and a Linear at one position. Its input is <bos>, the word and <eos
 """
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -21,6 +22,12 @@ from uhaverify.models.precision import FLOAT_FORMATS, Doubles, Float, Precision,
 
 BOS, EOS = "<bos>", "<eos>"
 _UNUSED = ("<pad", "<unused")
+# What other vocabularies call these rows. Read as symbols, they would give another model.
+_OTHER_NAMES = {
+    BOS: r"(?i:[<\[]\|?(bos|sos|cls|start|s)\|?[>\]])|BOS|SOS|CLS",
+    EOS: r"(?i:[<\[]\|?(eos|end|/s|endoftext)\|?[>\]])|EOS",
+    "<pad>": r"(?i:[<\[]\|?pad\|?[>\]])|PAD",
+}
 
 _CHOICES: dict[str, Sequence[object]] = {
     "attention": [*Side, *Pooling],
@@ -68,11 +75,15 @@ class Architecture:
 
 def state_dict_document(
     file: TensorFile, said: Architecture, precision: Precision | None
-) -> tuple[Document, Precision]:
-    """The weights are not yet rounded. With no `precision`, it is the one they were stored in."""
+) -> tuple[Document, Precision, list[str]]:
+    """The document, its precision and the names that `said` leaves out.
+
+    The weights are not yet rounded. With no `precision`, it is the one they were stored in.
+    """
     for name, choices in _CHOICES.items():
         if (value := getattr(said, name)) not in (None, *choices):
             raise InputError(f"{_option(name)} is one of {_listed(choices)}, not {value!r}")
+    _check_row_names(said.alphabet or ())
     parts = find_parts(file.tensors, said.parts, len(said.alphabet) if said.alphabet else None)
     if precision is None and len(file.formats) == 1 and min(file.formats) in FLOAT_FORMATS:
         precision = Float(min(file.formats))
@@ -83,7 +94,17 @@ def state_dict_document(
         lines = ["a state dict does not say how it is run; give these options:", *missing]
         raise InputError("\n  ".join(lines))
     _check_tokens(said, len(parts.layers))
-    return _Reader(file.tensors, parts, said).document(), precision
+    return _Reader(file.tensors, parts, said).document(), precision, parts.left_out
+
+
+def _check_row_names(rows: Sequence[str]) -> None:
+    for ours, others in _OTHER_NAMES.items():
+        for row in rows:
+            if ours not in rows and re.fullmatch(others, row):
+                raise InputError(
+                    f"--alphabet: {row} would be an ordinary symbol; name its row {ours} if it is "
+                    "that token, <unused> if it is never in the input, or else a plainer name"
+                )
 
 
 def _missing(said: Architecture, parts: Parts, tensors: Mapping[str, Doubles]) -> list[str]:

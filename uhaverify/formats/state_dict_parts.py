@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Mapping
-from itertools import permutations
+from itertools import pairwise, permutations
 from typing import NamedTuple
 
 from uhaverify.errors import InputError
 from uhaverify.formats.symbols import excerpt
 from uhaverify.models.precision import Doubles
 
-ROLES = ("embedding", "positions", "layers", "norm", "output")
+ROLES = ("embedding", "positions", "layers", "norm", "output", "unused")
 
+_UNUSED_HINT = "; --part unused=NAME,NAME leaves out what the answer does not pass through"
 _ATTENTION = "self_attn.in_proj_weight"
 _LAYER_MEMBER = re.compile(
     r"(self_attn\.(in_proj_|out_proj\.)|linear[12]\.|norm[12]\.)(weight|bias)"
@@ -29,6 +30,7 @@ class Parts(NamedTuple):
     output: str
     positions: str | None
     norm: str | None
+    left_out: list[str]
     questions: list[str]
 
 
@@ -39,24 +41,31 @@ def find_parts(
     if unknown := set(given) - set(ROLES):
         raise InputError(f"unknown part {min(unknown)!r}; expected one of {', '.join(ROLES)}")
     questions: list[str] = []
+    unused = _names(given["unused"]) if "unused" in given else []
+    tensors = _without(tensors, unused)
     found = [n.removesuffix(_ATTENTION) for n in tensors if f".{n}".endswith(f".{_ATTENTION}")]
     if not found:
         raise InputError(
             f"found no torch.nn.TransformerEncoderLayer, which has a tensor {_ATTENTION}, "
             f"among: {_listed(list(tensors)) or 'no tensors'}"
         )
-    layers = _in_order(found, given.get("layers"), questions)
+    if "layers" in given:
+        layers = _layers_named(found, given["layers"])
+    else:
+        layers = _in_order(found, tensors, questions)
+    left_out = unused + [prefix.removesuffix(".") for prefix in found if prefix not in layers]
     dim = (tensors[layers[0] + _ATTENTION].shape or (0,))[-1]
     if not dim:
         raise InputError(f"the tensor {layers[0]}{_ATTENTION} is not a matrix with columns")
     rest = {
         name: tensor
         for name, tensor in tensors.items()
-        if not any(name.startswith(p) and _LAYER_MEMBER.fullmatch(name, len(p)) for p in layers)
+        if not any(name.startswith(p) and _LAYER_MEMBER.fullmatch(name, len(p)) for p in found)
     }
     if inside := [name for name in rest if name.startswith(tuple(filter(None, layers)))]:
         raise _not_modelled(inside)
-    named = {role: _tensor_named(rest, role, given[role]) for role in given if role != "layers"}
+    roles = [role for role in given if role not in ("layers", "unused")]
+    named = {role: _tensor_named(rest, role, given[role]) for role in roles}
     norm = _final_norm(rest, dim, named.pop("norm", None), questions)
     biases = {bias_of(name) for name in rest if name.endswith("weight")}
     matrices = [name for name in rest if name != norm and name not in biases]
@@ -67,31 +76,71 @@ def find_parts(
         cause = f"--alphabet names {tokens} rows, but {' and '.join(sorted(rows))}"
         raise InputError(f"{cause}; name every row in order, special ones such as <pad> too")
     for role in ("embedding", "output"):
-        if tokens is not None and len(names := sorted({each[role] for each in fitting})) > 1:
+        names = sorted({each[role] for each in fitting})
+        if tokens is not None and any(rest[name] is not rest[names[0]] for name in names):
             questions.append(f"--part {role}=NAME: one of {', '.join(names)}")
     first = fitting[0]
-    return Parts(
-        dim, layers, first["embedding"], first["output"], first.get("positions"), norm, questions
-    )
+    if (table := first.get("positions")) and tokens is not None and "positions" not in named:
+        # A tied head and a learned class token have the shape of a table too.
+        is_tied = sum(tensor is rest[table] for tensor in rest.values()) > 1
+        if is_tied or rest[table].size == dim:
+            doubts = " or ".join(name for name in matrices if rest[name] is rest[table])
+            questions.append(
+                f"--part positions=NAME: if {doubts} is a table of positions; "
+                "or --part unused=NAME, if the answer does not pass through it"
+            )
+    return Parts(dim, layers, first["embedding"], first["output"], table, norm, left_out, questions)
 
 
 def bias_of(weight: str) -> str:
     return weight.removesuffix("weight") + "bias"
 
 
-def _in_order(found: list[str], given: str | None, questions: list[str]) -> list[str]:
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
+def _without(tensors: Mapping[str, Doubles], unused: list[str]) -> Mapping[str, Doubles]:
+    """Each of the `unused` is a tensor, or a module with all its tensors."""
+    dropped = set()
+    for owner in unused:
+        members = {name for name in tensors if f"{name}.".startswith(f"{owner}.")}
+        if not members:
+            raise InputError(f"--part unused: there is no {owner} among {_listed(list(tensors))}")
+        dropped |= members
+    return {name: tensor for name, tensor in tensors.items() if name not in dropped}
+
+
+def _layers_named(found: list[str], given: str) -> list[str]:
+    layers = [f"{name}.".lstrip(".") for name in _names(given)]
+    if unknown := [prefix for prefix in layers if prefix not in found]:
+        raise InputError(f"--part layers: there is no {_modules(unknown)} among {_modules(found)}")
+    return layers
+
+
+def _in_order(found: list[str], tensors: Mapping[str, Doubles], questions: list[str]) -> list[str]:
     """A file keeps no order, and only the numbers of a ModuleList or Sequential imply one."""
-    listed = ", ".join(prefix.removesuffix(".") for prefix in found)
-    if given is not None:
-        layers = [f"{name.strip()}.".lstrip(".") for name in given.split(",")]
-        if set(layers) != set(found):
-            raise InputError(f"--part layers must name all these layers, and no others: {listed}")
-        return layers
-    numbered = [re.fullmatch(r"(.*\.|)[0-9]+\.", prefix) for prefix in found]
-    owners = {match and match[1] for match in numbered}
-    if len(found) > 1 and (len(owners) > 1 or None in owners):
-        questions.append(f"--part layers=NAME,NAME: the order of {listed}")
-    return sorted(found, key=lambda prefix: (len(prefix), prefix))
+    layers = sorted(found, key=lambda prefix: (len(prefix), prefix))
+    numbered = [m for prefix in layers if (m := re.fullmatch(r"(.*\.|)([0-9]{1,9})\.", prefix))]
+    in_a_row = len(numbered) == len(layers) and all(
+        (a[1], int(a[2]) + 1) == (b[1], int(b[2])) for a, b in pairwise(numbered)
+    )
+    if len(layers) > 1 and not in_a_row:
+        questions.append(
+            f"--part layers=NAME,NAME: those that run, in order, of {_modules(layers)}; "
+            "the layer that a TransformerEncoder was copied from does not run"
+        )
+    # Torch's bias=False takes every bias from a layer, and an RMSNorm has none.
+    elif any(f"{p}linear1.bias" in tensors and f"{p}norm1.bias" not in tensors for p in layers):
+        names = ",".join(prefix.removesuffix(".") for prefix in layers)
+        questions.append(
+            f"--part layers={names}: if the norms without a bias are LayerNorms, not RMSNorms"
+        )
+    return layers
+
+
+def _modules(prefixes: list[str]) -> str:
+    return ", ".join(prefix.removesuffix(".") for prefix in prefixes)
 
 
 def _tensor_named(rest: Mapping[str, Doubles], role: str, name: str) -> str:
@@ -113,7 +162,7 @@ def _final_norm(
         raise InputError(f"--part norm: {given} is not the weight of a LayerNorm of width {dim}")
     if given is None and len(norms) == 1:
         given = norms[0]
-        questions.append(f"--part norm={given}: if it follows the last layer; no other is modelled")
+        questions.append(f"--part norm={given}: if it is a LayerNorm and follows the last layer")
     return given
 
 
@@ -144,12 +193,14 @@ def _readings(
         raise InputError(
             "beside the layers, expected an Embedding, a Linear with 1 or 2 outputs and at most "
             f"one table of positions; found {_listed(shapes) or 'nothing'}"
+            + (_UNUSED_HINT if len(shapes) > 2 else "")
         )
     return readings
 
 
 def _not_modelled(names: list[str]) -> InputError:
-    return InputError(f"no part of the model that we verify corresponds to {_listed(names)}")
+    cause = f"no part of the model that we verify corresponds to {_listed(names)}"
+    return InputError(cause + _UNUSED_HINT)
 
 
 def _listed(names: list[str]) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,6 +24,7 @@ _TYPES = {
     "BF16": "bfloat16",
     "F8_E5M2": "float8_e5m2",
 }
+_PARAMETER = re.compile(r"[\w.]+\.\w*(weight|bias)")
 _PICKLE_STARTS = (b"PK\x03\x04", b"\x80\x02")
 _PICKLE_ADVICE = (
     "a PyTorch checkpoint is a pickle, which can run code and is never loaded; save the weights "
@@ -31,7 +33,10 @@ _PICKLE_ADVICE = (
 
 
 class TensorFile(NamedTuple):
-    """Every number is finite. `formats` names the types that they were stored in."""
+    """Every number is finite. `formats` names the types that they were stored in.
+
+    A tensor that was saved under several names is the same array under each.
+    """
 
     tensors: dict[str, Doubles]
     formats: set[str]
@@ -55,7 +60,19 @@ def read_tensors(path: FilePath) -> TensorFile:
     # The library has checked the header, but gives the metadata only of a file that it can map.
     header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
     formats = {_TYPES[entry["dtype"]] for entry in entries.values()}
-    return TensorFile(tensors, formats, header.get("__metadata__") or {})
+    metadata = header.get("__metadata__") or {}
+    return TensorFile(tensors | _aliases(tensors, metadata, place), formats, metadata)
+
+
+def _aliases(
+    tensors: Mapping[str, Doubles], metadata: Mapping[str, str], place: Place
+) -> dict[str, Doubles]:
+    """`save_model` stores a shared tensor once, and maps its other names to it in the metadata."""
+    absent = {name: kept for name, kept in sorted(metadata.items()) if name not in tensors}
+    for name, kept in absent.items():
+        if kept not in tensors and all(map(_PARAMETER.fullmatch, (name, kept))):
+            raise InputError(f"the metadata ties {name} to {kept}, which is missing", place)
+    return {name: tensors[kept] for name, kept in absent.items() if kept in tensors}
 
 
 def tensor_bytes(tensors: Mapping[str, Numbers], metadata: dict[str, str]) -> bytes:

@@ -24,8 +24,11 @@ from uhaverify.questions.inputs import Alphabet, ModelLike, check_ending, check_
 
 @dataclass(frozen=True)
 class Imported(Displayed):
+    """`left_out` names the layers and tensors of the file that `parts` kept out of the model."""
+
     model: Transformer
     rounding: Rounding
+    left_out: tuple[str, ...] = ()
 
 
 def export(model: ModelLike, output: FilePath, *, timeout: float = DEFAULT_TIMEOUT) -> None:
@@ -64,8 +67,8 @@ def import_weights(
         check_ending(output, Transformer.kind)
 
     def work() -> tuple[Imported, str | bytes]:
-        model, rounding = _read(os.fspath(file), said, wanted)
-        return Imported(model, rounding), exported.to_bytes(model) if as_tensors else dumps(model)
+        read = _read(os.fspath(file), said, wanted)
+        return read, exported.to_bytes(read.model) if as_tensors else dumps(read.model)
 
     result, content = limited(work, timeout)
     if output is not None:
@@ -80,18 +83,17 @@ def load_transformer(spec: ModelLike) -> Transformer:
     return model
 
 
-def _read(
-    name: str, said: Architecture, precision: Precision | None
-) -> tuple[Transformer, Rounding]:
+def _read(name: str, said: Architecture, precision: Precision | None) -> Imported:
     file = None if ending_syntax(name) == "json" else read_tensors(name)
     if file is not None and exported.KEY not in file.metadata:
         try:
-            return document_model(name, *state_dict_document(file, said, precision))
+            document, precision, left_out = state_dict_document(file, said, precision)
+            return Imported(*document_model(name, document, precision), tuple(left_out))
         except InputError as error:
             raise InputError(error.cause, Place(name)) from None
     if said.given:
         cause = f"this file describes its own model, so it takes no {', '.join(said.given)}"
         raise InputError(cause, Place(name))
     if file is None:
-        return rounded_model(parse_json(name, read_text(name)), precision)
-    return exported.from_file(name, file, precision)
+        return Imported(*rounded_model(parse_json(name, read_text(name)), precision))
+    return Imported(*exported.from_file(name, file, precision))
