@@ -47,7 +47,7 @@ def node(body, folder, *arguments):
     process = subprocess.Popen(
         [sys.executable, "-c", code, *arguments],
         cwd=folder,
-        env=os.environ | {"PYTHONPATH": str(ROOT / "tests")},
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [ROOT, ROOT / "tests"]))},
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         text=True,

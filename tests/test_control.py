@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from uhaverify import LimitError, empty, processes, translate
+from uhaverify import LimitError, empty, memory, translate
 from uhaverify.engines import portfolio
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -74,7 +74,7 @@ def test_translation_that_reached_only_a_bound_says_so(monkeypatch, cli):
 @on_linux
 def test_out_of_memory_is_unknown(monkeypatch):
     monkeypatch.setattr(
-        "uhaverify.questions.decide.machine", lambda _: bytearray(processes.MEMORY_CAP * 2)
+        "uhaverify.questions.decide.machine", lambda _: bytearray(memory.MEMORY_CAP * 2)
     )
     result = empty("ltl:P a")
     assert result.verdict == "unknown" and "memory" in result.reason

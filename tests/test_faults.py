@@ -64,7 +64,7 @@ def test_a_report_that_is_lost_is_no_verdict(arguments):
     ids=lambda arguments: arguments[0],
 )
 def test_little_memory_is_unknown(arguments):
-    prelude = "import numpy, z3, uhaverify.processes as p; p.MEMORY_CAP = 60 << 20"
+    prelude = "import numpy, z3, uhaverify.memory as m; m.MEMORY_CAP = 60 << 20"
     code, out, err = finished(arguments, prelude)
     assert code == 3 and "memory" in out + err
 

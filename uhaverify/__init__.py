@@ -60,6 +60,14 @@ _MODULES = {
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 
+# The functions and classes, in a function's own module, whose keywords its `**options` are.
+_RECEIVERS = {
+    "classify": ["load", "_outcomes"],
+    "classify_each": ["load", "_outcomes"],
+    "import_weights": ["Architecture"],
+    "proofs": ["each_proof"],
+}
+
 Displayed.renderer = lambda value: import_module(f"{__name__}.notebook").bundle(value)
 
 if not TYPE_CHECKING:
@@ -68,7 +76,15 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        from uhaverify.arguments import checked
+        from uhaverify.forking import NO_FORK
+
+        with NO_FORK:  # One thread at a time, or two could each wait for the other's module.
+            module = import_module(f"{__name__}.{_HOMES[name]}")
+            if not isinstance(value := getattr(module, name), type):
+                value = checked(value, *(getattr(module, x) for x in _RECEIVERS.get(name, ())))
+                value.__module__ = __name__  # Where pickle looks for it.
+            return globals().setdefault(name, value)
 
     def __dir__() -> list[str]:
         return __all__

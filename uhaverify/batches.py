@@ -1,6 +1,7 @@
 """Many jobs on the cores there are, each with a clock of its own, reported in the order given."""
 
 import os
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,7 +10,8 @@ from functools import partial
 from typing import Generic, TypeVar
 
 from uhaverify.errors import InputError, LimitError
-from uhaverify.processes import OUT_OF_MEMORY, Workers, bare, check_timeout, out_of_time
+from uhaverify.memory import out_of_memory
+from uhaverify.processes import Workers, bare, check_timeout, out_of_time
 
 T = TypeVar("T")
 
@@ -51,11 +53,16 @@ def outcomes(
     if at_once is not None and at_once < 1:
         raise InputError(f"--jobs must be at least 1, not {at_once}")
     with Workers[_Message[T]]() as workers:
-        batch = _Batch(workers, jobs, timeout, at_once or os.cpu_count() or 1)
+        batch = _Batch(workers, jobs, timeout, at_once or _cores())
         for number in range(len(jobs)):
             while number not in batch.ended:
                 batch.advance()
             yield batch.ended.pop(number)
+
+
+def _cores() -> int:
+    """Those that this process may use, which `taskset` or a job scheduler can restrict."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 @dataclass
@@ -102,7 +109,8 @@ class _Batch(Generic[T]):
                 if len(share.numbers) == 1:
                     del self.running[pid]
         # With messages still unread, the clock may only show that our own reader was slow.
-        if left <= 0 and not any(message[0] == oldest for message in messages):
+        heard = any(message[0] == oldest for message in messages)
+        if left <= 0 and not heard and not self.workers.has_unread(oldest):
             self.workers.stop({oldest})
             self._give_up(oldest, out_of_time(self.timeout))
 
@@ -121,5 +129,5 @@ class _Batch(Generic[T]):
             except (InputError, LimitError) as error:
                 outcome.error = bare(error)
             except MemoryError:
-                outcome.error = LimitError(OUT_OF_MEMORY)
+                outcome.error = out_of_memory()
             yield os.getpid(), number, outcome, True

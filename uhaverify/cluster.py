@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 
 from uhaverify.batches import Outcome, outcomes, shares
 from uhaverify.errors import InputError, InternalError, LimitError, Place
-from uhaverify.processes import check_timeout, end_with_parent
+from uhaverify.forking import end_with_parent
+from uhaverify.processes import check_timeout
 
 T = TypeVar("T")
 

@@ -3,11 +3,8 @@
 Children are forked: they start in a millisecond, inherit the models, and need no `__main__` guard.
 """
 
-import ctypes
-import gc
 import os
 import pickle
-import resource
 import select
 import signal
 import sys
@@ -15,31 +12,28 @@ import time
 import traceback
 from collections.abc import Callable, Container, Generator, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
-from pathlib import Path
-from threading import Lock
 from typing import BinaryIO, Generic, NoReturn, Self, TypeVar
 
 from uhaverify.errors import InputError, InternalError, LimitError
+from uhaverify.forking import NO_FORK, Child, ImportUnderWay, await_imports, end_with_parent
+from uhaverify.memory import cap_memory, memory_limits, out_of_memory
 
 T = TypeVar("T")
 E = TypeVar("E", bound=Exception)
 
 DEFAULT_TIMEOUT = 60.0
-MEMORY_CAP = 4 << 30
-"""Bytes of address space that the work on one question may add, in each process."""
 
-OUT_OF_MEMORY = f"memory ran out (the cap is {MEMORY_CAP >> 30} GiB)"
-_PR_SET_PDEATHSIG = 1
 _HEADER = 8
+"""Bytes that give a message's length. A length of 0 says that the job has ended well."""
+
+_SIGNALS = signal.valid_signals()
 _CHUNK = 1 << 20
 _GRACE_SECONDS = 0.3
 _TICK_SECONDS = 0.05
 _NICENESS = 8
 _LOWEST_PRIORITY = 19
-
-_FORKING = Lock()
-"""A child of another thread would inherit a new pipe, or the lock of an unfinished import."""
 
 _pipe: BinaryIO | None = None
 """In a worker, its pipe to the parent."""
@@ -58,7 +52,7 @@ class Workers(Generic[T]):
     """Jobs that each yield messages from a process of their own."""
 
     def __init__(self) -> None:
-        self._running: dict[int, int] = {}  # From the pipe's reading end to the process id.
+        self._running: dict[int, Child] = {}  # By the reading end of its pipe.
         self._owner = os.getpid()
 
     def __enter__(self) -> Self:
@@ -75,26 +69,26 @@ class Workers(Generic[T]):
         return len(self._running)
 
     def __contains__(self, pid: int) -> bool:
-        return pid in self._running.values()
+        return any(child.pid == pid for child in self._running.values())
 
     def start(self, job: Callable[[], Iterable[T]], timeout: float | None = None) -> int:
         """Returns the process id. `timeout` only backs up the caller's own clock."""
-        parent = os.getpid()
-        # Ctrl-C waits until the child is on record here, and stays blocked there.
-        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
-        try:
-            with _FORKING:
-                reader, writer = os.pipe()
-                if (pid := os.fork()) == 0:
-                    gc.freeze()  # Collecting the parent's garbage would run its finalisers here.
-                    _FORKING.release()
-                    os.close(reader)
-                    _serve(job, os.fdopen(writer, "wb"), parent, timeout)
-                os.close(writer)
-            self._running[reader] = pid
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
-        return pid
+        serve = partial(_serve, job, os.getpid(), timeout)
+        deadline = time.monotonic() + (timeout or DEFAULT_TIMEOUT)
+        while True:
+            await_imports(deadline)
+            # Signals wait until the child is on record here, and has dropped the host's handlers.
+            blocked = signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+            try:
+                with suppress(ImportUnderWay):
+                    child = Child(serve)
+                    self._running[child.reader] = child
+                    return child.pid
+            finally:
+                signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+
+    def has_unread(self, pid: int) -> bool:
+        return bool(_ready([x for x, child in self._running.items() if child.pid == pid], 0))
 
     def receive(self, seconds: float) -> list[T]:
         """The messages that come within `seconds`, as soon as there is one or a job ends.
@@ -105,7 +99,9 @@ class Workers(Generic[T]):
             header = _read(reader, _HEADER)
             body = _read(reader, size := int.from_bytes(header))
             if len(header) < _HEADER or len(body) < size:
-                _check_exit(self._reap(reader))
+                raise _early_end(self._running.pop(reader).reap())
+            if not size:
+                self._running.pop(reader).reap()
                 return []
             self._running[reader] = self._running.pop(reader)  # The others come first next time.
             message: T | Exception = pickle.loads(body)
@@ -116,33 +112,29 @@ class Workers(Generic[T]):
 
     def sideline(self) -> None:
         """Gives the running processes the lowest priority."""
-        for pid in self._running.values():
-            with suppress(ProcessLookupError):  # macOS no longer knows one that has just ended.
-                os.setpriority(os.PRIO_PROCESS, pid, _LOWEST_PRIORITY)
+        for child in self._running.values():
+            if child.is_ours():
+                with suppress(ProcessLookupError):  # It may have just ended.
+                    os.setpriority(os.PRIO_PROCESS, child.pid, _LOWEST_PRIORITY)
 
     def stop(self, pids: Container[int] | None = None) -> None:
         """These processes, or else all. Each gets a moment to end and reap its own workers."""
         if os.getpid() != self._owner:
             return
-        readers = [x for x, pid in self._running.items() if pids is None or pid in pids]
+        readers = [x for x, child in self._running.items() if pids is None or child.pid in pids]
         for reader in readers:
-            os.kill(self._running[reader], signal.SIGTERM)
+            self._running[reader].kill(signal.SIGTERM)
         deadline = time.monotonic() + _GRACE_SECONDS
         for reader in readers:
             while _ready([reader], deadline - time.monotonic()) and os.read(reader, _CHUNK):
                 pass
-            os.kill(self._running[reader], signal.SIGKILL)
-            self._reap(reader)
+            self._running[reader].kill(signal.SIGKILL)
+            self._running.pop(reader).reap()
 
     def _end_with_workers(self, *_: object) -> None:
         self.stop()
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         signal.raise_signal(signal.SIGTERM)
-
-    def _reap(self, reader: int) -> int:
-        pid = self._running.pop(reader)
-        os.close(reader)
-        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
 
 def check_timeout(timeout: float) -> None:
@@ -164,7 +156,7 @@ def supervised(job: Callable[[], Iterable[T]], timeout: float) -> Iterator[T]:
     """The messages of `job`, then `LimitError` if time or memory ran out before its end."""
     check_timeout(timeout)
     deadline = time.monotonic() + timeout
-    with _FORKING:
+    with NO_FORK:
         while _wanted:
             import_module(_wanted.pop())
 
@@ -220,13 +212,6 @@ def slow_down_after(seconds: float) -> None:
     signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
 
 
-def end_with_parent(parent: int) -> None:
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    if os.getppid() != parent:
-        os._exit(1)
-
-
 def _ready(readers: Iterable[int], seconds: float) -> list[int]:
     poll = select.poll()
     for reader in readers:
@@ -241,19 +226,23 @@ def _read(reader: int, size: int) -> bytearray:
     return data
 
 
-def _check_exit(code: int) -> None:
-    if code == -signal.SIGABRT:  # How a C++ solver ends when an allocation fails.
-        raise LimitError(OUT_OF_MEMORY)
+def _early_end(code: int | None) -> Exception:
+    """Why a worker went before the end of its job, as far as its exit code tells."""
+    if code is None:
+        return LimitError("a worker process ended early, for an unknown reason")
+    if code == -signal.SIGABRT:
+        causes = f"a library does so on a fault, or when it gets no memory ({memory_limits()})"
+        return LimitError(f"a worker process aborted; {causes}")
     if code == -signal.SIGALRM:
-        raise LimitError("time ran out")
+        return LimitError("time ran out")
     if code < 0:
-        raise LimitError(f"a worker process was ended by {signal.Signals(-code).name}")
-    if code:
-        raise InternalError(f"a worker process exited with {code}")
+        names = {number.value: number.name for number in signal.Signals}
+        return LimitError(f"a worker process was ended by {names.get(-code, f'signal {-code}')}")
+    return InternalError(f"a worker process exited with {code} before its job had ended")
 
 
 def _serve(
-    job: Callable[[], Iterable[object]], pipe: BinaryIO, parent: int, timeout: float | None
+    job: Callable[[], Iterable[object]], parent: int, timeout: float | None, pipe: BinaryIO
 ) -> NoReturn:
     def send(message: object) -> None:
         body = pickle.dumps(message)
@@ -267,6 +256,7 @@ def _serve(
             _pipe.close()
         _pipe = pipe
         failure: Exception | None = None
+        no_memory = out_of_memory()  # Later there may be none left to say it with.
         try:
             _confine(parent, timeout)
             for message in job():
@@ -274,11 +264,13 @@ def _serve(
         except (InputError, LimitError, InternalError) as error:
             failure = bare(error)
         except MemoryError:
-            failure = LimitError(OUT_OF_MEMORY)
+            failure = no_memory
         except Exception:
             failure = InternalError(traceback.format_exc())
         if failure:
             send(failure)
+        pipe.write(bytes(_HEADER))
+        pipe.flush()
         code = 0
     finally:
         os._exit(code)
@@ -286,15 +278,7 @@ def _serve(
 
 def _confine(parent: int, timeout: float | None) -> None:
     """Ties this process to its parent's life, the clock and the memory cap."""
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGTERM})
     if timeout is not None:
-        signal.signal(signal.SIGALRM, signal.SIG_DFL)
         signal.alarm(int(min(timeout, 1e8)) + 2)
     end_with_parent(parent)
-    if sys.platform != "linux":
-        return
-    used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-    soft, hard = resource.getrlimit(resource.RLIMIT_AS)
-    if soft == resource.RLIM_INFINITY or soft > used + MEMORY_CAP:
-        resource.setrlimit(resource.RLIMIT_AS, (used + MEMORY_CAP, hard))
+    cap_memory()

@@ -1,5 +1,7 @@
 """Backward reachability on binary decision diagrams, for invariants that need too many clauses."""
 
+import mmap
+import os
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
@@ -10,15 +12,17 @@ from uhaverify.queries.machine import Machine
 from uhaverify.queries.verdicts import Bounded, Finding, Proved, Refuted
 
 _CAPACITIES = (1 << 19, 1 << 22)
+_BYTES_PER_NODE = 32
 _MAX_VARIABLES = 5000
+_STACK_BYTES = 32 << 20
+"""Ample for recursion through every variable. By default oxidd reserves 1 GiB a manager."""
+
 _HUB = 12
 """A variable in more relations than this says nothing about which others belong together."""
 
 
 def check(machine: Machine) -> Iterator[Finding]:
     """Tries each order of the variables with few nodes, then with many."""
-    from oxidd.bdd import BDDManager  # It loads here, off the other engines' time.
-
     circuit = machine.circuit
     if len(circuit.latches) + len(circuit.guesses) > _MAX_VARIABLES:
         return
@@ -26,11 +30,23 @@ def check(machine: Machine) -> Iterator[Finding]:
     for capacity in _CAPACITIES:
         for order in orders:
             try:
-                search = _Search(machine, order, BDDManager(capacity, capacity // 4, 1))
-                yield from search.run(capacity // 32)  # Nearer to full, it only collects garbage.
+                max_nodes = capacity // 32  # Nearer to full, it only collects garbage.
+                yield from _Search(machine, order, _manager(capacity)).run(max_nodes)
             except MemoryError:
                 continue
             return
+
+
+def _manager(capacity: int) -> Any:
+    from oxidd.bdd import BDDManager  # It loads here, off the other engines' time.
+
+    os.environ.setdefault("OXIDD_STACK_SIZE", str(_STACK_BYTES))
+    # Rust aborts or panics where it gets no memory, so ask for as much here first.
+    try:
+        mmap.mmap(-1, _BYTES_PER_NODE * capacity + 2 * _STACK_BYTES, mmap.MAP_PRIVATE).close()
+    except OSError:
+        raise MemoryError from None
+    return BDDManager(capacity, capacity // 4, 1)
 
 
 class _Search:

@@ -1,0 +1,190 @@
+"""One child process, forked safely inside a program that has threads and signals of its own."""
+
+import ctypes
+import fcntl
+import gc
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from functools import cached_property
+from importlib import _bootstrap
+from queue import SimpleQueue
+from typing import BinaryIO, NoReturn
+
+from uhaverify.errors import LimitError
+
+_PR_SET_PDEATHSIG = 1
+_FIT, _UNFIT = b"+", b"-"
+_RETRY_SECONDS = 0.005
+_SIGNALS = signal.valid_signals()
+
+NEEDED_PACKAGES = sys.stdlib_module_names | {
+    *("uhaverify", "click", "lark", "ml_dtypes", "networkx", "numpy", "oxidd", "pygraphviz"),
+    *("pysat", "pysmt", "safetensors", "tomli_w", "z3", "matplotlib", "mpl_toolkits", "PIL"),
+    *("contourpy", "cycler", "dateutil", "defusedxml", "fontTools", "kiwisolver", "packaging"),
+    *("pyparsing", "regex", "six", "typing_extensions"),
+}
+"""What a child may import. Other imports are not awaited: one may be waiting for our answer."""
+
+NO_FORK = threading.RLock()
+"""While a thread holds this, no other starts a child."""
+
+os.register_at_fork(after_in_child=NO_FORK._at_fork_reinit)  # type: ignore[attr-defined]
+
+
+class ImportUnderWay(Exception):
+    """The child got half a module from another thread, and has left. Another try may succeed."""
+
+
+class Child:
+    """Runs `serve`, which writes to a pipe that is read at `reader`.
+
+    Raises `ImportUnderWay`, or `LimitError` if the system gives no process.
+    """
+
+    def __init__(self, serve: Callable[[BinaryIO], NoReturn]) -> None:
+        self._reaped = threading.Event()
+        self._handle: int | None = None
+        self._gone = False
+        self._caller = threading.get_ident()
+        try:
+            if threading.current_thread() is threading.main_thread():
+                self._fork(serve)
+            else:
+                self._fork_from_lasting_thread(serve)
+        except (OSError, RuntimeError) as error:
+            raise LimitError(f"a worker process could not be started: {error}") from None
+
+    def is_ours(self) -> bool:
+        """False once the host has reaped it, when its id may be that of another process."""
+        if self._handle is not None and sys.platform == "linux":
+            try:
+                signal.pidfd_send_signal(self._handle, 0)
+            except ProcessLookupError:
+                self._gone = True
+        return not self._gone
+
+    def kill(self, how: int) -> None:
+        if self.is_ours():
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, how)
+
+    def reap(self) -> int | None:
+        """The exit code, unless the host took it or ignores SIGCHLD."""
+        try:
+            return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1]) if self.is_ours() else None
+        except ChildProcessError:
+            return None
+        finally:
+            self._reaped.set()
+            os.close(self.reader)
+            if self._handle is not None:
+                os.close(self._handle)
+
+    def _fork_from_lasting_thread(self, serve: Callable[[BinaryIO], NoReturn]) -> None:
+        """Linux ties a child to the thread that forked it, and the caller's may end first."""
+        failures: SimpleQueue[BaseException | None] = SimpleQueue()
+
+        def keep() -> None:
+            try:
+                self._fork(serve)
+            except BaseException as error:
+                failures.put(error)
+            else:
+                failures.put(None)
+                self._reaped.wait()
+
+        threading.Thread(target=keep, name="uhaverify", daemon=True).start()
+        if failure := failures.get():
+            raise failure
+
+    def _fork(self, serve: Callable[[BinaryIO], NoReturn]) -> None:
+        threaded = len(sys._current_frames()) > 1
+        with NO_FORK:  # Another thread's child would keep the writing end open.
+            self.reader, writer = map(_above_standard_streams, os.pipe())
+            try:
+                self.pid = os.fork()
+                if not self.pid:
+                    self._be_child(serve, writer, threaded)
+            except OSError:
+                os.close(self.reader)
+                raise
+            finally:
+                os.close(writer)
+        try:
+            if sys.platform == "linux":
+                self._handle = _above_standard_streams(os.pidfd_open(self.pid))
+        except (OSError, AttributeError) as error:  # Old kernels and builds have no such handles.
+            self._gone = isinstance(error, ProcessLookupError)
+        if threaded and os.read(self.reader, 1) == _UNFIT:
+            self.reap()
+            raise ImportUnderWay
+
+    def _be_child(self, serve: Callable[[BinaryIO], NoReturn], writer: int, threaded: bool) -> None:
+        try:
+            gc.freeze()  # Collecting the parent's garbage would run its finalisers here.
+            os.close(self.reader)
+            # Only here, where no other thread runs, can an import not begin just after the look.
+            unfit = threaded and _imports_under_way(self._caller)
+            if threaded:
+                os.write(writer, _UNFIT if unfit else _FIT)
+            if not unfit:
+                _leave_host()
+                serve(os.fdopen(writer, "wb"))
+        finally:
+            os._exit(1)
+
+
+def await_imports(deadline: float) -> None:
+    """Waits until other threads import nothing that a child may need."""
+    while names := _imports_under_way(threading.get_ident()):
+        if time.monotonic() >= deadline:
+            raise LimitError(f"time ran out while another thread was importing {names[0]}")
+        time.sleep(_RETRY_SECONDS)
+
+
+def end_with_parent(parent: int) -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    if os.getppid() != parent:
+        os._exit(1)
+
+
+def _imports_under_way(caller: int) -> list[str]:
+    # Python has no public view of this. A module has an entry here for as long as it is locked.
+    locks = _bootstrap._module_locks.copy()  # type: ignore[attr-defined]
+    return [
+        name
+        for name, reference in locks.items()
+        if name.partition(".")[0] in NEEDED_PACKAGES
+        and (lock := reference()) is not None
+        and lock.owner != caller
+    ]
+
+
+def _above_standard_streams(descriptor: int) -> int:
+    """If the host has closed stderr and a pipe took its number, a warning would go down it."""
+    if descriptor > 2:
+        return descriptor
+    try:
+        return fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, 3)
+    finally:
+        os.close(descriptor)
+
+
+def _leave_host() -> None:
+    """Drops, in a new child, what only makes sense in the program that it was forked from."""
+    _bootstrap._module_locks.clear()  # type: ignore[attr-defined]
+    if sys.version_info < (3, 12):  # It shares a lock among all instances, which may be held.
+        cached_property.lock = property(lambda _: nullcontext(), lambda *_: None)  # type: ignore[attr-defined]
+    signal.set_wakeup_fd(-1)  # Else asyncio would take our signals for the host's.
+    for number in _SIGNALS:
+        if number in (signal.SIGTERM, signal.SIGALRM, signal.SIGCHLD):
+            signal.signal(number, signal.SIG_DFL)
+        elif callable(signal.getsignal(number)):
+            signal.signal(number, signal.SIG_IGN)
+    signal.pthread_sigmask(signal.SIG_SETMASK, {signal.SIGINT})  # Ctrl-C is the parent's to handle.
