@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from uhaverify import LimitError, classify, load, run, sample, show, translate
+from uhaverify import LimitError, classify, load, run, sample, show, synth, translate
 from uhaverify.formats import labelled
 
 FLIP_FLOP = "examples/flip-flop.re"
@@ -102,6 +102,19 @@ def test_synth_says_for_how_many_layers_its_pair_is(cli):
 def test_only_a_stand_in_is_drawn_as_any_other_symbol():
     assert b"any other symbol" in show("re:a.").data
     assert b"any other symbol" not in show("re:a.", alphabet="a,_").data
+    assert b"any other symbol" in show("brasp:Y(i) := leftmost [j<i, 1] Q_a(j) : 0", "ax").data
+    picture = show("re:_.", "_x")
+    assert (picture.word, picture.answers) == (("_", picture.alphabet[-1]), (True,))
+    assert f"{picture.alphabet[-1]} is any other".encode() in picture.data
+    assert b"_ is any other" not in picture.data
+
+
+def test_an_underscore_in_labelled_words_is_a_symbol_like_any_other(checkout):
+    (checkout / "x.tsv").write_text("a_\t1\naa\t0\n")
+    data = labelled.read_labelled("x.tsv", None)
+    assert data.labels == {("a", "_"): True, ("a", "a"): False}
+    assert (set(data.alphabet[:-1]), len(set(data.alphabet))) == ({"a", "_"}, 3)
+    assert synth("x.tsv").alphabet == data.alphabet
 
 
 def test_words_of_one_long_symbol_are_read_back_whole(cli):

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from itertools import pairwise
 
-from uhaverify.drawing.labels import set_label, symbol_label, word_label
+from uhaverify.drawing.labels import set_label, word_label
 from uhaverify.drawing.layout import Edge, Node, laid_out
 from uhaverify.drawing.scene import Colour, Scene, Text, check_size, disc
 from uhaverify.models.automaton import Automaton
@@ -19,12 +19,9 @@ _DIAMETER = 28
 
 
 def automaton_scene(
-    automaton: Automaton, word: Word | None = None, sink: bool = False, inferred: bool = False
+    automaton: Automaton, word: Word | None = None, sink: bool = False
 ) -> tuple[Scene, Cycle | None]:
-    """Marks the run on `word` if there is one, and else the cycle. `automaton` must be minimal.
-
-    If its alphabet was `inferred`, the last symbol stands for all others.
-    """
+    """Marks the run on `word` if there is one, and else the cycle. `automaton` must be minimal."""
     check_size(len(automaton.next), MAX_STATES, STATES)
     ordered = partial_order(automaton)
     cycle = ordered if isinstance(ordered, Cycle) else None
@@ -74,8 +71,6 @@ def automaton_scene(
         notes = [("Partially ordered: every edge loops or leads right.", Colour.GREY)]
     if hidden:
         notes.append(("A missing edge rejects.", Colour.GREY))
-    if inferred:
-        notes.append((f"{symbol_label(automaton.alphabet[-1])} is any other symbol.", Colour.GREY))
     scene.notes = notes
     return scene, cycle
 

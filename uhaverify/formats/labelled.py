@@ -12,7 +12,7 @@ from uhaverify.formats.files import LINE_BREAK, FilePath, read_text
 from uhaverify.formats.symbols import excerpt, normalised, quote, show_symbol
 from uhaverify.formats.table import truth, word_and_label_cells
 from uhaverify.formats.words import symbols_in, word_parser
-from uhaverify.models.base import OTHER, Word
+from uhaverify.models.base import Word, with_stand_in
 
 ENDINGS = (".jsonl", ".tsv", ".txt", ".csv")
 
@@ -45,7 +45,7 @@ def read_labelled(path: FilePath, alphabet: Sequence[str] | None) -> Labelled:
         rows = list(starmap(_Row, table))
     if not rows:
         raise InputError("there are no labelled words", Place(name))
-    symbols = tuple(alphabet or (*sorted(set(_mentioned(rows)) - {OTHER}), OTHER))
+    symbols = tuple(alphabet or with_stand_in(_mentioned(rows)))
     parse = word_parser(symbols)
     labels: dict[Word, tuple[bool, Place]] = {}
     for place, spelt, text in rows:

@@ -12,7 +12,8 @@ from uhaverify.drawing import formula
 from uhaverify.drawing.attention import MAX_HEADS, MAX_SYMBOLS, Panel, attention_scene
 from uhaverify.drawing.dependencies import dependency_scene
 from uhaverify.drawing.heads import head_name, looks
-from uhaverify.drawing.scene import Scene, check_size
+from uhaverify.drawing.labels import symbol_label
+from uhaverify.drawing.scene import Colour, Scene, check_size
 from uhaverify.drawing.svg import svg
 from uhaverify.drawing.tikz import tikz
 from uhaverify.errors import InputError, LimitError, Place
@@ -104,7 +105,8 @@ def show(
         picture = Picture(chosen, form, subject.alphabet, subject.inferred, subject.readout)
         if word is not None:
             text = word if isinstance(word, str) else show_word(word, subject.alphabet)
-            picture = replace(picture, word=parse_word(text, subject.alphabet, Place("the word")))
+            parsed = parse_word(text, subject.alphabet, Place("the word"), subject.inferred)
+            picture = replace(picture, word=parsed)
         if chosen is View.FORMULA:
             assert isinstance(subject, Syntactic)
             return replace(picture, data=formula.formula_document(subject, fragment).encode())
@@ -113,6 +115,9 @@ def show(
             if picture.word is None and (asked or as_given):
                 raise InputError(f"{picture.note}; give a WORD to draw attention on")
         picture, scene = _drawn(picture, subject, sink, as_given)
+        drawn = subject.alphabet if picture.view is View.AUTOMATON else picture.word or ()
+        if subject.inferred and (stand_in := subject.alphabet[-1]) in drawn:
+            scene.notes.append((f"{symbol_label(stand_in)} is any other symbol.", Colour.GREY))
         return replace(
             picture, data=_written(scene.with_legend() if legend else scene, form, fragment)
         )
@@ -208,7 +213,7 @@ def _drawn(picture: Picture, model: Model, sink: bool, as_given: bool) -> tuple[
     from uhaverify.questions.small_automaton import small_automaton
 
     automaton = small_automaton(model)
-    scene, cycle = automaton_scene(automaton, picture.word, sink, model.inferred)
+    scene, cycle = automaton_scene(automaton, picture.word, sink)
     answers = () if picture.word is None else (automaton.accepts(picture.word),)
     states = len(automaton.next)
     return replace(picture, answers=answers, states=states, certificate=cycle), scene
