@@ -5,12 +5,16 @@ import io
 import os
 import signal
 import sys
+from pathlib import Path
 
 _ALLOCATIONS_PER_COLLECTION = 200_000
 """Terms and circuits are many objects and no cycles, so looking for cycles is mostly waste."""
 
 
 def main() -> None:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # The shell closed it, as with 2>&-.
+            setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

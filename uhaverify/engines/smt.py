@@ -6,6 +6,7 @@ from typing import Any
 import z3
 
 from uhaverify.errors import LimitError
+from uhaverify.memory import out_of_memory
 from uhaverify.queries.smt import SmtQuery, Solution
 from uhaverify.queries.verdicts import Bounded, Refuted
 
@@ -30,7 +31,7 @@ def solutions(query: SmtQuery, seconds: float | None = None) -> Iterator[Solutio
         yield from _bisect(query, seconds)
     except z3.Z3Exception as error:
         if "memory" in str(error):
-            raise LimitError("z3 ran out of memory") from error
+            raise out_of_memory() from error
         raise
 
 
