@@ -238,3 +238,18 @@ def test_evidence_of_version_1_keeps_its_meaning(question, models, options, chec
     lines = "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
     (checkout / "p.toml").write_text(f'format = "uhaverify.proof/1"\n{lines}')
     assert all(uhaverify.proofs("p.toml"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "language"),
+    [
+        ("x.dot", 'digraph { p [root=true]; q [peripheries=2]; p -> q [label=any] }', '"any"'),
+        ("x.att", "0\t1\ta\n1\t0\t\t\n0\n", "a?"),
+    ],
+)
+def test_an_automaton_in_evidence_of_version_1_keeps_its_meaning(name, text, language, checkout):
+    (checkout / name).write_text(text)
+    models = json.dumps([name, f"re:{language}"])
+    keys = f'question = "equiv"\nexpect = "proved"\nmodels = {models}\n'
+    (checkout / "p.toml").write_text(f'format = "uhaverify.proof/1"\n{keys}')
+    assert all(uhaverify.proofs("p.toml"))

@@ -11,13 +11,13 @@ from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout, Source
 
 _MARKER_NAME = re.compile(r"(?i)_*(?:start|init|initial)_*\d*|")
-_LOOKS = ("shape", "style", "color", "fillcolor", "penwidth", "fontcolor", "class")
+_LOOKS = ("shape", "style", "color", "fillcolor", "penwidth")
 _ACCEPTING_WORD = re.compile(r"(?i)(?<![a-z])(?:is_?)?(?:accept|final)")
 
 
 def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | None) -> Automaton:
     graph, acceptor = Graph(source), Acceptor()
-    if graph.title == "MONA_DFA":
+    if graph.title == "MONA_DFA" and graph.version > 1:
         cause = "MONA's labels are conditions on several variables, and not symbols"
         raise graph.error(f"{cause}; list the symbols on each edge, and rename the graph", 0)
     edges = _visible_edges(graph)
@@ -51,7 +51,7 @@ def _visible_edges(graph: Graph) -> list[tuple[Edge, str]]:
     for edge in graph.edges:
         label = edge.attributes.get("label")
         text = drawn_text(label, graph.error) if label else ""
-        for key in ("xlabel", "headlabel", "taillabel"):
+        for key in ("xlabel", "headlabel", "taillabel") if graph.version > 1 else ():
             if _get(edge.attributes, key) not in ("", "start", text.lower()):
                 cause = f"an edge's {key} may or may not be a symbol; put its symbols in label"
                 raise graph.error(cause, edge.attributes[key].offset)
@@ -102,7 +102,7 @@ def _add_transitions(graph: Graph, edges: list[tuple[Edge, str]], acceptor: Acce
     if doubt := doubtful_epsilon(symbols):
         raise graph.error(doubt[1], offsets[doubt[0]])
     # Where every state has every label, as in a written file, none can stand for the others.
-    if all(len(dict(moves[edge.head])) == len(symbols) for edge, _ in edges):
+    if graph.version == 1 or all(len(dict(moves[edge.head])) == len(symbols) for edge, _ in edges):
         return
     loops = {
         x for state, out in moves.items() for x, head in out if len(out) == 1 and head == state
@@ -116,7 +116,8 @@ def _check_acceptor(graph: Graph, states: list[Node], accepts: bool) -> None:
     """A drawing that says something else about its states must not pass for the empty language."""
 
     def look(node: Node) -> list[str]:
-        return [_get(node.attributes, key) for key in _LOOKS]
+        keys = _LOOKS + ("fontcolor", "class") * (graph.version > 1)
+        return [_get(node.attributes, key) for key in keys]
 
     for node in states:
         label = _get(node.attributes, "label")
@@ -126,7 +127,7 @@ def _check_acceptor(graph: Graph, states: list[Node], accepts: bool) -> None:
             raise graph.error(f"{cause}, and {NOT_AN_ACCEPTOR}", node.attributes["label"].offset)
     for node in () if accepts else states:
         for key, value in node.attributes.items():
-            if _ACCEPTING_WORD.search(f"{key} {value.text}"):
+            if graph.version > 1 and _ACCEPTING_WORD.search(f"{key} {value.text}"):
                 cause = f"no state has shape=doublecircle, but this {key} speaks of accepting"
                 raise graph.error(f"{cause}; give that shape to those that accept", value.offset)
         if look(node) != look(states[0]):

@@ -95,6 +95,7 @@ class _Scope:
 class Graph:
     def __init__(self, source: Source) -> None:
         self._name, self._text = source.name, normalised(source.text)
+        self.version = source.version
         self.nodes: dict[str, Node] = {}
         self.edges: list[Edge] = []
         self._keyed: dict[tuple[str, str, str], Edge] = {}

@@ -62,14 +62,15 @@ def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | Non
     for part in body.all("state", "transition"):
         for foreign in part.all(*_FOREIGN):
             raise InputError(f"a finite automaton has no <{foreign.tag}>", foreign.place)
-    _check_nothing_is_skipped(root, body)
+    if source.version > 1:
+        _check_nothing_is_skipped(root, body)
     acceptor = Acceptor()
     states = _states(body, acceptor)
     for transition in body.all("transition"):
         ends = [transition.value(tag) for tag in ("from", "to")]
         for unknown in (name for name in ends if name not in states):
             raise InputError(f"no state has the id {excerpt(unknown)!r}", transition.place)
-        word = _word(transition.optional("read"))
+        word = _word(transition.optional("read"), source.version)
         between = [acceptor.state(object()) for _ in word[1:]]
         path = pairwise([states[ends[0]], *between, states[ends[1]]])
         for k, (before, after) in enumerate(path):
@@ -112,13 +113,15 @@ def _states(body: _Element, acceptor: Acceptor) -> dict[str, int]:
     return states
 
 
-def _word(read: _Element | None) -> str:
+def _word(read: _Element | None, version: int) -> str:
     """Each character is a symbol. What JFLAP and the author may take differently is refused."""
     if read is None:
         return ""
     word = normalised("".join(read.text))
     if "\n" in word:  # Only a pretty-printer puts one there.
         word = word.strip()
+    if version == 1:  # Evidence was written about it, so it was read as JFLAP reads it.
+        return word
     if is_epsilon(word) or word in ("Λ", "ɛ", "lambda"):
         cause = "is input to JFLAP, but looks like the empty word; for that, leave <read/> empty"
     elif re.search(r"\[.-.\]", word):

@@ -57,7 +57,7 @@ def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | Non
     ]
     if not lines:
         raise InputError("there are no arcs or states, so no start state", Place(source.name))
-    lines = _with_empty_labels(lines)
+    lines = _with_empty_labels(lines) if source.version > 1 else lines
     acceptor = Acceptor()
     states = _states(lines, acceptor)
     acceptor.starts.add(states[lines[0].fields[0]])
