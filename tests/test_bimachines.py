@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 import oracle
-from test_arithmetic import AB, draw, outcome
+from test_arithmetic import AB, circuit_says, draw, outcome
 from uhaverify import NotANumber, classify, equiv, sample, show, synth, translate
 from uhaverify.models.attention import Pooling, Side
 from uhaverify.models.precision import Fixed
@@ -25,6 +25,7 @@ def test_the_automaton_agrees_or_names_a_nan(seed):
         model = draw(seed, [*Side, *Pooling], precision=Fixed(3, 0))
     words = [*oracle.words(AB, 4), *(tuple(rng.choices(AB, k=k)) for k in range(5, 15))]
     answers = [outcome(model, word) for word in words]
+    assert circuit_says(model, words) == list(map(bool, answers))
     try:
         assert list(map(minimal_dfa(model).accepts, words)) == answers
     except NotANumber as error:
@@ -64,3 +65,9 @@ def test_they_can_count(tmp_path):
     assert equiv(translate(model, "dfa").model, "re:(..)*.a")
     assert classify(model).star_free is False
     assert "without positions" in translate(model, "ltl").reason
+
+
+@pytest.mark.parametrize("side", list(Pooling))
+def test_an_average_that_looks_ahead_is_translated_with_proof(tmp_path, side):
+    model = periodic(tmp_path, side, [[0], [1]])
+    assert translate(model, "dfa", timeout=20).check.verdict == "proved"

@@ -243,7 +243,7 @@ def test_evidence_of_version_1_keeps_its_meaning(question, models, options, chec
 @pytest.mark.parametrize(
     ("name", "text", "language"),
     [
-        ("x.dot", 'digraph { p [root=true]; q [peripheries=2]; p -> q [label=any] }', '"any"'),
+        ("x.dot", "digraph { p [root=true]; q [peripheries=2]; p -> q [label=any] }", '"any"'),
         ("x.att", "0\t1\ta\n1\t0\t\t\n0\n", "a?"),
     ],
 )
@@ -253,3 +253,31 @@ def test_an_automaton_in_evidence_of_version_1_keeps_its_meaning(name, text, lan
     keys = f'question = "equiv"\nexpect = "proved"\nmodels = {models}\n'
     (checkout / "p.toml").write_text(f'format = "uhaverify.proof/1"\n{keys}')
     assert all(uhaverify.proofs("p.toml"))
+
+
+@pytest.mark.parametrize("kind", ["dfa", "ltl", "brasp", "uhat"])
+def test_a_written_model_keeps_its_stand_in(kind, cli):
+    name = f"m.{kind if kind in ('ltl', 'brasp') else 'json'}"
+    assert cli("translate", "ltl:Y a", "--to", kind, "-o", name)[0] == 0
+    assert uhaverify.run(name, ["ca", "ac"]).accepted == [True, False]
+    assert "_ is any other symbol" in cli("run", name, "ca")[1]
+    with pytest.raises(InputError, match='"Z" is not in the alphabet'):
+        uhaverify.run("re:alphabet: a _\n[a_]*", "aZ")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "run {} a",
+        "translate {} --to dfa",
+        "classify {}",
+        "synth {}",
+        "sample {}",
+        "show {} -o x.svg",
+    ],
+)
+def test_every_command_checks_a_formula_and_says_how_it_is_read(command, cli):
+    code, out, err = cli(*command.format("ltl:F(req&grant)").split())
+    assert code == 2 and "exclude each other" in err
+    code, out, err = cli(*command.format("ltl:P(a)").split())
+    assert code == 0 and "operators are strict" in out + err

@@ -11,6 +11,7 @@ from uhaverify.cli import options, reports
 from uhaverify.cli.exits import BAD_INPUT, OK, UNKNOWN
 from uhaverify.cli.progress import with_bar
 from uhaverify.errors import InputError, counted, shortened
+from uhaverify.questions.results import STRICTNESS
 
 if TYPE_CHECKING:
     from uhaverify.questions.classify import Classification, Depth
@@ -71,6 +72,8 @@ def classify(models: tuple[str, ...], as_json: bool, as_csv: bool, **given: Any)
         else:
             click.echo("\n".join(_in_words(row, given["layers"])))
         codes.add(BAD_INPUT if row.bad_input else UNKNOWN if row.error else OK)
+    if len(models) > 1 and not (as_json or as_csv) and reports.strictness_rows(*models):
+        click.echo(STRICTNESS)
     return BAD_INPUT if BAD_INPUT in codes else max(codes)
 
 
@@ -125,6 +128,7 @@ def _in_words(row: "Classification", layers: int) -> Iterator[str]:
         if depth.confused:
             lines += _confusion("fewer confuse", depth.confused)
     lines.append(("unless stated", "mask j<i, readout end, no positional encoding"))
+    lines += reports.strictness_rows(row.model)
     yield from reports.aligned([*lines, reports.alphabet_row(row.alphabet, row.alphabet_inferred)])
 
 

@@ -87,7 +87,7 @@ def run(model: str, words: tuple[str, ...], as_json: bool, **given: Any) -> int:
 
     if not words and given["words_file"] is None:
         raise InputError("give a WORD, or --words FILE; the empty word is ''")
-    emit(as_json, *reports.run(run(model, words, **given)))
+    emit(as_json, *reports.run(run(model, words, **given), model))
     return OK
 
 
@@ -123,7 +123,7 @@ def translate(model: str, output: str | None, as_json: bool, **given: Any) -> in
         result = translate(model, progress=progress, **given)
     if result.text is not None and output is not None:
         write_text(output, result.text)
-    reports.emit_model(as_json, *reports.translation(result, output), result.text, output)
+    reports.emit_model(as_json, *reports.translation(result, output, model), result.text, output)
     return OK if result.exists else FAILED
 
 
@@ -169,7 +169,7 @@ def check(
         return OK
     codes = {OK}
     for result in with_bar(check_each([claim.name for claim in chosen], **given), len(chosen)):
-        emit(as_json, *reports.claim(result))
+        emit(as_json, *reports.claim(result, given["model"]))
         codes.add(OK if result else UNKNOWN if result.verdict is Verdict.UNKNOWN else FAILED)
     return overall(codes)
 

@@ -173,7 +173,7 @@ def comparison(kind: str, result: Result) -> Report:
     return plain(result, "proof"), [f"{result.verdict}: {headline}", *aligned(rows)]
 
 
-def run(result: "RunResult", spec: str | None = None) -> Report:
+def run(result: "RunResult", spec: str) -> Report:
     def lines() -> Iterator[str]:
         for number, word in enumerate(result.words):
             yield f"{'accepted' if result.accepted[number] else 'rejected'}  {word_text(word)}"
@@ -182,6 +182,8 @@ def run(result: "RunResult", spec: str | None = None) -> Report:
                 yield ""
         readout = [("readout", result.readout.value)] if result.readout else []
         readout += [("arithmetic", result.arithmetic)] if result.arithmetic else []
+        if result.stand_in and not result.alphabet_inferred:
+            readout.append(("where", f"{result.stand_in} is any other symbol"))
         yield from aligned(
             [
                 *readout,
@@ -235,7 +237,7 @@ def certificate_rows(certificate: "Certificate", mirrored: bool = False) -> list
     ]
 
 
-def translation(result: "Translation", output: str | None) -> Report:
+def translation(result: "Translation", output: str | None, spec: str) -> Report:
     data = plain(result, "model", "check", *(["text"] if output else [])) | {"output": output}
     rows: list[Row] = []
     if check := result.check:
@@ -243,14 +245,13 @@ def translation(result: "Translation", output: str | None) -> Report:
         headline = (
             f"{check.verdict}: the translation agrees with its source {_lengths(check.bound)}"
         )
-        if check.reason:
-            headline += f" only, as {check.reason}"
         rows += [("wrote", output)] if output else []
     else:
         headline = f"no translation: {result.reason}"
     rows += certificate_rows(result.certificate, result.mirrored) if result.certificate else []
     rows += [("word", word_text(word)) for word in result.words]
     rows += [("readout", result.readout.value)] if result.readout else []
+    rows += strictness_rows(spec)
     rows.append(alphabet_row(result.alphabet, result.alphabet_inferred))
     return data, [headline, *aligned(rows)]
 
@@ -274,7 +275,7 @@ def _wrapped(label: str, text: str) -> list[Row]:
     return [("" if k else label, line) for k, line in enumerate(textwrap.wrap(text, _TEXT_WIDTH))]
 
 
-def claim(result: "ClaimResult") -> Report:
+def claim(result: "ClaimResult", spec: str | None) -> Report:
     surprise = "" if result else f", but {result.expected} was expected"
     rows = _wrapped("claim", result.statement) + _wrapped("method", result.method)
     rows += [("" if k else "covered", line) for k, line in enumerate(result.coverage)]
@@ -284,7 +285,7 @@ def claim(result: "ClaimResult") -> Report:
     if result.counterexample is not None:
         rows.append(("word", word_text(result.counterexample)))
     rows += [("" if k else "model", x) for k, x in enumerate((result.model or "").splitlines())]
-    rows += _wrapped("instead", result.correction or "")
+    rows += _wrapped("instead", result.correction or "") + strictness_rows(spec)
     return plain(result), [f"{result.claim}: {result.verdict}{surprise}", *aligned(rows)]
 
 

@@ -53,6 +53,7 @@ def sample(model: str, form: str | None, output: str | None, as_json: bool, **gi
             ("", "(mask j<i, readout end, no positional encoding);"),
             ("", "soft or average attention may tell it apart"),
         ]
+    rows += reports.strictness_rows(model, given["assuming"])
     if output is not None or result.alphabet_inferred:
         rows.append(reports.alphabet_row(result.alphabet, result.alphabet_inferred))
     if output is None:

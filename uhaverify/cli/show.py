@@ -33,12 +33,12 @@ def show(model: str, word: str | None, output: str, as_json: bool, **given: Any)
     from uhaverify.questions.show import show
 
     picture = show(model, word, output, **given)
-    lines = [f"wrote {output}", *reports.aligned(_rows(picture))]
+    lines = [f"wrote {output}", *reports.aligned(_rows(picture, model))]
     reports.emit(as_json, reports.plain(picture, "data"), lines)
     return OK
 
 
-def _rows(picture: "Picture") -> list[reports.Row]:
+def _rows(picture: "Picture", spec: str) -> list[reports.Row]:
     rows = [("view", picture.view + (f", as {picture.note}" if picture.note else ""))]
     if picture.states is not None:
         order = "with a cycle" if picture.certificate else "partially ordered"
@@ -52,4 +52,5 @@ def _rows(picture: "Picture") -> list[reports.Row]:
         rows += zip((f"all {side}" for side in picture.panels[1:]), others, strict=True)
     rows += [("tie", reports.tie_text(picture.tie))] if picture.tie else []
     rows += [("readout", picture.readout.value)] if picture.readout else []
+    rows += reports.strictness_rows(spec)
     return [*rows, reports.alphabet_row(picture.alphabet, picture.alphabet_inferred)]

@@ -53,11 +53,13 @@ def synth(target: str, output: str | None, as_json: bool, **given: Any) -> int:
         write_text(output, result.text)
     data = reports.plain(result, "model", *(["text"] if output else []))
     data |= {"output": output} | ({"verdict": "unknown"} if result.found is None else {})
-    reports.emit_model(as_json, data, _lines(result, given["to"], output), result.text, output)
+    reports.emit_model(
+        as_json, data, _lines(result, given["to"], output, target), result.text, output
+    )
     return _EXIT_CODES[result.found]
 
 
-def _lines(result: "Synthesis", kind: str, output: str | None) -> list[str]:
+def _lines(result: "Synthesis", kind: str, output: str | None, spec: str) -> list[str]:
     from uhaverify.languages.classes import MirroredCycle, Stutter
 
     shown = result.shape if kind == "uhat" else ("attention", "layers", "mask", "readout")
@@ -92,6 +94,7 @@ def _lines(result: "Synthesis", kind: str, output: str | None) -> list[str]:
             ("data", "fixes the language, for these layers" if result.determined else unsure)
         )
     rows += [("wrote", output)] if output and result.found else []
+    rows += reports.strictness_rows(spec)
     if result.alphabet:
         rows.append(reports.alphabet_row(result.alphabet, result.alphabet_inferred))
     return [f"{_HEADLINES[result.found]}: {result.reason}", *reports.aligned(rows)]

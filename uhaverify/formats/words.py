@@ -24,17 +24,19 @@ _RUN = re.compile(rf"{QUOTED}|\S+")
 _SPACES = "; put spaces between symbols"
 
 
-def parse_word(text: str, alphabet: Sequence[str], place: Place, inferred: bool = False) -> Word:
+def parse_word(
+    text: str, alphabet: Sequence[str], place: Place, has_stand_in: bool = False
+) -> Word:
     """`place` is where the text starts."""
-    return word_parser(alphabet, inferred)(text, place)
+    return word_parser(alphabet, has_stand_in)(text, place)
 
 
-def read_words(path: FilePath, alphabet: Sequence[str], inferred: bool = False) -> list[Word]:
+def read_words(path: FilePath, alphabet: Sequence[str], has_stand_in: bool = False) -> list[Word]:
     """One word a line; an empty line is the empty word."""
     lines = LINE_BREAK.split(read_text(path))
     if not lines[-1]:
         lines.pop()
-    parse, name = word_parser(alphabet, inferred), os.fspath(path)
+    parse, name = word_parser(alphabet, has_stand_in), os.fspath(path)
     return [parse(line, Place(name, number)) for number, line in enumerate(lines, 1)]
 
 
@@ -64,8 +66,10 @@ def parse_alphabet(text: str) -> tuple[str, ...]:
     return split_alphabet(normalised(text), refuse)
 
 
-def word_parser(alphabet: Sequence[str], inferred: bool = False) -> Callable[[str, Place], Word]:
-    """The stand-in of an `inferred` alphabet replaces unknown symbols."""
+def word_parser(
+    alphabet: Sequence[str], has_stand_in: bool = False
+) -> Callable[[str, Place], Word]:
+    """With `has_stand_in`, the alphabet's last symbol replaces unknown ones."""
     known = set(alphabet)
     spelling = _CHARACTER if all(len(symbol) == 1 for symbol in known) else _RUN
     # Bare, a symbol such as "a" with its quotation marks would be read as a.
@@ -81,7 +85,7 @@ def word_parser(alphabet: Sequence[str], inferred: bool = False) -> Callable[[st
             if symbol in known:
                 return symbol
             hint = _slip(match[0], known)
-            if inferred and not hint:
+            if has_stand_in and not hint:
                 return alphabet[-1]
             if not hint and spelling is _RUN and len(symbol) > 1:
                 hint = _SPACES

@@ -12,8 +12,6 @@ from uhaverify.errors import shortened
 
 Word = tuple[str, ...]
 
-OTHER = "_"
-
 TEXT_VERSION = 2
 """Of the rules for reading text. Stored evidence names the version that it was written under."""
 

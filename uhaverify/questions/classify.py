@@ -24,6 +24,8 @@ from uhaverify.models.monoid import Monoid
 from uhaverify.processes import DEFAULT_TIMEOUT
 from uhaverify.questions.carried import carrying
 from uhaverify.questions.inputs import Alphabet, ModelLike, load
+from uhaverify.questions.intent import check_texts
+from uhaverify.questions.question import load_alone
 from uhaverify.translations.partial_order import cycle
 
 MONOID_CAP = 50_000
@@ -105,7 +107,9 @@ def _outcomes(
 ) -> Iterator[Outcome[Classification]]:
     if not 0 <= layers <= MAX_LAYERS:
         raise InputError(f"--layers must be from 0 to {MAX_LAYERS:,}, not {layers}")
-    loaded: Callable[..., Model] = partial(load, **reading)  # type: ignore[arg-type]
+    # Among many inputs, the options may serve only some.
+    read: Callable[..., Model] = load if len(models) > 1 else load_alone
+    loaded = partial(read, **reading)
     work = [
         carrying(partial(_rows, loaded, model, depth, layers, monoid_cap), [model], scheduler)
         for model in models
@@ -128,7 +132,8 @@ def _rows(
     loaded: Callable[[ModelLike], Model], spec: ModelLike, depth: bool, layers: int, cap: int
 ) -> Iterator[Classification]:
     """The cheap answers come first, so that running out of time loses only the dear ones."""
-    language = Language(loaded(spec))
+    check_texts([source := loaded(spec)])
+    language = Language(source)
     automaton = language.automaton.without_synonyms()
     row = Classification(
         _name(spec),

@@ -93,6 +93,19 @@ def one_of(choices: type[Choice], name: str) -> Choice:
     return choices(name)
 
 
+def has_stand_in(model: Model, given: Alphabet) -> bool:
+    """Whether a word's unknown symbols are read as the last of the alphabet.
+
+    A model that we write from one with an inferred alphabet lists it unchanged, and keeps this.
+    """
+    if model.inferred or given is not None:
+        return model.inferred
+    *named, last = model.alphabet
+    drawn = model.source and model.source.syntax in ("dot", "att", "jff", "lang")
+    mentioned = isinstance(model, Syntactic) and last in model.mentioned
+    return model.alphabet == with_stand_in(named) and not (drawn or mentioned)
+
+
 def on_one_alphabet(models: Sequence[Model]) -> list[Model]:
     """An inferred alphabet gives way to a declared one; declared ones must be alike."""
     declared = [model for model in models if not model.inferred]

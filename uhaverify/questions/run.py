@@ -16,7 +16,7 @@ from uhaverify.models.brasp import Program, picks
 from uhaverify.models.ltl import Formula
 from uhaverify.models.terms import Op
 from uhaverify.processes import DEFAULT_TIMEOUT, limited
-from uhaverify.questions.inputs import Alphabet, ModelLike, Renaming
+from uhaverify.questions.inputs import Alphabet, ModelLike, Renaming, has_stand_in
 from uhaverify.questions.question import load_alone
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ class RunResult(Displayed):
     readout: Readout | None
     traces: list[Trace] | None = None
     arithmetic: str | None = None
+    stand_in: str | None = None
 
 
 def run(
@@ -63,18 +64,20 @@ def run(
 
     def work() -> RunResult:
         subject = load_alone(model, alphabet, readout, plus, rename, vector)
-        symbols, inferred = subject.alphabet, subject.inferred
+        symbols, open_ended = subject.alphabet, has_stand_in(subject, alphabet)
         texts = (word if isinstance(word, str) else show_word(word, symbols) for word in given)
         parsed = [
-            parse_word(text, symbols, Place(f"word {k}"), inferred)
+            parse_word(text, symbols, Place(f"word {k}"), open_ended)
             for k, text in enumerate(texts, 1)
         ]
         if words_file is not None:
-            parsed += read_words(words_file, symbols, inferred)
+            parsed += read_words(words_file, symbols, open_ended)
         traces = [_trace(subject, word) for word in parsed] if trace else None
         answers = accepted(subject, parsed)
-        about = symbols, inferred, subject.readout
-        return RunResult(answers, parsed, *about, traces, subject.arithmetic)
+        about = symbols, subject.inferred, subject.readout
+        return RunResult(
+            answers, parsed, *about, traces, subject.arithmetic, symbols[-1] if open_ended else None
+        )
 
     return limited(work, timeout)
 

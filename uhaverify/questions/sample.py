@@ -17,7 +17,8 @@ from uhaverify.models.base import Word
 from uhaverify.models.cycle import Cycle
 from uhaverify.models.exploration import side_by_side
 from uhaverify.processes import DEFAULT_TIMEOUT, limited
-from uhaverify.questions.inputs import Alphabet, ModelLike, load, on_one_alphabet
+from uhaverify.questions.inputs import Alphabet, ModelLike
+from uhaverify.questions.question import Kind, Question
 from uhaverify.translations.partial_order import cycle
 from uhaverify.translations.translation import minimal_dfa
 
@@ -74,8 +75,7 @@ def sample(
     _check_size(count, max(min_len, max_len or 0, depth))
 
     def work() -> Sample:
-        specs = [model] if assuming is None else [model, assuming]
-        models = on_one_alphabet([load(spec, alphabet, readout, plus) for spec in specs])
+        models = Question(Kind.EMPTY, (model,), alphabet, readout, plus, assuming=assuming).loaded()
         automata, rng = list(map(minimal_dfa, models)), np.random.default_rng(seed)
         if hard:
             examples = _hard(automata[0], depth, count, min_len, max_len, rng)

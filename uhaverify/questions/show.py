@@ -26,8 +26,8 @@ from uhaverify.models.cycle import Cycle
 from uhaverify.models.ltl import Formula
 from uhaverify.models.syntactic import Syntactic
 from uhaverify.processes import DEFAULT_TIMEOUT, limited
-from uhaverify.questions.inputs import Alphabet, ModelLike, check_outputs, load, one_of
-from uhaverify.questions.question import attending, with_output
+from uhaverify.questions.inputs import Alphabet, ModelLike, check_outputs, has_stand_in, one_of
+from uhaverify.questions.question import attending, load_alone
 from uhaverify.questions.results import Tie, Verdict
 
 if TYPE_CHECKING:
@@ -99,13 +99,15 @@ def show(
     check_outputs([output], [model])
 
     def work() -> Picture:
-        (subject,) = with_output([load(model, alphabet, readout, plus)], vector)
+        subject = load_alone(model, alphabet, readout, plus, vector=vector)
         chosen = asked or _default_view(subject, word is not None or as_given, sink, form)
         _check_view(chosen, subject, word is not None, sink, as_given)
         picture = Picture(chosen, form, subject.alphabet, subject.inferred, subject.readout)
         if word is not None:
             text = word if isinstance(word, str) else show_word(word, subject.alphabet)
-            parsed = parse_word(text, subject.alphabet, Place("the word"), subject.inferred)
+            parsed = parse_word(
+                text, subject.alphabet, Place("the word"), has_stand_in(subject, alphabet)
+            )
             picture = replace(picture, word=parsed)
         if chosen is View.FORMULA:
             assert isinstance(subject, Syntactic)

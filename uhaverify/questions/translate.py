@@ -15,8 +15,8 @@ from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.models.cycle import Cycle
 from uhaverify.processes import DEFAULT_TIMEOUT, supervised
 from uhaverify.questions.decide import decide, smt_script
-from uhaverify.questions.inputs import Alphabet, ModelLike, Renaming, check_outputs, load, one_of
-from uhaverify.questions.question import with_output
+from uhaverify.questions.inputs import Alphabet, ModelLike, Renaming, check_outputs, one_of
+from uhaverify.questions.question import load_alone
 from uhaverify.questions.results import Result, Verdict
 from uhaverify.translations.reset_cascade import Counter
 from uhaverify.translations.translation import (
@@ -126,7 +126,7 @@ def translate(
     check_outputs([emit_smt], [model])
 
     def work() -> Iterator[Translation | Result | str]:
-        (source,) = with_output([load(model, alphabet, readout, plus, rename)], vector)
+        source = load_alone(model, alphabet, readout, plus, rename, vector)
         at = wanted or (Readout.START if dual else source.readout or Readout.END)
         if dual:
             outcome = dual_translation(source, target.kind, at)

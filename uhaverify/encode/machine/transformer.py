@@ -4,11 +4,13 @@ from functools import partial
 
 from uhaverify.encode.machine.attention import attend
 from uhaverify.encode.machine.automaton import automaton_accepts
+from uhaverify.encode.machine.reversed import reversed_accepts
 from uhaverify.errors import LimitError
 from uhaverify.models.base import Model, Readout
 from uhaverify.models.discrete import described
 from uhaverify.models.discrete.describe import Logic
 from uhaverify.models.minimise import minimise
+from uhaverify.models.reversed import Reversed
 from uhaverify.models.transformer import Transformer
 from uhaverify.queries.circuit import FORWARD, TRUE, Circuit
 
@@ -32,17 +34,26 @@ def transformer_values(
     try:
         return *described(model, logic), model.readout
     except LimitError as error:
-        if not model.looks_back:
+        if not (model.looks_back or model.pools):
             raise
         cause = error
     # An automaton has only the activations that occur, which can be far fewer than all pairs.
-    from uhaverify.models.transducers import as_automata
+    from uhaverify.models.bimachines import readout_table
+    from uhaverify.models.transducers import as_automata, output_automata
 
     try:
-        automata = as_automata(model)
+        if model.looks_back:
+            automata = as_automata(model)
+        else:
+            automata = output_automata(model, *readout_table(model))
     except LimitError as error:
         raise (error if model.pools else cause) from None
-    accepts, undefined = (automaton_accepts(circuit, symbols, minimise(x)) for x in automata)
+    accepts, undefined = (
+        reversed_accepts(circuit, symbols, Reversed(model.alphabet, x))
+        if model.readout is Readout.START
+        else automaton_accepts(circuit, symbols, x)
+        for x in map(minimise, automata)
+    )
     return accepts, undefined, Readout.END
 
 

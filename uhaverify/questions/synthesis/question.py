@@ -13,7 +13,8 @@ from uhaverify.languages.views import Architecture
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Model, Readout
 from uhaverify.processes import DEFAULT_TIMEOUT, latest
-from uhaverify.questions.inputs import Alphabet, ModelLike, load, one_of
+from uhaverify.questions.inputs import Alphabet, ModelLike, one_of
+from uhaverify.questions.question import load_alone
 from uhaverify.questions.synthesis.results import Kind, Synthesis
 from uhaverify.questions.synthesis.search import Search
 from uhaverify.questions.synthesis.sizes import Sizes
@@ -80,7 +81,7 @@ def _target(
     spec: ModelLike, alphabet: Alphabet, readout: str | None, plus: str | None
 ) -> tuple[Target, bool]:
     if isinstance(spec, Model) or is_inline(str(spec)) or not is_labelled(spec):
-        source = load(spec, alphabet, readout, plus)
+        source = load_alone(spec, alphabet, readout, plus)
         return Language(source), source.inferred
     data = read_labelled(spec, parse_alphabet(alphabet) if isinstance(alphabet, str) else alphabet)
     return Sample(data.alphabet, data.labels, data.inferred), data.inferred
