@@ -61,14 +61,14 @@ def test_out_of_time_while_loading(tmp_path):
         translate(tmp_path / "never.ltl", "dfa", timeout=0.2)
 
 
-def test_translation_that_reached_only_a_bound_says_so(monkeypatch, cli):
+def test_translation_that_reached_only_a_bound_is_unknown(monkeypatch, cli):
     monkeypatch.setattr(portfolio, "_SMALL", 0)
     monkeypatch.setattr(portfolio.induction, "lemmas", lambda *_: ())
     monkeypatch.setattr(
         portfolio, "ENGINES", dict.fromkeys(portfolio.ENGINES, portfolio.ENGINES["bmc"])
     )
-    code, out, _ = cli("translate", "ltl:a S b", "--to", "dfa", "-o", "out.json", "--timeout", 2)
-    assert code == 0 and out.startswith("bounded:") and "only, as" in out
+    code, out, err = cli("translate", "ltl:a S b", "--to", "dfa", "-o", "out.json", "--timeout", 2)
+    assert code == 3 and (out + err).startswith("unknown:") and "up to length" in out + err
 
 
 @on_linux

@@ -43,8 +43,8 @@ def test_engines_that_give_up_leave_their_bound_and_no_verdict(told):
     assert [(x.verdict, x.bound) for x in seen] == [("unknown", k) for k in (None, 0, 2)]
 
 
-def test_short_words_are_clear_only_below_min_len(told):
-    assert next(told([], replace(HAS_A, min_len=3))).bound == 2
+def test_lengths_below_min_len_are_no_bound(told):
+    assert next(told([], replace(HAS_A, min_len=3))).bound is None
 
 
 @pytest.mark.parametrize(

@@ -119,7 +119,7 @@ def _after(model: Transformer, layer: Layer, below: Transducer, letters: Numbers
     blank = np.full((1, bounds[-1]), NOTHING, dtype=np.min_scalar_type(-largest - 1))
     blank[0, 0] = 0
     start = blank[0]
-    if bos.size:
+    if model.bos is not None:  # A start marker is evaluated too, but no head sees it.
         start = np.concatenate([[0], *(x.ravel() for x in seeing(blank, bos))]).astype(start.dtype)
     states, table = explore(start, step)
     own = below.emits[states[:, 0]][:, letters]

@@ -57,7 +57,7 @@ def decide(
                     yield (reported := result)
                 next_report = time.monotonic() + _REPORT_SECONDS
         else:
-            raise LimitError("every engine ran out of memory")
+            raise LimitError("every engine met its limit on size or memory")
     yield knowledge.result()
 
 
