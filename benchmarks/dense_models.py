@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cases import CANDIDATES, is_balanced, letters
+from uhaverify.generators.models import random_transformer
 from uhaverify.models.attention import Side
-from uhaverify.models.random_models import random_transformer
 from uhaverify.models.transformer import FeedForward, Layer, Transformer
 
 

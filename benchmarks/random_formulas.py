@@ -5,8 +5,8 @@ from itertools import count, islice
 from random import Random
 
 from cases import CANDIDATES, is_balanced, letters
+from uhaverify.generators.models import random_formula
 from uhaverify.models.ltl import Formula
-from uhaverify.models.random_models import random_formula
 from uhaverify.models.terms import FALSE, TRUE, Op, Term, postorder
 from uhaverify.translations.brasp_to_ltl import brasp_to_ltl
 from uhaverify.translations.ltl_to_brasp import ltl_to_brasp

@@ -20,8 +20,8 @@ from dense_models import Shape
 from measure import measure
 from runs import OURS, UNKNOWN, Run, as_run, write_model
 from uhaverify.cli.exits import BAD_INPUT
+from uhaverify.generators.models import random_trained
 from uhaverify.models.precision import Float
-from uhaverify.models.random_models import random_trained
 from uhaverify.models.transformer import Transformer
 
 REFUSED = "refused"

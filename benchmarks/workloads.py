@@ -8,9 +8,9 @@ from typing import NamedTuple
 import uhaverify
 from cases import letters
 from runs import write_model
+from uhaverify.generators.models import random_automaton, random_formula, random_trained
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.precision import Float
-from uhaverify.models.random_models import random_automaton, random_formula, random_trained
 from uhaverify.models.terms import Op
 from uhaverify.translations.routes import convert
 

@@ -1,4 +1,5 @@
 import inspect
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -9,6 +10,8 @@ import pytest
 from uhaverify.cli.main import exit_code
 
 ROOT = Path(__file__).parent.parent
+DATA = Path(os.environ.get("UHAVERIFY_DATA") or os.devnull).absolute()
+"""Files that others wrote. Tests that need them skip if they are not there."""
 
 
 @pytest.fixture

@@ -2,17 +2,17 @@
 
 from random import Random
 
-from uhaverify.models.attention import Mask
-from uhaverify.models.automaton import Automaton
-from uhaverify.models.base import Readout
-from uhaverify.models.ltl import Formula, past, yesterday
-from uhaverify.models.precision import Fixed
-from uhaverify.models.random_models import (
+from uhaverify.generators.models import (
     random_automaton,
     random_formula,
     random_program,
     random_transformer,
 )
+from uhaverify.models.attention import Mask
+from uhaverify.models.automaton import Automaton
+from uhaverify.models.base import Readout
+from uhaverify.models.ltl import Formula, past, yesterday
+from uhaverify.models.precision import Fixed
 from uhaverify.models.terms import TRUE, any_of, symbol
 
 AB = ("a", "b")

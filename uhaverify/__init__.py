@@ -8,11 +8,15 @@ from uhaverify.displayed import Displayed
 if TYPE_CHECKING:
     from uhaverify.claims.check import check as check
     from uhaverify.claims.stored import proofs as proofs
+    from uhaverify.decide.results import Result as Result
+    from uhaverify.decide.results import Verdict as Verdict
     from uhaverify.errors import InputError as InputError
     from uhaverify.errors import InternalError as InternalError
     from uhaverify.errors import LimitError as LimitError
     from uhaverify.errors import NotANumber as NotANumber
     from uhaverify.formats.load import dumps as dumps
+    from uhaverify.inputs.loading import load as load
+    from uhaverify.inputs.loading import save as save
     from uhaverify.questions.catalogue import built_in_languages as built_in_languages
     from uhaverify.questions.classify import classify as classify
     from uhaverify.questions.classify import classify_each as classify_each
@@ -21,17 +25,13 @@ if TYPE_CHECKING:
     from uhaverify.questions.compare import separate as separate
     from uhaverify.questions.compare import subset as subset
     from uhaverify.questions.heads import separate_heads as separate_heads
-    from uhaverify.questions.inputs import load as load
-    from uhaverify.questions.inputs import save as save
     from uhaverify.questions.margin import margin as margin
     from uhaverify.questions.recheck import recheck as recheck
-    from uhaverify.questions.results import Result as Result
-    from uhaverify.questions.results import Verdict as Verdict
     from uhaverify.questions.run import run as run
     from uhaverify.questions.sample import sample as sample
     from uhaverify.questions.search import search as search
     from uhaverify.questions.show import show as show
-    from uhaverify.questions.synthesis import synth as synth
+    from uhaverify.questions.synth import synth as synth
     from uhaverify.questions.translate import translate as translate
     from uhaverify.questions.weights import export as export
     from uhaverify.questions.weights import import_weights as import_weights
@@ -46,15 +46,15 @@ _MODULES = {
     "questions.catalogue": ["built_in_languages"],
     "questions.classify": ["classify", "classify_each"],
     "questions.heads": ["separate_heads"],
-    "questions.inputs": ["load", "save"],
+    "inputs.loading": ["load", "save"],
     "questions.margin": ["margin"],
     "questions.recheck": ["recheck"],
-    "questions.results": ["Result", "Verdict"],
+    "decide.results": ["Result", "Verdict"],
     "questions.run": ["run"],
     "questions.sample": ["sample"],
     "questions.search": ["search"],
     "questions.show": ["show"],
-    "questions.synthesis": ["synth"],
+    "questions.synth": ["synth"],
     "questions.translate": ["translate"],
     "questions.weights": ["export", "import_weights"],
 }
@@ -77,7 +77,7 @@ if not TYPE_CHECKING:
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from uhaverify.arguments import checked
-        from uhaverify.forking import NO_FORK
+        from uhaverify.runtime.forking import NO_FORK
 
         with NO_FORK:  # One thread at a time, or two could each wait for the other's module.
             module = import_module(f"{__name__}.{_HOMES[name]}")

@@ -7,15 +7,15 @@ from itertools import islice
 from typing import Any
 
 from uhaverify.cli import reports
+from uhaverify.decide.results import Tie
 from uhaverify.displayed import Bundle, Displayed
 from uhaverify.drawing import formula
 from uhaverify.drawing.scene import legible
 from uhaverify.errors import InputError, LimitError, counted
 from uhaverify.models.base import Model
 from uhaverify.models.syntactic import Syntactic
-from uhaverify.processes import limited
-from uhaverify.questions.results import Tie
 from uhaverify.questions.show import Picture, show
+from uhaverify.runtime.processes import limited
 
 _SECONDS = 2
 _ITEMS = 12

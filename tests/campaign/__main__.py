@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from campaign.trial import save, tried
-from uhaverify.batches import once, outcomes
+from uhaverify.runtime.batches import once, outcomes
 
 parser = ArgumentParser(description=__doc__)
 parser.add_argument("--cases", type=int, default=1000)

@@ -9,14 +9,8 @@ import numpy as np
 from samples import finite_formula
 from uhaverify.errors import LimitError, NotANumber
 from uhaverify.formats.load import dumps
-from uhaverify.models.attention import Mask, Pooling, Side
-from uhaverify.models.automaton import Automaton
-from uhaverify.models.base import Model, Readout
-from uhaverify.models.comparison import Comparison, Relation
-from uhaverify.models.logic import Logical
-from uhaverify.models.precision import FLOAT_FORMATS, Fixed, Float
-from uhaverify.models.random_descriptions import random_cascade, random_regex
-from uhaverify.models.random_models import (
+from uhaverify.generators.descriptions import random_cascade, random_regex
+from uhaverify.generators.models import (
     PARTS,
     random_automaton,
     random_formula,
@@ -24,7 +18,13 @@ from uhaverify.models.random_models import (
     random_trained,
     random_transformer,
 )
-from uhaverify.models.random_sentences import random_sentence
+from uhaverify.generators.sentences import random_sentence
+from uhaverify.models.attention import Mask, Pooling, Side
+from uhaverify.models.automaton import Automaton
+from uhaverify.models.base import Model, Readout
+from uhaverify.models.comparison import Comparison, Relation
+from uhaverify.models.logic import Logical
+from uhaverify.models.precision import FLOAT_FORMATS, Fixed, Float
 from uhaverify.models.reversed import Reversed
 from uhaverify.models.syntactic import Syntactic
 from uhaverify.models.terms import Op, postorder

@@ -8,21 +8,21 @@ from itertools import islice, product
 from math import inf
 from pathlib import Path
 
+from uhaverify.decide.results import Verdict
+from uhaverify.decide.verdict import decide
 from uhaverify.encode.machine import machine
 from uhaverify.encode.unrolled import unrolled
 from uhaverify.engines import bmc, induction, portfolio, simulation, smt
 from uhaverify.engines.sat import Solver
 from uhaverify.engines.simulation import Samples
 from uhaverify.errors import NotANumber
-from uhaverify.formats import aiger, certificate
+from uhaverify.formats.evidence import aiger, certificate
+from uhaverify.inputs.question import Kind, Question
 from uhaverify.models.transformer import Transformer
 from uhaverify.queries.evidence import verified_reduction, verify
 from uhaverify.queries.machine import one_way
 from uhaverify.queries.verdicts import Bounded, Proved, Refuted
 from uhaverify.questions import recheck
-from uhaverify.questions.decide import decide
-from uhaverify.questions.question import Kind, Question
-from uhaverify.questions.results import Verdict
 
 _NODES_FOR_AN_ENGINE_ALONE = 500
 _LATCHES_FOR_AN_ENGINE_ALONE = 20

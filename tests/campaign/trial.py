@@ -8,7 +8,7 @@ from pathlib import Path
 from campaign.cases import Case, case, written
 from campaign.judges import ALWAYS, IN_TURN, Exists, brute_force, is_bad
 from uhaverify.errors import InputError, InternalError, LimitError
-from uhaverify.formats import proof
+from uhaverify.formats.evidence import proof
 from uhaverify.formats.load import FORMATS, dumps
 from uhaverify.models.syntactic import Syntactic
 from uhaverify.models.terms import postorder

@@ -14,7 +14,7 @@ import pytest
 from mutation.mutants import mutants
 
 ROOT = Path(__file__).resolve().parents[2]
-TARGETS = ["queries", "questions/recheck.py", "questions/decide.py", "encode", "engines"]
+TARGETS = ["queries", "questions/recheck.py", "decide/verdict.py", "encode", "engines"]
 # No test that compares with stored text or node numbers, as it would kill harmless mutants too.
 ORACLES = [
     "mutants", "mutants_verdicts", "mutants_encodings", "machine", "unrolled", "engines",

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 import pytest
 
 from mutation.reach import lines_reached
-from uhaverify.forking import end_with_parent
+from uhaverify.runtime.forking import end_with_parent
 
 _WARMING_STRIDE = 40
 

@@ -7,22 +7,22 @@ from functools import partial
 from random import Random
 from typing import Any
 
-from uhaverify.batches import backstop, once
 from uhaverify.claims.claim import Case, Claim, Family, Obligation, Sweep, Violation
 from uhaverify.claims.paper import CLAIMS
-from uhaverify.cluster import outcomes_anywhere
+from uhaverify.decide.results import Verdict
+from uhaverify.decide.verdict import Engine, decide
 from uhaverify.displayed import Displayed
 from uhaverify.errors import InputError, Place
 from uhaverify.formats.files import FilePath
 from uhaverify.formats.load import dumps
+from uhaverify.inputs.carried import carrying
+from uhaverify.inputs.loading import Alphabet, ModelLike, check_outputs, load, one_of
 from uhaverify.models.base import Word
 from uhaverify.models.transformer import Transformer
-from uhaverify.processes import DEFAULT_TIMEOUT, latest
 from uhaverify.questions import saved
-from uhaverify.questions.carried import carrying
-from uhaverify.questions.decide import Engine, decide
-from uhaverify.questions.inputs import Alphabet, ModelLike, check_outputs, load, one_of
-from uhaverify.questions.results import Verdict
+from uhaverify.runtime.batches import backstop, once
+from uhaverify.runtime.cluster import outcomes_anywhere
+from uhaverify.runtime.processes import DEFAULT_TIMEOUT, latest
 
 MAX_SIZE = 4
 

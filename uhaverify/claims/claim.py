@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any, NamedTuple
 
+from uhaverify.decide.results import Verdict
 from uhaverify.models.base import Model, Word
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.models.logic import Logical
 from uhaverify.models.transformer import Transformer
-from uhaverify.questions.results import Verdict
 
 
 class Violation(NamedTuple):

@@ -5,21 +5,21 @@ from itertools import product
 
 import numpy as np
 
+from uhaverify.automata.minimise import minimise
 from uhaverify.claims.claim import Family, Sweep
-from uhaverify.models.attention import Mask, Side
-from uhaverify.models.automaton import Automaton
-from uhaverify.models.base import Model, Readout
-from uhaverify.models.brasp import Program, at_j, attend
-from uhaverify.models.ltl import Formula
-from uhaverify.models.minimise import minimise
-from uhaverify.models.precision import Fixed
-from uhaverify.models.random_models import (
+from uhaverify.generators.models import (
     TEMPORAL,
     random_automaton,
     random_formula,
     random_program,
     random_transformer,
 )
+from uhaverify.models.attention import Mask, Side
+from uhaverify.models.automaton import Automaton
+from uhaverify.models.base import Model, Readout
+from uhaverify.models.brasp import Program, at_j, attend
+from uhaverify.models.ltl import Formula
+from uhaverify.models.precision import Fixed
 from uhaverify.models.terms import FALSE, TRUE, Op, Term, symbol
 from uhaverify.models.transformer import Head, Layer, Transformer
 from uhaverify.translations.mirror import mirror

@@ -8,21 +8,21 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from uhaverify.batches import backstop, once
-from uhaverify.cluster import outcomes_anywhere
+from uhaverify.decide.results import Result, Verdict
 from uhaverify.displayed import Displayed
 from uhaverify.errors import InputError, LimitError, Place
+from uhaverify.formats.evidence.proof import ProofFile, is_proof
 from uhaverify.formats.files import FilePath
 from uhaverify.formats.load import is_inline
-from uhaverify.formats.proof import ProofFile, is_proof
+from uhaverify.inputs.carried import carrying
+from uhaverify.inputs.loading import one_of
+from uhaverify.inputs.question import Kind, Question
 from uhaverify.models.base import with_stand_in
-from uhaverify.processes import DEFAULT_TIMEOUT, limited
-from uhaverify.questions.carried import carrying
 from uhaverify.questions.compare import ask
-from uhaverify.questions.inputs import one_of
-from uhaverify.questions.question import Kind, Question
 from uhaverify.questions.recheck import certificate_of, read_certificate, rechecked, states_the_same
-from uhaverify.questions.results import Result, Verdict
+from uhaverify.runtime.batches import backstop, once
+from uhaverify.runtime.cluster import outcomes_anywhere
+from uhaverify.runtime.processes import DEFAULT_TIMEOUT, limited
 
 if TYPE_CHECKING:
     from uhaverify.claims.check import ClaimResult

@@ -11,7 +11,7 @@ from uhaverify.cli import options, reports
 from uhaverify.cli.exits import BAD_INPUT, OK, UNKNOWN
 from uhaverify.cli.progress import with_bar
 from uhaverify.errors import InputError, counted, shortened
-from uhaverify.questions.results import STRICTNESS
+from uhaverify.models.base import STRICTNESS
 
 if TYPE_CHECKING:
     from uhaverify.questions.classify import Classification, Depth
@@ -39,7 +39,7 @@ _ANSWERS = {True: "yes", False: "no", None: "?"}
 @options.common
 def classify(models: tuple[str, ...], as_json: bool, as_csv: bool, **given: Any) -> int:
     """Which architectures can recognise the languages of these MODELS, or of lang:all?"""
-    from uhaverify.formats.builtin import expanded
+    from uhaverify.formats.automata.builtin import expanded
     from uhaverify.questions.classify import classify_each
 
     models = tuple(expanded(models))

@@ -8,8 +8,8 @@ from uhaverify.cli.progress import status_line
 
 
 def compare(kind: str, models: tuple[str, ...], as_json: bool, **given: Any) -> int:
+    from uhaverify.inputs.question import Kind
     from uhaverify.questions.compare import ask
-    from uhaverify.questions.question import Kind
 
     with status_line() as progress:
         result = ask(Kind(kind), models, progress=progress, **given)

@@ -3,7 +3,7 @@
 import signal
 from collections.abc import Collection
 
-from uhaverify.questions.results import Verdict
+from uhaverify.decide.results import Verdict
 
 OK, FAILED, BAD_INPUT, UNKNOWN, INTERNAL = range(5)
 INTERRUPTED = 128 + signal.SIGINT

@@ -17,10 +17,10 @@ from uhaverify.cli.separate import separate
 from uhaverify.cli.show import show
 from uhaverify.cli.synth import synth
 from uhaverify.cli.weights import export, import_
+from uhaverify.decide.results import Verdict
 from uhaverify.errors import InputError, InternalError, LimitError, NotANumber
 from uhaverify.formats.files import write_text
 from uhaverify.formats.load import ending_syntax
-from uhaverify.questions.results import Verdict
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -112,7 +112,7 @@ def run(model: str, words: tuple[str, ...], as_json: bool, **given: Any) -> int:
 @options.common
 def translate(model: str, output: str | None, as_json: bool, **given: Any) -> int:
     """Write the language of MODEL as another kind of model, checked first."""
-    from uhaverify.questions.inputs import check_ending, check_outputs, one_of
+    from uhaverify.inputs.loading import check_ending, check_outputs, one_of
     from uhaverify.questions.translate import Target, translate
 
     if output is not None:
@@ -182,8 +182,8 @@ def check(
 def proofs(path: str, junit: str | None, as_json: bool, **given: Any) -> int:
     """Do the stored proofs in PATH (default: proofs) still hold?"""
     from uhaverify.claims.stored import each_proof, proof_files
-    from uhaverify.formats.junit import dumps
-    from uhaverify.questions.inputs import check_outputs
+    from uhaverify.formats.evidence.junit import dumps
+    from uhaverify.inputs.loading import check_outputs
 
     files, results = proof_files(path), []
     check_outputs([junit], [file.name for file in files])

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from uhaverify.models.base import Readout
-from uhaverify.processes import DEFAULT_TIMEOUT
+from uhaverify.runtime.processes import DEFAULT_TIMEOUT
 
 Decorator = Callable[[Any], Any]
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import click
 
-from uhaverify.questions.results import Result, Verdict
+from uhaverify.decide.results import Result, Verdict
 
 T = TypeVar("T")
 

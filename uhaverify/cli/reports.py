@@ -8,11 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from uhaverify.formats.load import named_syntax
-from uhaverify.formats.words import show_symbol
-from uhaverify.models.base import Word
-from uhaverify.questions.results import (
-    STRICTNESS,
+from uhaverify.decide.results import (
     Beyond,
     HeadResult,
     Margins,
@@ -21,6 +17,9 @@ from uhaverify.questions.results import (
     Tie,
     Verdict,
 )
+from uhaverify.formats.load import named_syntax
+from uhaverify.formats.words import show_symbol
+from uhaverify.models.base import STRICTNESS, Word
 
 if TYPE_CHECKING:
     from uhaverify.claims.check import ClaimResult

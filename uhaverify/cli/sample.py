@@ -26,8 +26,8 @@ from uhaverify.formats.files import write_text
 @options.common
 def sample(model: str, form: str | None, output: str | None, as_json: bool, **given: Any) -> int:
     """Write seeded, balanced, labelled words of MODEL."""
-    from uhaverify.formats import labelled
-    from uhaverify.questions.inputs import check_outputs
+    from uhaverify.formats.data import labelled
+    from uhaverify.inputs.loading import check_outputs
     from uhaverify.questions.sample import USUAL_LAYERS, sample
 
     ending = Path(output or "").suffix.lower()

@@ -5,17 +5,17 @@ from functools import partial
 from typing import Any
 
 from uhaverify.cli import reports
+from uhaverify.decide.results import Verdict
 from uhaverify.errors import InputError
 from uhaverify.formats.files import write_text
 from uhaverify.formats.load import dumps
 from uhaverify.formats.words import parse_alphabet
-from uhaverify.processes import limited
-from uhaverify.questions.inputs import check_ending, check_outputs
-from uhaverify.questions.results import Verdict
+from uhaverify.inputs.loading import check_ending, check_outputs
 from uhaverify.questions.search import Shape, search, search_query
-from uhaverify.questions.search.minimal import Sizes
-from uhaverify.questions.search.results import Minimality
-from uhaverify.questions.ties import deciding_tie
+from uhaverify.runtime.processes import limited
+from uhaverify.searches.separation.minimal import Sizes
+from uhaverify.searches.separation.results import Minimality
+from uhaverify.ties.deciding import deciding_tie
 
 _EXIT_CODES = {Verdict.REFUTED: 0, Verdict.PROVED: 1, Verdict.UNKNOWN: 3}
 

@@ -10,7 +10,7 @@ from uhaverify.errors import counted
 from uhaverify.formats.files import write_text
 
 if TYPE_CHECKING:
-    from uhaverify.questions.synthesis import Synthesis
+    from uhaverify.searches.synthesis.results import Synthesis
 
 _HEADLINES = {True: "found", False: "none", None: "unknown"}
 _EXIT_CODES = {True: OK, False: FAILED, None: UNKNOWN}
@@ -41,9 +41,9 @@ def synth(target: str, output: str | None, as_json: bool, **given: Any) -> int:
 
     Sizes that are not given are free.
     """
-    from uhaverify.questions.inputs import check_ending, check_outputs, one_of
-    from uhaverify.questions.synthesis import synth
-    from uhaverify.questions.synthesis.results import Kind
+    from uhaverify.inputs.loading import check_ending, check_outputs, one_of
+    from uhaverify.questions.synth import synth
+    from uhaverify.searches.synthesis.results import Kind
 
     if output is not None:
         check_outputs([output], [target])

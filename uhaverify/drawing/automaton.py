@@ -3,13 +3,13 @@
 from collections import defaultdict
 from itertools import pairwise
 
+from uhaverify.automata.cycle import Cycle
+from uhaverify.automata.partial_order import partial_order
 from uhaverify.drawing.labels import set_label, word_label
 from uhaverify.drawing.layout import Edge, Node, laid_out
 from uhaverify.drawing.scene import Colour, Scene, Text, check_size, disc
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Word
-from uhaverify.models.cycle import Cycle
-from uhaverify.translations.partial_order import partial_order
 
 MAX_STATES = 40
 MAX_EDGES = 120

@@ -4,7 +4,7 @@ from collections.abc import Container
 
 from uhaverify.drawing.layout import Edge, Node, laid_out
 from uhaverify.drawing.scene import SMALL, Box, Colour, Scene, Text, check_size, legible, text_width
-from uhaverify.formats import brasp, ltl
+from uhaverify.formats.text import brasp, ltl
 from uhaverify.models.attention import Side
 from uhaverify.models.brasp import Program
 from uhaverify.models.ltl import LOOKS_AHEAD, LOOKS_BACK, Formula

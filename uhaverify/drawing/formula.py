@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from uhaverify.drawing.scene import check_size, legible
 from uhaverify.drawing.tex import document, escaped
 from uhaverify.formats.load import dumps
-from uhaverify.formats.statements import NAME
 from uhaverify.formats.symbols import QUOTED
+from uhaverify.formats.text.statements import NAME
 from uhaverify.models.base import Model
 from uhaverify.models.syntactic import Syntactic
 from uhaverify.models.terms import postorder

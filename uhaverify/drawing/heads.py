@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from uhaverify.formats.brasp import rows
+from uhaverify.formats.text.brasp import rows
 from uhaverify.models.attention import Mask, Pooling, Side
 from uhaverify.models.base import Word
 from uhaverify.models.brasp import Program, at_each_j, on_side, picks

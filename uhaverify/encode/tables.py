@@ -40,7 +40,7 @@ def product(comparison: Comparison) -> Product | None:
 def _automaton(model: Model) -> Automaton:
     if isinstance(model, Automaton):
         return model
-    from uhaverify.models.subsets import regex_to_dfa  # numpy is slow to load.
+    from uhaverify.lowering.subsets import regex_to_dfa  # numpy is slow to load.
 
     assert isinstance(model, Regex)
     return regex_to_dfa(model, _MAX_SUBSETS)

@@ -12,7 +12,6 @@ from uhaverify.engines import backward, bdd, bmc, induction, pdr, product, reach
 from uhaverify.engines.sat import Solver
 from uhaverify.engines.simulation import Samples
 from uhaverify.errors import InternalError, LimitError
-from uhaverify.processes import Workers, slow_down_after
 from uhaverify.queries.circuit import FALSE, Query
 from uhaverify.queries.evidence import (
     InvalidEvidence,
@@ -23,6 +22,7 @@ from uhaverify.queries.evidence import (
 from uhaverify.queries.machine import Machine, one_way
 from uhaverify.queries.tables import Product
 from uhaverify.queries.verdicts import Finding, Lemma, Proved, Refuted
+from uhaverify.runtime.processes import Workers, slow_down_after
 
 Engine = Callable[[Machine], Iterable[Finding]]
 

@@ -6,9 +6,9 @@ from typing import Any
 import z3
 
 from uhaverify.errors import LimitError
-from uhaverify.memory import out_of_memory
 from uhaverify.queries.smt import SmtQuery, Solution
 from uhaverify.queries.verdicts import Bounded, Refuted
+from uhaverify.runtime.memory import out_of_memory
 
 _CASES_MILLISECONDS = 20_000
 

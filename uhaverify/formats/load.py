@@ -38,19 +38,21 @@ class Format(NamedTuple):
 
 # Unless a syntax is asked for, a model is written in the first format of its kind.
 FORMATS = (
-    Format("ltl", "ltl", "ltl", (".ltl",), inline=True),
-    Format("brasp", "brasp", "brasp", (".brasp",), inline=True),
-    Format("uhat", "json", "transformer", (".json",), tag="uhaverify.transformer/1"),
-    Format("dfa", "json", "dfa", (".json",), tag="uhaverify.dfa/1"),
-    Format("dfa", "dot", "dot", (".dot", ".gv")),
-    Format("dfa", "att", "openfst", (".att",)),
-    Format("dfa", "jff", "jflap", (".jff",), written=False),
-    Format("dfa", "lang", "builtin", (), inline=True, written=False),
-    Format("cascade", "json", "cascade", (".json",), tag="uhaverify.cascade/1"),
-    Format("reversed", "json", "reversed", (".json",)),  # Read by one of the two rows above.
-    Format("regex", "re", "regex", (".re",), inline=True),
-    Format("regex", "re-plus-union", "regex", ()),
-    Format("fo", "fo", "first_order", (".fo",), inline=True),
+    Format("ltl", "ltl", "text.ltl", (".ltl",), inline=True),
+    Format("brasp", "brasp", "text.brasp", (".brasp",), inline=True),
+    Format("uhat", "json", "weights.transformer", (".json",), tag="uhaverify.transformer/1"),
+    Format("dfa", "json", "automata.dfa", (".json",), tag="uhaverify.dfa/1"),
+    Format("dfa", "dot", "automata.dot", (".dot", ".gv")),
+    Format("dfa", "att", "automata.openfst", (".att",)),
+    Format("dfa", "jff", "automata.jflap", (".jff",), written=False),
+    Format("dfa", "lang", "automata.builtin", (), inline=True, written=False),
+    Format("cascade", "json", "automata.cascade", (".json",), tag="uhaverify.cascade/1"),
+    Format(
+        "reversed", "json", "automata.reversed", (".json",)
+    ),  # Read by one of the two rows above.
+    Format("regex", "re", "text.regex", (".re",), inline=True),
+    Format("regex", "re-plus-union", "text.regex", ()),
+    Format("fo", "fo", "text.first_order", (".fo",), inline=True),
 )
 
 _ENDINGS = {ending: row.syntax for row in FORMATS for ending in row.endings}
@@ -84,7 +86,9 @@ def _source(spec: FilePath) -> Source:
     if prefix and (syntax := _PREFIXES.get(prefix[0].lower())):
         return Source(name, syntax, name[prefix.end() :])
     if ending_syntax(name) == "safetensors":
-        return Source(name, "json", import_module("uhaverify.formats.exported").json_text(name))
+        return Source(
+            name, "json", import_module("uhaverify.formats.weights.exported").json_text(name)
+        )
     if syntax := ending_syntax(name):
         return Source(name, syntax, read_text(name))
     problem = f"unknown prefix {prefix[0]!r}" if prefix else "unknown file ending"
@@ -151,3 +155,9 @@ def written_format(kind: str, syntax: str | None = None, place: Place | None = N
     endings = " or ".join(ending for row in rows for ending in row.endings)
     cause = f"a {kind} model could not be read back from this file; end it in {endings}"
     raise InputError(cause, place)
+
+
+def as_written(model: Model, syntax: str | None = None) -> tuple[str, Model]:
+    """Its text, and the model that a user will get by reading that."""
+    text = dumps(model, syntax)
+    return text, parse(Source("the result", syntax or syntax_of(model), text))

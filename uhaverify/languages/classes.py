@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from uhaverify.automata.cycle import Cycle
+from uhaverify.automata.exploration import Rows
+from uhaverify.automata.monoid import Monoid, settled
+from uhaverify.automata.partial_order import access_word, cycle, telling_word
+from uhaverify.automata.reversal import reversal
 from uhaverify.errors import LimitError
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Word
-from uhaverify.models.cycle import Cycle
-from uhaverify.models.exploration import Rows
-from uhaverify.models.monoid import Monoid, settled
-from uhaverify.translations.partial_order import access_word, cycle, telling_word
 from uhaverify.translations.reset_cascade import Counter, counter_at, reset_cascade
-from uhaverify.translations.reversal import reversal
 
 _SMALL_REVERSAL = 3000
 _PROBES = 40

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator
 from itertools import combinations
 
+from uhaverify.automata.partial_order import cycle, told_apart
 from uhaverify.errors import LimitError
 from uhaverify.languages.classes import Certificate, counter, mirrored_cycle, stutter
 from uhaverify.languages.pumping import pumped_words
@@ -10,7 +11,6 @@ from uhaverify.languages.views import Architecture, Views
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout, Word
-from uhaverify.translations.partial_order import cycle, told_apart
 
 Pair = tuple[Word, Word]
 

@@ -7,10 +7,10 @@ shows them nothing new, the rounds after it wipe out the trace.
 from collections.abc import Callable
 from random import Random
 
+from uhaverify.automata.partial_order import told_apart
 from uhaverify.languages.views import Architecture, Views
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Word
-from uhaverify.translations.partial_order import told_apart
 from uhaverify.translations.reset_cascade import GONE, live_table
 
 _WALKS = (8, 16, 32, 64, 128)

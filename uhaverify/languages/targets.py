@@ -4,11 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from itertools import chain, count, islice, product
 
+from uhaverify.automata.partial_order import telling_word
 from uhaverify.languages.classes import Certificate
 from uhaverify.languages.confusion import MAX_WORDS, Pair, confused_words, obstacle
 from uhaverify.languages.views import Architecture, Views
 from uhaverify.models.base import Model, Word
-from uhaverify.translations.partial_order import telling_word
 from uhaverify.translations.translation import minimal_dfa
 
 FIRST_WORDS = 7

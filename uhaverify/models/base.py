@@ -1,6 +1,7 @@
 """What every kind of model has: an alphabet, a readout and a language."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -11,6 +12,9 @@ from uhaverify.displayed import Displayed
 from uhaverify.errors import shortened
 
 Word = tuple[str, ...]
+
+STRICTNESS = "LTL operators are strict, and each position has one symbol"
+_BATCH = 256
 
 TEXT_VERSION = 2
 """Of the rules for reading text. Stored evidence names the version that it was written under."""
@@ -101,3 +105,16 @@ class Model(Displayed, ABC):
     def changed(self, **fields: object) -> Self:
         """A copy with other fields, which the source text no longer describes."""
         return replace(self, source=None, **fields)  # type: ignore[arg-type]
+
+
+def accepted(model: Model, words: list[Word]) -> list[bool]:
+    """The plain evaluator's answers, for words of any lengths."""
+    by_length = defaultdict(list)
+    for word in dict.fromkeys(words):
+        by_length[len(word)].append(word)
+    answers: dict[Word, bool] = {}
+    for group in by_length.values():
+        for start in range(0, len(group), _BATCH):
+            batch = group[start : start + _BATCH]
+            answers.update(zip(batch, model.accepts_each(batch), strict=True))
+    return [answers[word] for word in words]

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from uhaverify.formats.builtin import spelt
-from uhaverify.models.catalogue import CATALOGUE, Parameter
+from uhaverify.formats.automata.builtin import spelt
+from uhaverify.formats.automata.catalogue import CATALOGUE, Parameter
 
 
 @dataclass(frozen=True)

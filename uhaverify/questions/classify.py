@@ -8,25 +8,25 @@ from functools import partial
 from itertools import starmap
 from typing import Any, NamedTuple
 
-from uhaverify.batches import Outcome
-from uhaverify.cluster import outcomes_anywhere
+from uhaverify.automata.cycle import Cycle
+from uhaverify.automata.monoid import Monoid
+from uhaverify.automata.partial_order import cycle
 from uhaverify.displayed import Displayed
 from uhaverify.errors import InputError, InternalError, LimitError
-from uhaverify.formats.builtin import expanded
+from uhaverify.formats.automata.builtin import expanded
+from uhaverify.inputs.carried import carrying
+from uhaverify.inputs.intent import check_texts
+from uhaverify.inputs.loading import Alphabet, ModelLike, load
+from uhaverify.inputs.question import load_alone
 from uhaverify.languages.classes import Certificate, counter, mirrored_cycle, stutter
 from uhaverify.languages.confusion import Pair
 from uhaverify.languages.targets import Language
 from uhaverify.languages.views import Architecture
 from uhaverify.models.attention import Side
 from uhaverify.models.base import Model
-from uhaverify.models.cycle import Cycle
-from uhaverify.models.monoid import Monoid
-from uhaverify.processes import DEFAULT_TIMEOUT
-from uhaverify.questions.carried import carrying
-from uhaverify.questions.inputs import Alphabet, ModelLike, load
-from uhaverify.questions.intent import check_texts
-from uhaverify.questions.question import load_alone
-from uhaverify.translations.partial_order import cycle
+from uhaverify.runtime.batches import Outcome
+from uhaverify.runtime.cluster import outcomes_anywhere
+from uhaverify.runtime.processes import DEFAULT_TIMEOUT
 
 MONOID_CAP = 50_000
 MAX_LAYERS = 10_000
@@ -183,7 +183,7 @@ def _rows(
 
 
 def _depths(language: Language) -> Iterator[dict[str, Depth]]:
-    from uhaverify.questions.synthesis.layers import Layers, lower_bounds, searched
+    from uhaverify.searches.synthesis.layers import Layers, lower_bounds, searched
 
     def as_depth(known: Layers) -> Depth:
         if known.never:

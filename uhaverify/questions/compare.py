@@ -5,21 +5,21 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple, TypedDict, Unpack
 
+from uhaverify.decide.results import Result, Separation, Subject, Verdict
+from uhaverify.decide.verdict import Engine, check_assumption, decide, smt_script
 from uhaverify.encode.machine import machine
 from uhaverify.errors import InputError, LimitError
-from uhaverify.formats import aiger
+from uhaverify.formats.evidence import aiger
 from uhaverify.formats.files import FilePath, write_text
 from uhaverify.formats.renaming import show_renaming
+from uhaverify.inputs.loading import Alphabet, ModelLike, Renaming, check_outputs, one_of
+from uhaverify.inputs.question import Kind, Question, attending
 from uhaverify.models.attention import Side
 from uhaverify.models.base import Model
-from uhaverify.processes import DEFAULT_TIMEOUT, supervised
 from uhaverify.queries.machine import one_way
 from uhaverify.questions import saved
-from uhaverify.questions.beyond import OUT_OF_TIME, beyond_leftmost
-from uhaverify.questions.decide import Engine, check_assumption, decide, smt_script
-from uhaverify.questions.inputs import Alphabet, ModelLike, Renaming, check_outputs, one_of
-from uhaverify.questions.question import Kind, Question, attending
-from uhaverify.questions.results import Result, Separation, Subject, Verdict
+from uhaverify.runtime.processes import DEFAULT_TIMEOUT, supervised
+from uhaverify.ties.beyond import OUT_OF_TIME, beyond_leftmost
 
 
 class Options(TypedDict, total=False):
@@ -166,7 +166,7 @@ def _with_tie(found: Result, model: Model) -> Separation:
     result = replace(Separation(**vars(found)), models=sides)
     if result.counterexample is None:
         return result
-    from uhaverify.questions.ties import deciding_tie
+    from uhaverify.ties.deciding import deciding_tie
 
     tie = deciding_tie(attending(model), result.counterexample)
     return replace(result, tie=tie, beyond=OUT_OF_TIME)

@@ -5,17 +5,17 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
+from uhaverify.decide.results import HeadResult, Subject
 from uhaverify.errors import InputError
-from uhaverify.formats.brasp import rows
+from uhaverify.formats.text.brasp import rows
+from uhaverify.inputs.loading import ModelLike
+from uhaverify.inputs.question import Kind, Question, attending
 from uhaverify.models.attention import Side
 from uhaverify.models.base import Model
 from uhaverify.models.brasp import Program, on_side
 from uhaverify.models.terms import Op, Term, postorder
-from uhaverify.processes import DEFAULT_TIMEOUT, limited
 from uhaverify.questions.compare import Options, ask
-from uhaverify.questions.inputs import ModelLike
-from uhaverify.questions.question import Kind, Question, attending
-from uhaverify.questions.results import HeadResult, Subject
+from uhaverify.runtime.processes import DEFAULT_TIMEOUT, limited
 
 if TYPE_CHECKING:
     from uhaverify.models.transformer import Transformer

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from uhaverify.decide.results import Margins
 from uhaverify.errors import InputError, LimitError, Place
+from uhaverify.inputs.loading import ModelLike, load
+from uhaverify.lowering.margins import everywhere, on_short_words, short_length
 from uhaverify.models.base import Margin, Model
-from uhaverify.models.margins import everywhere, on_short_words, short_length
 from uhaverify.models.transformer import Transformer
-from uhaverify.processes import DEFAULT_TIMEOUT, latest
-from uhaverify.questions.inputs import ModelLike, load
-from uhaverify.questions.results import Margins
+from uhaverify.runtime.processes import DEFAULT_TIMEOUT, latest
 
 _QUICK_SECONDS = 1.0
 

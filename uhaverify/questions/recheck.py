@@ -5,21 +5,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from uhaverify.decide.results import Result, Verdict
 from uhaverify.displayed import Displayed
 from uhaverify.encode.machine import machine
 from uhaverify.encode.tables import product
 from uhaverify.errors import InputError, LimitError, shortened
-from uhaverify.formats import certificate as certificates
-from uhaverify.formats.certificate import Certificate, StoredModel
+from uhaverify.formats.evidence import certificate as certificates
+from uhaverify.formats.evidence.certificate import Certificate, StoredModel
 from uhaverify.formats.files import LINE_BREAK, FilePath, read_text
 from uhaverify.formats.load import dumps, is_inline, parse, syntax_of
+from uhaverify.inputs.question import Kind, Question
 from uhaverify.models.base import Model, Source
 from uhaverify.models.comparison import Comparison
-from uhaverify.processes import DEFAULT_TIMEOUT, limited
 from uhaverify.queries.cnf import Cnf
 from uhaverify.queries.evidence import InvalidEvidence, verify, verify_bound, verify_tuples
-from uhaverify.questions.question import Kind, Question
-from uhaverify.questions.results import Result, Verdict
+from uhaverify.runtime.processes import DEFAULT_TIMEOUT, limited
 
 _ANSWERS = [Verdict.PROVED.value, Verdict.BOUNDED.value, Verdict.REFUTED.value]
 

@@ -1,6 +1,5 @@
 """`run`: the plain evaluators on given words, with every intermediate value on request."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,22 +8,20 @@ from uhaverify.displayed import Displayed
 from uhaverify.errors import Place
 from uhaverify.formats.files import FilePath
 from uhaverify.formats.words import parse_word, read_words, show_word
+from uhaverify.inputs.loading import Alphabet, ModelLike, Renaming, has_stand_in
+from uhaverify.inputs.question import load_alone
 from uhaverify.models.attention import Side
 from uhaverify.models.automaton import Automaton
-from uhaverify.models.base import Model, Readout, Word
+from uhaverify.models.base import Model, Readout, Word, accepted
 from uhaverify.models.brasp import Program, picks
 from uhaverify.models.ltl import Formula
 from uhaverify.models.terms import Op
-from uhaverify.processes import DEFAULT_TIMEOUT, limited
-from uhaverify.questions.inputs import Alphabet, ModelLike, Renaming, has_stand_in
-from uhaverify.questions.question import load_alone
+from uhaverify.runtime.processes import DEFAULT_TIMEOUT, limited
 
 if TYPE_CHECKING:
     from uhaverify.models.transformer import Transformer
 
 Row = tuple[str, list[float | None]]
-
-_BATCH = 256
 
 
 class Trace(NamedTuple):
@@ -82,18 +79,6 @@ def run(
     return limited(work, timeout)
 
 
-def accepted(model: Model, words: list[Word]) -> list[bool]:
-    by_length = defaultdict(list)
-    for word in dict.fromkeys(words):
-        by_length[len(word)].append(word)
-    answers: dict[Word, bool] = {}
-    for group in by_length.values():
-        for start in range(0, len(group), _BATCH):
-            batch = group[start : start + _BATCH]
-            answers.update(zip(batch, model.accepts_each(batch), strict=True))
-    return [answers[word] for word in words]
-
-
 def _trace(model: Model, word: Word) -> Trace:
     if isinstance(model, Automaton):
         return Trace(list(range(len(word) + 1)), [("state", list(model.states(word)))])
@@ -114,7 +99,7 @@ def _trace(model: Model, word: Word) -> Trace:
 
 
 def _vectors(model: Formula | Program, word: Word) -> Iterator[Row]:
-    from uhaverify.formats import brasp, ltl
+    from uhaverify.formats.text import brasp, ltl
 
     labelled = ltl.rows(model) if isinstance(model, Formula) else brasp.rows(model)
     columns = model.columns(word, *(term for _, term in labelled))

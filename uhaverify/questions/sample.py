@@ -6,20 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from uhaverify.automata.cycle import Cycle
+from uhaverify.automata.exploration import side_by_side
+from uhaverify.automata.partial_order import cycle
 from uhaverify.displayed import Displayed
 from uhaverify.errors import InputError, InternalError, counted
+from uhaverify.inputs.loading import Alphabet, ModelLike
+from uhaverify.inputs.question import Kind, Question
 from uhaverify.languages.confusion import confused_words
 from uhaverify.languages.sampling import Words
 from uhaverify.languages.views import Architecture
 from uhaverify.models.attention import Side
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Word
-from uhaverify.models.cycle import Cycle
-from uhaverify.models.exploration import side_by_side
-from uhaverify.processes import DEFAULT_TIMEOUT, limited
-from uhaverify.questions.inputs import Alphabet, ModelLike
-from uhaverify.questions.question import Kind, Question
-from uhaverify.translations.partial_order import cycle
+from uhaverify.runtime.processes import DEFAULT_TIMEOUT, limited
 from uhaverify.translations.translation import minimal_dfa
 
 MAX_SYMBOLS = 200_000_000

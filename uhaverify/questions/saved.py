@@ -46,7 +46,7 @@ def saved_question(
 
 
 def save_proof(path: FilePath, question: Mapping[str, object], **answer: object) -> None:
-    from uhaverify.formats import proof
+    from uhaverify.formats.evidence import proof
 
     write_text(
         path, proof.dumps({**question, **{k: x for k, x in answer.items() if x is not None}})

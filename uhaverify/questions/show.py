@@ -7,6 +7,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from uhaverify.automata.cycle import Cycle
+from uhaverify.decide.results import Tie, Verdict
 from uhaverify.displayed import Displayed
 from uhaverify.drawing import formula
 from uhaverify.drawing.attention import MAX_HEADS, MAX_SYMBOLS, Panel, attention_scene
@@ -19,16 +21,14 @@ from uhaverify.drawing.tikz import tikz
 from uhaverify.errors import InputError, LimitError, Place
 from uhaverify.formats.files import FilePath, write_text
 from uhaverify.formats.words import parse_word, show_word
+from uhaverify.inputs.loading import Alphabet, ModelLike, check_outputs, has_stand_in, one_of
+from uhaverify.inputs.question import attending, load_alone
 from uhaverify.models.attention import Side
 from uhaverify.models.base import Model, Readout, Word
 from uhaverify.models.brasp import Program
-from uhaverify.models.cycle import Cycle
 from uhaverify.models.ltl import Formula
 from uhaverify.models.syntactic import Syntactic
-from uhaverify.processes import DEFAULT_TIMEOUT, limited
-from uhaverify.questions.inputs import Alphabet, ModelLike, check_outputs, has_stand_in, one_of
-from uhaverify.questions.question import attending, load_alone
-from uhaverify.questions.results import Tie, Verdict
+from uhaverify.runtime.processes import DEFAULT_TIMEOUT, limited
 
 if TYPE_CHECKING:
     from uhaverify.models.transformer import Transformer
@@ -239,7 +239,7 @@ def _attention(
     ]
     answers, tie, marked = tuple(panel.accepts for panel in panels), None, None
     if len({panel.accepts for panel in panels if panel.side}) > 1:
-        from uhaverify.questions.ties import deciding_tie
+        from uhaverify.ties.deciding import deciding_tie
 
         tie = deciding_tie(model, word)
         marked = tie.vector or head_name(tie.layer, tie.head), tie.position

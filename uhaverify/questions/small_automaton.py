@@ -9,8 +9,8 @@ from uhaverify.drawing.scene import check_size
 from uhaverify.errors import LimitError
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model, Word
-from uhaverify.processes import limited, supervised
 from uhaverify.questions.run import accepted
+from uhaverify.runtime.processes import limited, supervised
 from uhaverify.translations.translation import minimal_dfa
 
 _FIRST_TRY_SECONDS = 1

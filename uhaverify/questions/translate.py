@@ -5,19 +5,19 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from random import Random
 
+from uhaverify.automata.cycle import Cycle
+from uhaverify.decide.results import Result, Verdict
+from uhaverify.decide.verdict import decide, smt_script
 from uhaverify.displayed import Displayed
 from uhaverify.errors import InputError, InternalError, LimitError
 from uhaverify.formats.files import FilePath, write_text
-from uhaverify.formats.load import dumps, parse, syntax_of
+from uhaverify.formats.load import as_written
+from uhaverify.inputs.loading import Alphabet, ModelLike, Renaming, check_outputs, one_of
+from uhaverify.inputs.question import load_alone
 from uhaverify.models.attention import Pooling
-from uhaverify.models.base import Model, Readout, Source, Word
+from uhaverify.models.base import Model, Readout, Word
 from uhaverify.models.comparison import Comparison, Relation
-from uhaverify.models.cycle import Cycle
-from uhaverify.processes import DEFAULT_TIMEOUT, supervised
-from uhaverify.questions.decide import decide, smt_script
-from uhaverify.questions.inputs import Alphabet, ModelLike, Renaming, check_outputs, one_of
-from uhaverify.questions.question import load_alone
-from uhaverify.questions.results import Result, Verdict
+from uhaverify.runtime.processes import DEFAULT_TIMEOUT, supervised
 from uhaverify.translations.reset_cascade import Counter
 from uhaverify.translations.translation import (
     Obstacle,
@@ -181,12 +181,6 @@ def _built(
         return Translation(False, *about, **outcome._asdict())
     text, written = as_written(outcome, syntax)
     return Translation(True, *about, model=written, text=text)
-
-
-def as_written(model: Model, syntax: str | None = None) -> tuple[str, Model]:
-    """Its text, and the model that a user will get by reading that."""
-    text = dumps(model, syntax)
-    return text, parse(Source("the result", syntax or syntax_of(model), text))
 
 
 def _checks(comparison: Comparison, max_len: int | None) -> Iterator[Result]:

@@ -7,19 +7,24 @@ from typing import Any
 
 from uhaverify.displayed import Displayed
 from uhaverify.errors import InputError, Place
-from uhaverify.formats import exported
 from uhaverify.formats.files import FilePath, read_text, write_text
 from uhaverify.formats.json_document import parse_json
 from uhaverify.formats.load import dumps, ending_syntax
-from uhaverify.formats.rounding import Rounding, document_model, precision_named, rounded_model
-from uhaverify.formats.state_dict import Architecture, state_dict_document
 from uhaverify.formats.symbols import checked_alphabet
-from uhaverify.formats.tensors import PICKLE_ENDINGS, read_tensors
+from uhaverify.formats.weights import exported
+from uhaverify.formats.weights.rounding import (
+    Rounding,
+    document_model,
+    precision_named,
+    rounded_model,
+)
+from uhaverify.formats.weights.state_dict import Architecture, state_dict_document
+from uhaverify.formats.weights.tensors import PICKLE_ENDINGS, read_tensors
 from uhaverify.formats.words import parse_alphabet
+from uhaverify.inputs.loading import Alphabet, ModelLike, check_ending, check_outputs, load
 from uhaverify.models.precision import Precision
 from uhaverify.models.transformer import Transformer
-from uhaverify.processes import DEFAULT_TIMEOUT, limited
-from uhaverify.questions.inputs import Alphabet, ModelLike, check_ending, check_outputs, load
+from uhaverify.runtime.processes import DEFAULT_TIMEOUT, limited
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from uhaverify.errors import InputError
-from uhaverify.formats.rounding import largest
+from uhaverify.formats.weights.rounding import largest
 from uhaverify.models import functions
 from uhaverify.models.precision import MAX_BITS, Fixed, Precision
 

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from uhaverify.errors import InputError
-from uhaverify.formats.rounding import document_model, precision_named
-from uhaverify.formats.transformer_writer import TAG, Document
+from uhaverify.formats.weights.rounding import document_model, precision_named
+from uhaverify.formats.weights.transformer_writer import TAG, Document
 from uhaverify.formats.words import parse_alphabet
 from uhaverify.models.precision import Doubles
 from uhaverify.torch.module import HardTransformer

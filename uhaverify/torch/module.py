@@ -8,13 +8,13 @@ import torch
 from torch import Tensor, nn
 
 from uhaverify.errors import InputError, Place
-from uhaverify.formats import exported
 from uhaverify.formats.symbols import outside_alphabet
-from uhaverify.formats.transformer_writer import Document
+from uhaverify.formats.weights import exported
+from uhaverify.formats.weights.transformer_writer import Document
+from uhaverify.inputs.loading import ModelLike
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout
 from uhaverify.models.transformer import Transformer
-from uhaverify.questions.inputs import ModelLike
 from uhaverify.questions.weights import load_transformer
 from uhaverify.torch.arithmetic import Differentiable, Exact, straight_through
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 from operator import and_, invert, or_
 
+from uhaverify.lowering.discrete import described
+from uhaverify.lowering.discrete.describe import Logic
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout
-from uhaverify.models.discrete import described
-from uhaverify.models.discrete.describe import Logic
 from uhaverify.models.terms import FALSE, TRUE, Term, any_of, is_connective, postorder, symbol
 from uhaverify.models.transformer import Transformer
 

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from uhaverify.lowering.discrete.tables import Table, combine, constant, joint_shape, table
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.brasp import Program
-from uhaverify.models.discrete.tables import Table, combine, constant, joint_shape, table
 from uhaverify.models.terms import Op, Term, fold
 from uhaverify.models.transformer import Transformer
 from uhaverify.translations.unary_form import unary_form

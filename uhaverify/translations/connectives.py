@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from uhaverify.models.discrete.tables import Table, combine, constant, joint_size, table
+from uhaverify.lowering.discrete.tables import Table, combine, constant, joint_size, table
 from uhaverify.models.terms import FALSE, TRUE, Op, Term
 
 _MAX_ROWS = 1 << 10

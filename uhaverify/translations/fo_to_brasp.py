@@ -1,9 +1,9 @@
 """Two-variable first-order logic to B-RASP. PFO² gives a leftmost program."""
 
+from uhaverify.lowering.sentence_vector import as_vector
 from uhaverify.models.base import Readout
 from uhaverify.models.brasp import Program
 from uhaverify.models.first_order import Sentence
-from uhaverify.models.sentence_vector import as_vector
 
 
 def fo_to_brasp(sentence: Sentence) -> Program | None:

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from uhaverify.automata.exploration import Rows, explore
+from uhaverify.automata.minimise import quotient
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout
-from uhaverify.models.exploration import Rows, explore
 from uhaverify.models.ltl import LOOKS_AHEAD, LOOKS_BACK, Formula
-from uhaverify.models.minimise import quotient
 from uhaverify.models.precision import Numbers
 from uhaverify.models.terms import Op, Term, is_connective, postorder
 from uhaverify.translations.readouts import at_marker, with_readout

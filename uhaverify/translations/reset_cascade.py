@@ -14,11 +14,11 @@ from typing import NamedTuple, TypeVar
 
 import networkx as nx
 
+from uhaverify.automata.minimise import quotient
+from uhaverify.automata.partial_order import access_word, shortest_word, telling_word
 from uhaverify.errors import LimitError
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Word
-from uhaverify.models.minimise import quotient
-from uhaverify.translations.partial_order import access_word, shortest_word, telling_word
 
 State = TypeVar("State", bound=Hashable)
 

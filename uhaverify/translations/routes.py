@@ -7,12 +7,13 @@ from typing import Any
 
 import networkx as nx
 
+from uhaverify.automata.minimise import minimise
+from uhaverify.automata.reversal import reversal
+from uhaverify.lowering.subsets import regex_to_dfa
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model
 from uhaverify.models.logic import Logical
-from uhaverify.models.minimise import minimise
 from uhaverify.models.reversed import Reversed
-from uhaverify.models.subsets import regex_to_dfa
 from uhaverify.translations.brasp_to_ltl import brasp_to_ltl
 from uhaverify.translations.brasp_to_uhat import brasp_to_uhat
 from uhaverify.translations.cascade_to_brasp import cascade_to_brasp
@@ -20,7 +21,6 @@ from uhaverify.translations.fo_to_dfa import fo_to_dfa
 from uhaverify.translations.ltl_to_brasp import ltl_to_brasp
 from uhaverify.translations.ltl_to_dfa import ltl_to_dfa
 from uhaverify.translations.ltl_to_fo import ltl_to_fo
-from uhaverify.translations.reversal import reversal
 from uhaverify.translations.simplify import simplify
 from uhaverify.translations.uhat_to_brasp import uhat_to_brasp
 from uhaverify.translations.uhat_to_dfa import uhat_to_dfa

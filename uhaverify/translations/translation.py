@@ -3,17 +3,18 @@
 from contextlib import suppress
 from typing import NamedTuple
 
+from uhaverify.automata.cycle import Cycle
+from uhaverify.automata.minimise import minimise
+from uhaverify.automata.partial_order import partial_order, shortest_word
 from uhaverify.errors import LimitError
 from uhaverify.models.attention import Pooling
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model, Readout, Word
 from uhaverify.models.brasp import Program
 from uhaverify.models.cascade import Cascade
-from uhaverify.models.cycle import Cycle
 from uhaverify.models.first_order import Sentence
 from uhaverify.models.logic import Logical
 from uhaverify.models.ltl import Formula
-from uhaverify.models.minimise import minimise
 from uhaverify.models.regex import Regex
 from uhaverify.models.terms import FALSE, TRUE, any_of, fold, symbol
 from uhaverify.models.transformer import Transformer
@@ -23,7 +24,6 @@ from uhaverify.translations.dfa_to_regex import dfa_to_regex, pofa_to_regex
 from uhaverify.translations.fo_to_brasp import fo_to_brasp
 from uhaverify.translations.ltl_to_pooling import ltl_to_pooling
 from uhaverify.translations.mirror import MIRRORED_READOUT, mirror
-from uhaverify.translations.partial_order import partial_order, shortest_word
 from uhaverify.translations.pofa_to_cascade import pofa_to_cascade
 from uhaverify.translations.readouts import with_readout
 from uhaverify.translations.reset_cascade import Counter

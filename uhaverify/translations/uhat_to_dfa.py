@@ -1,16 +1,16 @@
 """Transformer to automaton (Theorem 7.2)."""
 
+from uhaverify.automata.minimise import minimise
+from uhaverify.automata.partial_order import shortest_word
+from uhaverify.automata.reversal import reversal
 from uhaverify.errors import NotANumber
+from uhaverify.lowering.bimachines import readout_table
+from uhaverify.lowering.transducers import as_automata, output_automata
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout
-from uhaverify.models.bimachines import readout_table
-from uhaverify.models.minimise import minimise
-from uhaverify.models.transducers import as_automata, output_automata
 from uhaverify.models.transformer import Transformer
 from uhaverify.translations.ltl_to_dfa import ltl_to_dfa
 from uhaverify.translations.mirror import mirror
-from uhaverify.translations.partial_order import shortest_word
-from uhaverify.translations.reversal import reversal
 from uhaverify.translations.simplify import simplify
 from uhaverify.translations.uhat_to_ltl import uhat_to_ltl
 

@@ -9,10 +9,10 @@ import numpy as np
 from uhaverify.claims import families
 from uhaverify.claims.claim import Claim, Family, Hypothesis, Obligation, Sweep, Violation, require
 from uhaverify.claims.families import BEFORE, LEFT
+from uhaverify.lowering.transducers import Transducer, transducers
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Model, Readout, Word
 from uhaverify.models.precision import Fixed
-from uhaverify.models.transducers import Transducer, transducers
 from uhaverify.models.transformer import Head, Layer, Transformer
 
 Activation = bytes

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import compress, product
 
+from uhaverify.automata.minimise import minimise
+from uhaverify.automata.partial_order import partial_order
 from uhaverify.claims import families
 from uhaverify.claims.claim import (
     Case,
@@ -17,16 +19,14 @@ from uhaverify.claims.claim import (
 )
 from uhaverify.claims.families import AB, ABC
 from uhaverify.claims.free_operands import Free, free_operands
+from uhaverify.generators.descriptions import random_cascade
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model, Readout
 from uhaverify.models.brasp import Program
 from uhaverify.models.cascade import Cascade, Pattern, Trigger
-from uhaverify.models.minimise import minimise
-from uhaverify.models.random_descriptions import random_cascade
 from uhaverify.models.terms import Term
 from uhaverify.translations.brasp_to_uhat import brasp_to_uhat
 from uhaverify.translations.cascade_to_brasp import cascade_to_brasp, flips, half_reset
-from uhaverify.translations.partial_order import partial_order
 from uhaverify.translations.pofa_to_cascade import pofa_to_cascade
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
 
+from uhaverify.automata.monoid import Monoid
 from uhaverify.claims import families
 from uhaverify.claims.claim import (
     Claim,
@@ -18,16 +19,15 @@ from uhaverify.claims.claim import (
 from uhaverify.claims.families import AB, ABC, AT_END
 from uhaverify.claims.paper.cascades import cascades
 from uhaverify.claims.paper.transformers import attention
+from uhaverify.generators.descriptions import random_r_expression
+from uhaverify.generators.models import random_automaton, random_formula
+from uhaverify.generators.sentences import random_pfo2, random_sentence
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model, Readout
 from uhaverify.models.cascade import Cascade
 from uhaverify.models.first_order import Sentence
 from uhaverify.models.ltl import LOOKS_AHEAD, Formula
-from uhaverify.models.monoid import Monoid
-from uhaverify.models.random_descriptions import random_r_expression
-from uhaverify.models.random_models import random_automaton, random_formula
-from uhaverify.models.random_sentences import random_pfo2, random_sentence
 from uhaverify.models.regex import Regex
 from uhaverify.models.terms import Op, postorder
 from uhaverify.translations.brasp_to_uhat import brasp_to_uhat

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain, product
 
+from uhaverify.automata.cycle import Cycle
 from uhaverify.claims import families
 from uhaverify.claims.claim import (
     Case,
@@ -19,11 +20,10 @@ from uhaverify.claims.claim import (
 from uhaverify.claims.families import ABC, BEFORE, FORWARD, LEFT
 from uhaverify.claims.paper.logic import is_rightmost_twin
 from uhaverify.formats.load import load
+from uhaverify.generators.models import random_transformer
 from uhaverify.models.base import Model, Readout
 from uhaverify.models.brasp import Program
-from uhaverify.models.cycle import Cycle
 from uhaverify.models.ltl import Formula, yesterday
-from uhaverify.models.random_models import random_transformer
 from uhaverify.models.terms import symbol
 from uhaverify.models.transformer import Transformer
 from uhaverify.translations.brasp_to_uhat import brasp_to_uhat

@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 
+from uhaverify.automata.partial_order import cycle
 from uhaverify.claims import families
 from uhaverify.claims.claim import (
     Claim,
@@ -17,16 +18,15 @@ from uhaverify.claims.claim import (
     same_language,
 )
 from uhaverify.claims.families import AB, ABC
+from uhaverify.generators.models import random_formula, random_transformer
 from uhaverify.models.attention import Mask, Pooling
 from uhaverify.models.base import Model, Readout
 from uhaverify.models.layers import Head, Layer
 from uhaverify.models.ltl import Formula
 from uhaverify.models.precision import Fixed, Float, Precision
-from uhaverify.models.random_models import random_formula, random_transformer
 from uhaverify.models.terms import Op
 from uhaverify.models.transformer import Transformer
 from uhaverify.translations.ltl_to_pooling import ltl_to_pooling
-from uhaverify.translations.partial_order import cycle
 from uhaverify.translations.translation import minimal_dfa
 
 _REPLAYED = 5

@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from itertools import chain
 
+from uhaverify.automata.cycle import Cycle
+from uhaverify.automata.minimise import minimise
+from uhaverify.automata.partial_order import partial_order
 from uhaverify.claims import families
 from uhaverify.claims.claim import (
     Claim,
@@ -20,15 +23,12 @@ from uhaverify.claims.families import AT_END, BEFORE, FORWARD, LEFT
 from uhaverify.models.attention import Mask, Pooling, Side
 from uhaverify.models.base import Model, Readout
 from uhaverify.models.brasp import Program
-from uhaverify.models.cycle import Cycle
 from uhaverify.models.ltl import LOOKS_BACK, Formula
-from uhaverify.models.minimise import minimise
 from uhaverify.models.terms import Op, postorder
 from uhaverify.models.transformer import Transformer
 from uhaverify.translations.brasp_to_uhat import brasp_to_uhat
 from uhaverify.translations.ltl_to_brasp import ltl_to_brasp
 from uhaverify.translations.mirror import mirror
-from uhaverify.translations.partial_order import partial_order
 from uhaverify.translations.uhat_to_brasp import uhat_to_brasp
 from uhaverify.translations.uhat_to_dfa import uhat_to_dfa
 from uhaverify.translations.uhat_to_ltl import uhat_to_ltl

@@ -1,6 +1,6 @@
 """A regular expression as one register for each position: it matched the previous symbol."""
 
-from uhaverify.models.positions import Positions
+from uhaverify.lowering.glushkov import Positions
 from uhaverify.models.regex import Regex, matches
 from uhaverify.queries.circuit import FALSE, FORWARD, TRUE, Circuit
 

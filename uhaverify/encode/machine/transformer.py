@@ -2,14 +2,14 @@
 
 from functools import partial
 
+from uhaverify.automata.minimise import minimise
 from uhaverify.encode.machine.attention import attend
 from uhaverify.encode.machine.automaton import automaton_accepts
 from uhaverify.encode.machine.reversed import reversed_accepts
 from uhaverify.errors import LimitError
+from uhaverify.lowering.discrete import described
+from uhaverify.lowering.discrete.describe import Logic
 from uhaverify.models.base import Model, Readout
-from uhaverify.models.discrete import described
-from uhaverify.models.discrete.describe import Logic
-from uhaverify.models.minimise import minimise
 from uhaverify.models.reversed import Reversed
 from uhaverify.models.transformer import Transformer
 from uhaverify.queries.circuit import FORWARD, TRUE, Circuit
@@ -38,8 +38,8 @@ def transformer_values(
             raise
         cause = error
     # An automaton has only the activations that occur, which can be far fewer than all pairs.
-    from uhaverify.models.bimachines import readout_table
-    from uhaverify.models.transducers import as_automata, output_automata
+    from uhaverify.lowering.bimachines import readout_table
+    from uhaverify.lowering.transducers import as_automata, output_automata
 
     try:
         if model.looks_back:

@@ -4,7 +4,7 @@ from functools import partial
 
 from uhaverify.encode.unrolled.script import Node
 from uhaverify.encode.unrolled.word import SymbolicWord
-from uhaverify.models.positions import Positions
+from uhaverify.lowering.glushkov import Positions
 from uhaverify.models.regex import Regex, matches
 
 

@@ -1,0 +1,1 @@
+"""Algorithms on automata, each written once."""

@@ -1,0 +1,1 @@
+"""Takes one comparison to its verdict: the encoding, the engines and the replay."""

@@ -1,0 +1,115 @@
+"""Answers, as data."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from uhaverify.automata.cycle import Cycle
+from uhaverify.displayed import Displayed
+from uhaverify.models.attention import Side
+from uhaverify.models.base import Margin, Readout, Word
+from uhaverify.queries.verdicts import Proved
+
+
+class Verdict(StrEnum):
+    PROVED = "proved"
+    BOUNDED = "bounded"
+    REFUTED = "refuted"
+    UNKNOWN = "unknown"
+
+
+class Subject(NamedTuple):
+    """One of the models that a question is about."""
+
+    name: str
+    readout: Readout | None
+    arithmetic: str | None = None
+
+
+class Tie(NamedTuple):
+    """From `position`, positions `leftmost` and `rightmost` both have the best score.
+
+    It is in a transformer's `layer` and `head`, counted from 1, or in a program's `vector`.
+    """
+
+    position: int
+    leftmost: int
+    rightmost: int
+    layer: int | None = None
+    head: int | None = None
+    vector: str | None = None
+
+
+@dataclass(frozen=True)
+class Margins(Displayed):
+    """The smallest margins on any word or, if there is a `bound`, on words up to that length.
+
+    `attention` is the lead of a head's best score over the best at which it would fetch something
+    else; None if no head ever has a choice. `output` is the distance from zero.
+    """
+
+    model: str
+    arithmetic: str
+    attention: Margin | None
+    output: Margin
+    bound: int | None
+
+
+@dataclass(frozen=True)
+class Result(Displayed):
+    """The answer to `equiv`, `subset` or `empty`. True when the statement holds.
+
+    Unless it is refuted or proved, it holds on words of `min_len` to `bound` symbols. `conditions`
+    say in words what narrows the question. `answers` are the
+    models' on the counterexample, at `position` if they were compared at every position.
+    Where it holds, each transformer with floats has its `margins`.
+    """
+
+    verdict: Verdict
+    bound: int | None = None
+    counterexample: Word | None = None
+    shortest: bool | None = None
+    answers: tuple[bool, ...] = ()
+    position: int | None = None
+    tie: Tie | None = None
+    models: tuple[Subject, ...] = ()
+    alphabet: tuple[str, ...] = ()
+    alphabet_inferred: bool = False
+    engine: str | None = None
+    reason: str | None = None
+    margins: tuple[Margins, ...] = ()
+    min_len: int = 0
+    conditions: tuple[str, ...] = ()
+    proof: Proved | None = field(default=None, repr=False, compare=False)
+
+    def __bool__(self) -> bool:
+        return self.verdict in (Verdict.PROVED, Verdict.BOUNDED)
+
+
+class Beyond(NamedTuple):
+    """Whether no leftmost model at all has the rightmost side's language; None if undecided."""
+
+    every_leftmost: bool | None
+    reason: str
+    certificate: Cycle | None = None
+
+
+@dataclass(frozen=True)
+class Separation(Result):
+    """The answer to `separate`. It has `beyond` where the sides differ."""
+
+    beyond: Beyond | None = None
+
+
+@dataclass(frozen=True)
+class HeadResult(Result):
+    """Whether the language survives one head's flip from `side` to the other.
+
+    The head is in a transformer's `layer`, both counted from 1, or is a program's `vector`.
+    `answers` are those of the model as given, then with the flip.
+    """
+
+    side: Side | None = None
+    layer: int | None = None
+    head: int | None = None
+    vector: str | None = None

@@ -1,0 +1,186 @@
+"""Puts a comparison to the engines, replays what they find, and keeps them honest."""
+
+import time
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import replace
+from enum import StrEnum
+from math import inf
+
+from uhaverify.decide.enumeration import all_words, short_words
+from uhaverify.decide.results import Result, Subject, Verdict
+from uhaverify.encode.machine import machine
+from uhaverify.encode.tables import product
+from uhaverify.engines.portfolio import Report, findings, table_findings
+from uhaverify.errors import InputError, InternalError, LimitError, Place
+from uhaverify.models.base import Word
+from uhaverify.models.comparison import Comparison, Relation
+from uhaverify.models.logic import Logical
+from uhaverify.queries.verdicts import Bounded, Proved, Refuted
+
+SHORTENING_SECONDS = 1.0
+"""Finding that no shorter counterexample exists can be far harder than finding one."""
+
+_REPORT_SECONDS = 0.05
+
+
+class Engine(StrEnum):
+    AUTO = "auto"
+    SMT = "smt"
+
+
+def decide(
+    comparison: Comparison,
+    max_len: int | None = None,
+    engine: Engine = Engine.AUTO,
+    shortest: bool = False,
+) -> Generator[Result, None, None]:
+    """Each result improves on the one before, so that a caller can stop at any time.
+
+    With `shortest` or `max_len`, it goes on until a counterexample is known to be a shortest one.
+    """
+    knowledge = _Knowledge(comparison, inf if max_len is None else max_len)
+    patience = inf if shortest or max_len is not None else SHORTENING_SECONDS
+    yield (reported := knowledge.result())
+    give_up, next_report = inf, 0.0
+    with closing(_reports(comparison, max_len, engine)) as reports:
+        for report in reports:
+            knowledge.add(report)
+            now = time.monotonic()
+            if knowledge.is_complete or now > give_up:
+                break
+            if knowledge.word is not None:
+                give_up = min(give_up, now + patience)
+            # An engine in this process may now fall silent for good, so its report cannot wait.
+            if now >= next_report or report[0] in ("smt", "enumeration"):
+                if (result := knowledge.result()) != reported:
+                    yield (reported := result)
+                next_report = time.monotonic() + _REPORT_SECONDS
+        else:
+            raise LimitError("every engine met its limit on size or memory")
+    yield knowledge.result()
+
+
+def check_assumption(comparison: Comparison, max_len: int | None) -> None:
+    """Refuses an assumption that leaves no word, since anything would then hold."""
+    if (assuming := comparison.assuming) is None:
+        return
+    least = comparison.min_len
+    with closing(decide(Comparison(Relation.EMPTY, (assuming,), None, least), max_len)) as results:
+        if any(result.verdict is Verdict.REFUTED for result in results):
+            return
+    lengths = f" of {least} to {max_len} symbols" if max_len is not None else ""
+    lengths = lengths or (f" of {least} or more symbols" if least else "")
+    at = f" at readout {assuming.readout}" if assuming.readout else ""
+    cause = f"--assuming leaves nothing to ask about: this model accepts no word{lengths}{at}"
+    raise InputError(cause, Place(assuming.name))
+
+
+def smt_script(command: str, names: list[str], comparison: Comparison, max_len: int) -> str:
+    from uhaverify.encode.unrolled import unrolled
+
+    lines = (f"{letter} is {name}" for letter, name in zip("AB", names, strict=False))
+    title = "\n".join([f"uhaverify {command}, up to length {max_len}", *lines])
+    return unrolled(comparison, max_len, title).text
+
+
+def _reports(
+    comparison: Comparison, max_len: int | None, engine: Engine
+) -> Generator[Report, None, None]:
+    if engine is Engine.SMT:
+        from uhaverify.encode.unrolled import unrolled
+        from uhaverify.engines import smt
+
+        assert max_len is not None
+        for finding in smt.check(unrolled(comparison, max_len)):
+            yield "smt", finding
+        if isinstance(finding, Refuted):
+            yield "smt", Bounded(len(finding.word) - 1)
+        return
+    if tables := product(comparison):
+        yield from table_findings(tables)
+    yield from (("enumeration", finding) for finding in short_words(comparison))
+    if comparison.is_reflexive:
+        yield "sharing", Proved()
+    try:
+        query = machine(comparison)
+    except LimitError as error:
+        yield from (("enumeration", finding) for finding in all_words(comparison, max_len, error))
+    else:
+        yield from findings(query)
+
+
+class _Knowledge:
+    """No counterexample has `bound` symbols or fewer, and `word` is the shortest one found."""
+
+    def __init__(self, comparison: Comparison, max_len: float) -> None:
+        self.comparison, self.max_len = comparison, max_len
+        self.bound: float = comparison.min_len - 1
+        self.word: Word | None = None
+        self.proof: Proved | None = None
+        self.engine: str | None = None
+        self._replayed: dict[Word, Result] = {}
+        self._blank = Result(
+            Verdict.UNKNOWN,
+            models=tuple(Subject(m.name, m.readout, m.arithmetic) for m in comparison.models),
+            alphabet=comparison.alphabet,
+            alphabet_inferred=comparison.models[0].inferred,
+            min_len=comparison.min_len,
+        )
+
+    @property
+    def is_complete(self) -> bool:
+        return self.bound >= min(self.max_len, inf if self.word is None else len(self.word) - 1)
+
+    def add(self, report: Report) -> None:
+        name, finding = report
+        match finding:
+            case Proved():
+                self.bound, self.proof, self.engine = inf, finding, name
+            case Bounded(bound) if bound > self.bound:
+                self.bound = bound
+                self.engine = name if self.word is None else self.engine
+            case Refuted(word) if self.word is None or len(word) < len(self.word):
+                self.word = tuple(self.comparison.alphabet[index] for index in word)
+                self.engine = name
+        if self.word is not None and len(self.word) <= self.bound:
+            raise InternalError(f"the engines disagree about the word {list(self.word)}")
+
+    def result(self) -> Result:
+        if self.word is not None and len(self.word) <= self.max_len:
+            if self.word not in self._replayed:
+                self._replayed[self.word] = self._refutation(self.word)
+            return replace(self._replayed[self.word], shortest=self.is_complete)
+        result = replace(self._blank, engine=self.engine, proof=self.proof)
+        if self.bound >= self.max_len:
+            if self.max_len == inf:
+                return replace(result, verdict=Verdict.PROVED)
+            return replace(result, verdict=Verdict.BOUNDED, bound=int(self.max_len))
+        return replace(
+            result, bound=int(self.bound) if self.bound >= self.comparison.min_len else None
+        )
+
+    def _refutation(self, word: Word) -> Result:
+        comparison = self.comparison
+        position = comparison.differing_position(word) if comparison.every_position else None
+        answers = tuple(
+            bool(model.column(word)[position])
+            if position is not None and isinstance(model, Logical)
+            else model.accepts(word)
+            for model in comparison.models
+        )
+        fails = (
+            position is not None
+            if comparison.every_position
+            else comparison.relation.fails(*answers)
+        )
+        if not comparison.admits([word])[0] or not fails:
+            raise InternalError(f"{self.engine} found {list(word)}, which is no counterexample")
+        return replace(
+            self._blank,
+            verdict=Verdict.REFUTED,
+            counterexample=word,
+            answers=answers,
+            position=position,
+            engine=self.engine,
+        )

@@ -1,0 +1,205 @@
+"""The built-in languages: each is a definition, a source, and a rule from state to state."""
+
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from uhaverify.automata.reachable import reachable
+from uhaverify.models.automaton import Automaton
+
+Symbols = tuple[str, ...]
+Parameter = int | str | tuple[str, ...]
+"""A count, a word of one-character symbols, or several such words."""
+
+
+class Rule(NamedTuple):
+    """`step` gives None to reject for good."""
+
+    start: Any
+    step: Callable[[Any, str], Any]
+    accepts: Callable[[Any], bool] = lambda _: True
+
+    def automaton(self, alphabet: Symbols) -> Automaton:
+        return reachable(
+            alphabet,
+            self.start,
+            lambda state: (None if state is None else self.step(state, x) for x in alphabet),
+            lambda state: state is not None and self.accepts(state),
+        )
+
+
+class Entry(NamedTuple):
+    """`rule` takes the parameters. If `any_alphabet`, the definition holds over other symbols."""
+
+    definition: str
+    source: str
+    alphabet: Symbols | Callable[..., Symbols]
+    rule: Callable[..., Rule]
+    defaults: Mapping[str, Parameter] = MappingProxyType({})
+    any_alphabet: bool = False
+
+    def symbols(self, parameters: Mapping[str, Parameter]) -> Symbols:
+        return self.alphabet(**parameters) if callable(self.alphabet) else self.alphabet
+
+
+def _prefix(word: str) -> Rule:
+    def step(k: int, x: str) -> int | None:
+        return k if k == len(word) else k + 1 if x == word[k] else None
+
+    return Rule(0, step, lambda k: k == len(word))
+
+
+def _subsequence(word: str) -> Rule:
+    return Rule(0, lambda k, x: k + (x == word[k : k + 1]), lambda k: k == len(word))
+
+
+def _overlap(words: tuple[str, ...]) -> Callable[[str, str], str]:
+    """Keeps the longest end of the text that begins one of the words."""
+    begun = {word[:k] for word in words for k in range(len(word) + 1)} | {""}
+
+    def step(end: str, x: str) -> str:
+        text = end + x if len(x) == 1 else ""
+        return next(text[k:] for k in range(len(text) + 1) if text[k:] in begun)
+
+    return step
+
+
+def _suffix(word: str) -> Rule:
+    return Rule("", _overlap((word,)), lambda end: end == word)
+
+
+def _factors(require: tuple[str, ...] = (), forbid: tuple[str, ...] = ()) -> Rule:
+    overlap = _overlap(require + forbid)
+
+    def step(state: tuple[str, Symbols], x: str) -> tuple[str, Symbols] | None:
+        end = overlap(state[0], x)
+        missing = tuple(word for word in state[1] if not end.endswith(word))
+        return None if end.endswith(forbid) else (end, missing)
+
+    return Rule(("", require), step, lambda state: not state[1])
+
+
+def _parity() -> Rule:
+    return Rule(False, lambda odd, x: odd != (x == "1"), bool)
+
+
+def _even_pairs() -> Rule:
+    return Rule("", lambda ends, x: (ends[:1] or x) + x, lambda ends: ends[:1] == ends[1:])
+
+
+def _table(accepting: str, **rows: str) -> Callable[[], Rule]:
+    """A row has the successors on 0 and on 1, or - for none. The first row starts."""
+
+    def step(state: str, x: str) -> str | None:
+        return rows[state][int(x)].strip("-") or None
+
+    return lambda: Rule(next(iter(rows)), step, lambda state: state in accepting)
+
+
+def _brackets(kinds: int, **_: int) -> Symbols:
+    if kinds <= 4:
+        return tuple("()[]{}<>"[: 2 * kinds])
+    return tuple(f"{side}{kind + 1}" for kind in range(kinds) for side in "()")
+
+
+def _dyck(depth: int, kinds: int) -> Rule:
+    brackets = _brackets(kinds)
+    closer = dict(zip(brackets[::2], brackets[1::2], strict=True))
+
+    def step(awaited: Symbols, x: str) -> Symbols | None:
+        if x in closer:
+            return (*awaited, closer[x]) if len(awaited) < depth else None
+        return awaited[:-1] if awaited[-1:] == (x,) else None
+
+    return Rule((), step, lambda awaited: not awaited)
+
+
+def _executed(bit: str, instruction: str) -> str | None:
+    """The stored bit, which is "" before the first write, after an instruction such as w0."""
+    if instruction[0] == "w":
+        return instruction[1]
+    return bit if bit and instruction in ("i", "i0", "i1", f"r{bit}") else None
+
+
+def _flip_flop() -> Rule:
+    def step(state: tuple[str, str], x: str) -> tuple[str, str] | None:
+        bit, pending = state
+        if bool(pending) != x.isdigit():
+            return None
+        if not pending:
+            return bit, x
+        return (after, "") if (after := _executed(bit, pending + x)) else None
+
+    return Rule(("", ""), step, lambda state: not state[1])
+
+
+_BITS, _LETTERS = ("0", "1"), ("a", "b", "c")
+_CHIANG = "Chiang and Cholak 2022, Overcoming a theoretical limitation of self-attention"
+_DELETANG = "Delétang et al. 2023, Neural networks and the Chomsky hierarchy"
+_LIU = "Liu et al. 2023, Exposing attention glitches with flip-flop language modeling"
+_LOCAL = "McNaughton and Papert 1971, Counter-Free Automata"
+_SIMON = "Simon 1975, Piecewise testable events"
+_SVETE = "Svete and Cotterell 2024, Transformers can represent n-gram language models"
+_TOMITA = "Tomita 1982, Dynamic construction of finite automata from examples using hill-climbing"
+_YAO = "Yao et al. 2021, Self-attention networks can process bounded hierarchical languages"
+
+_TOMITAS = (
+    ("1*", _table("p", p="-p")),
+    ("(10)*", _table("p", p="-q", q="p-")),
+    (
+        "no odd run of 0s anywhere after an odd run of 1s",
+        _table("pqs", p="pq", q="rp", r="s-", s="rs"),
+    ),
+    ("no three 0s in a row", lambda: _factors(forbid=("000",))),
+    ("an even number of 0s and of 1s", _table("p", p="qr", q="ps", r="sp", s="rq")),
+    ("as many 0s as 1s, modulo 3", _table("p", p="qr", q="rp", r="pq")),
+    ("0*1*0*1*", _table("pqrs", p="pq", q="rq", r="rs", s="-s")),
+)
+
+
+def _open(definition: str, source: str, rule: Callable[..., Rule], **defaults: Parameter) -> Entry:
+    return Entry(definition, source, _LETTERS if defaults else _BITS, rule, defaults, True)
+
+
+CATALOGUE: dict[str, Entry] = {
+    "first": _open("the first symbol is 1", _CHIANG, lambda: _prefix("1")),
+    "prefix": _open("starts with WORD", _LOCAL, _prefix, word="ab"),
+    "subsequence": _open("has the symbols of WORD in order", _SIMON, _subsequence, word="ab"),
+    "last": _open("the last symbol is 1", "the mirror image of first", lambda: _suffix("1")),
+    "suffix": _open("ends with WORD", _LOCAL, _suffix, word="ab"),
+    "even-pairs": Entry(
+        "ab and ba occur an even number of times in all", _DELETANG, ("a", "b"), _even_pairs
+    ),
+    "n-gram": _open("has none of the substrings in FORBID", _SVETE, _factors, forbid=("aa",)),
+    "locally-testable": _open(
+        "has every substring in REQUIRE and none in FORBID",
+        _LOCAL,
+        _factors,
+        require=("ab",),
+        forbid=("ba",),
+    ),
+    "dyck": Entry(
+        "balanced brackets of KINDS kinds, nested at most DEPTH deep",
+        _YAO,
+        _brackets,
+        _dyck,
+        {"depth": 2, "kinds": 1},
+    ),
+    "flip-flop": Entry(
+        "pairs of an instruction and a bit; w comes first, and r has the bit of the last w",
+        _LIU,
+        ("w", "r", "i", *_BITS),
+        _flip_flop,
+    ),
+    "flip-flop-fused": Entry(
+        "flip-flop with each pair as one symbol, and i without a bit",
+        _LIU,
+        ("w0", "w1", "r0", "r1", "i"),
+        lambda: Rule("", _executed),
+    ),
+    "parity": _open("an odd number of 1s", _CHIANG, _parity),
+    **{
+        f"tomita-{number}": Entry(definition, _TOMITA, _BITS, rule)
+        for number, (definition, rule) in enumerate(_TOMITAS, 1)
+    },
+}

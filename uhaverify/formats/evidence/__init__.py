@@ -1,0 +1,1 @@
+"""Certificates, stored proofs, and files for other checkers."""

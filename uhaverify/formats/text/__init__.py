@@ -1,0 +1,1 @@
+"""Formulas, programs, expressions and sentences as text."""

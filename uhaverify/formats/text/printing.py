@@ -1,0 +1,112 @@
+"""Writing a shared graph of terms as text: which terms get names, and where brackets go."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from uhaverify.formats.symbols import normalised
+from uhaverify.formats.text.statements import NAME
+from uhaverify.models.terms import Op, Term
+
+MAX_INLINE_NODES = 24
+"""A larger term gets a name, which keeps lines short."""
+
+IFF, IMPLIES, OR, AND, TEMPORAL, PREFIX, ATOM = range(7)
+"""How tightly an operator binds."""
+
+Operand = tuple[Term, int]
+"""A term, and the loosest level at which it can stand there without brackets."""
+
+
+class Shape(NamedTuple):
+    """How the top of a term is written."""
+
+    level: int
+    pieces: Sequence[str | Operand]
+
+
+def atom(text: str) -> Shape:
+    return Shape(ATOM, [text])
+
+
+def infix(left: Term, sign: str, right: Term, level: int, to_right: bool = False) -> Shape:
+    return Shape(level, [(left, level + to_right), f" {sign} ", (right, level + (not to_right))])
+
+
+def connective(term: Term) -> Shape:
+    if term.op is Op.NOT:
+        return Shape(PREFIX, ["!", (term.args[0], PREFIX)])
+    sign, level = ("&", AND) if term.op is Op.AND else ("|", OR)
+    return infix(term.args[0], sign, term.args[1], level)
+
+
+def spell(top: Shape, shape: Callable[[Term, int], Shape], depth: int = -1) -> Iterator[str]:
+    """The text, piece by piece. Given a `depth`, operators further down than that become `…`."""
+    stack = [(piece, depth) for piece in reversed(top.pieces)]
+    while stack:
+        piece, depth = stack.pop()
+        if isinstance(piece, str):
+            yield piece
+            continue
+        level, pieces = shape(*piece)
+        if depth == 0 and level < ATOM:
+            yield "…"
+            continue
+        if level < piece[1]:
+            pieces = ["(", *pieces, ")"]
+        stack.extend([(inner, depth - 1) for inner in reversed(pieces)])
+
+
+def use_counts(terms: Iterable[Term]) -> Counter[Term]:
+    return Counter(arg for term in terms for arg in term.args)
+
+
+def names_by_term(
+    names: Mapping[str, Term], reserved: Collection[str] = ()
+) -> dict[Term, list[str]]:
+    """The names that can be written and read back, for each term that has any."""
+    grouped: dict[Term, list[str]] = {}
+    for name, term in names.items():
+        if re.fullmatch(NAME, name) and name == normalised(name) and name not in reserved:
+            grouped.setdefault(term, []).append(name)
+    return grouped
+
+
+def choose_names(
+    order: Sequence[Term],
+    given: Mapping[Term, list[str]],
+    stem: str,
+    required: Collection[Term] = (),
+) -> dict[Term, list[str]]:
+    """The terms that get definitions, in `order`, which has operands first and the output last.
+
+    A term keeps its `given` names. It gets a fresh one if it is `required` to, or if it is shared
+    or large, so that the text is linear in the graph. No name can stand for a term that reads j.
+    """
+    taken = {name for names in given.values() for name in names}
+    fresh = (name for number in count(1) if (name := f"{stem}{number}") not in taken)
+    uses = use_counts(order)
+    chosen: dict[Term, list[str]] = {}
+    sizes: dict[Term, int] = {}
+    for term in order:
+        size = min(1 + sum([sizes[arg] for arg in term.args]), MAX_INLINE_NODES + 1)
+        trivial = size == 1 or (size == 2 and term.op is Op.NOT)
+        worth_it = size > MAX_INLINE_NODES or (uses[term] > 1 and not trivial)
+        if term in given:
+            chosen[term] = given[term]
+        elif term in required or (worth_it and not term.reads_j and uses[term]):
+            chosen[term] = [next(fresh)]
+        sizes[term] = 1 if term in chosen else size
+    return chosen
+
+
+def definitions(
+    chosen: Mapping[Term, list[str]], written: str, body: Callable[[Term], str]
+) -> Iterator[str]:
+    """A line for each name, whose spelling is the template `written`. Later names are aliases."""
+    for term, names in chosen.items():
+        first, *aliases = map(written.format, names)
+        yield f"{first} := {body(term)}"
+        yield from (f"{alias} := {first}" for alias in aliases)

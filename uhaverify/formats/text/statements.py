@@ -1,0 +1,179 @@
+"""What the text formats share: comments, header lines, and tokens grouped into statements."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from uhaverify.errors import InputError, Place
+from uhaverify.formats.files import place_at
+from uhaverify.formats.symbols import (
+    QUOTED,
+    UNCLOSED_QUOTE,
+    excerpt,
+    normalised,
+    outside_alphabet,
+    quote,
+    split_alphabet,
+)
+from uhaverify.formats.text.counting import NO_COUNTS, is_count
+from uhaverify.models.base import Readout, Source, with_stand_in
+from uhaverify.models.ltl import iff, implies
+from uhaverify.models.terms import Term, symbol
+
+MAX_CHARACTERS = 32_000_000
+
+NAME = r"[\w?]++"
+
+CONNECTIVE_SIGNS: dict[str, tuple[str, Any]] = {
+    **dict.fromkeys(("!", "~", "¬"), ("PREFIX", Term.__invert__)),
+    **dict.fromkeys(("&", "&&", "∧"), ("AND", Term.__and__)),
+    **dict.fromkeys(("|", "||", "∨"), ("OR", Term.__or__)),
+    **dict.fromkeys(("->", "→", "=>", "⇒"), ("IMPLIES", implies)),
+    **dict.fromkeys(("<->", "↔", "<=>", "⇔"), ("IFF", iff)),
+    "(": ("OPEN", None),
+    ")": ("CLOSE", None),
+}
+
+_ENDS_OPERAND = frozenset({"ATOM", "CLOSE"})
+_STARTS_OPERAND = frozenset({"ATOM", "OPEN", "PREFIX"})
+_NESTING = {"OPEN": 1, "START": 1, "CLOSE": -1, "STOP": -1}
+
+_COMMON_TOKENS = rf"""
+    (?P<BREAK>[\r\n]) | (?P<COMMENT>\#[^\r\n]*) | (?P<END>\Z)
+  | (?P<HEADER>(?P<key>(?i:alphabet|readout)) [ \t]* :(?!=) (?P<rest>(?:{QUOTED}|[^\r\n\#])*+))
+"""
+
+
+@dataclass(slots=True)
+class Token:
+    """`type` is a terminal of the grammar; `value` is an atom's term or an operator's function."""
+
+    type: str
+    text: str
+    offset: int
+    match: re.Match[str]
+    value: Any = None
+
+    def __str__(self) -> str:
+        return f"'{excerpt(' '.join(self.text.split()))}'"
+
+
+class Lexicon:
+    """A format's tokens. The outer groups of `pattern` are their types, and `signs` gives a type
+    and a value to each fixed spelling. `explain` says what is wrong with a `STRAY` word.
+    """
+
+    def __init__(
+        self, pattern: str, signs: Mapping[str, tuple[str, Any]], explain: Callable[[str], str]
+    ) -> None:
+        self.signs = signs
+        self.explain = explain
+        spellings = "|".join(map(re.escape, sorted(signs, key=len, reverse=True)))
+        self.pattern = re.compile(
+            rf"""(?:[^\S\r\n]|\ufeff)*+
+            (?: {_COMMON_TOKENS} | {pattern} | (?P<SIGN>{spellings}) | (?P<STRAY>{NAME}|:=|.) )""",
+            re.VERBOSE,
+        )
+
+
+class Script:
+    """A text that is being read: its headers, its statements and the symbols that they mention."""
+
+    def __init__(self, source: Source, lexicon: Lexicon) -> None:
+        if len(source.text) > MAX_CHARACTERS:
+            cause = f"the text is over the limit of {MAX_CHARACTERS:,} characters"
+            raise InputError(cause, Place(source.name))
+        self.name, self.version = source.name, source.version
+        self.text = normalised(source.text)
+        self.lexicon = lexicon
+        self.declared: dict[str, None] = {}
+        self.readout: Readout | None = None
+        self.mentions: dict[str, int] = {}
+
+    def error(self, cause: str, offset: int) -> InputError:
+        return InputError(cause, place_at(self.name, self.text, offset))
+
+    def statements(self) -> Iterator[list[Token]]:
+        """A line break ends a statement unless an operator or a bracket carries it across."""
+        statement: list[Token] = []
+        new_line, depth = False, 0
+        for match in self.lexicon.pattern.finditer(self.text):
+            kind = match.lastgroup or ""
+            if kind == "COMMENT" and self.version > 1:
+                self._check_comment(match, None if new_line or not statement else statement[-1])
+            if kind in ("BREAK", "COMMENT", "END"):
+                new_line = True
+                continue
+            token = Token(kind, match[kind], match.start(kind), match)
+            if kind == "HEADER":
+                self._read_header(token, after_body=bool(statement))
+                continue
+            if kind == "STRAY":
+                raise self.error(self._stray_cause(token), token.offset)
+            if kind == "SIGN":
+                token.type, token.value = self.lexicon.signs[token.text]
+            if new_line and statement and _separate(statement[-1], token, depth):
+                yield statement
+                statement, depth = [], 0
+            statement.append(token)
+            new_line = False
+            depth += _NESTING.get(token.type, 0)
+        if statement:
+            yield statement
+
+    def mention(self, name: str, token: Token) -> Term:
+        self.mentions.setdefault(name, token.offset)
+        return symbol(name)
+
+    def alphabet(self, given: Sequence[str] | None) -> tuple[tuple[str, ...], bool]:
+        """The alphabet once every statement is read, and whether it had to be inferred."""
+        alphabet = tuple(self.declared or given or ())
+        if not alphabet:
+            return with_stand_in(self.mentions), True
+        known = set(alphabet)
+        for name, offset in self.mentions.items():
+            if name not in known:
+                longer = [x for x in alphabet if len(x) > 1 and self.text.startswith(x, offset)]
+                hint = f"; a longer symbol is written {quote(longer[0])}" if longer else ""
+                raise self.error(outside_alphabet(name, alphabet) + hint, offset)
+        return alphabet, False
+
+    def _check_comment(self, match: re.Match[str], before: Token | None) -> None:
+        """Refuses a count that would be lost. `before` is the token to its left, on its line."""
+        alone = match["COMMENT"] == self.text.strip() if match.start() == 0 else False
+        operand_due = alone or (before is not None and before.type not in _ENDS_OPERAND)
+        if (before or alone) and is_count(match["COMMENT"], operand_due):
+            raise self.error(NO_COUNTS, match.start("COMMENT"))
+
+    def _read_header(self, token: Token, after_body: bool) -> None:
+        key, rest = token.match["key"].lower(), token.match["rest"]
+        start = token.match.start("rest")
+        if after_body:
+            cause = f"'{key}:' must stand on a line of its own, before everything else"
+            raise self.error(cause, token.offset)
+        if self.declared if key == "alphabet" else self.readout:
+            raise self.error(f"there is already a line '{key}:'", token.offset)
+        if key == "alphabet":
+            symbols = split_alphabet(rest, lambda cause, at: self.error(cause, start + at))
+            self.declared = dict.fromkeys(symbols)
+            return
+        try:
+            self.readout = Readout(rest.strip().lower())
+        except ValueError:
+            cause = f"the readout is end, start or last, not {excerpt(rest.strip())!r}"
+            raise self.error(cause, start + len(rest) - len(rest.lstrip())) from None
+
+    def _stray_cause(self, token: Token) -> str:
+        if token.text == '"':
+            return UNCLOSED_QUOTE
+        if token.text == "\0":
+            return "this is not UTF-8 text; save the file as UTF-8"
+        if re.match(r"[^\s\w]?#|[<>=≤≥]=?\s*#", self.text[token.offset : token.offset + 9]):
+            return NO_COUNTS
+        return self.lexicon.explain(excerpt(token.text))
+
+
+def _separate(before: Token, after: Token, depth: int) -> bool:
+    complete = depth <= 0 and before.type in _ENDS_OPERAND
+    return after.type == "DEFINE" or (complete and after.type in _STARTS_OPERAND)

@@ -1,0 +1,1 @@
+"""Transformers as JSON, as safetensors and as other libraries save them."""

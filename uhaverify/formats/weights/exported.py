@@ -1,0 +1,103 @@
+"""A transformer as safetensors: a tensor for each weight, named by its path in the JSON document.
+
+The rest of the document is the metadata's entry "uhaverify". The embedding is one matrix, in the
+order of the alphabet, so that no symbol has to be part of a name.
+"""
+
+import json
+import os
+from collections.abc import Mapping
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+
+from uhaverify.errors import InputError, Place
+from uhaverify.formats.files import FilePath
+from uhaverify.formats.json_document import parse_json
+from uhaverify.formats.weights.rounding import Rounding, document_model
+from uhaverify.formats.weights.tensors import TensorFile, read_tensors, tensor_bytes
+from uhaverify.formats.weights.transformer_writer import Document, document, dumps
+from uhaverify.models.precision import Doubles, Fixed, Precision
+from uhaverify.models.transformer import Transformer
+
+KEY = "uhaverify"
+
+_FLOAT32_DIGITS = 24
+
+
+def split(model: Transformer) -> tuple[Document, dict[str, Doubles]]:
+    """The document without its weights, and those by name."""
+    tensors = {}
+
+    def outline(value: Any, prefix: str) -> Any:
+        if isinstance(value, list):
+            return [outline(member, f"{prefix}{k}.") for k, member in enumerate(value)]
+        if not isinstance(value, dict):
+            return value
+        arrays = {key: array for key, array in value.items() if isinstance(array, np.ndarray)}
+        tensors.update({prefix + key: array for key, array in arrays.items()})
+        return {key: outline(value[key], f"{prefix}{key}.") for key in value if key not in arrays}
+
+    root = document(model)
+    return outline(root | {"embedding": np.array([*root["embedding"].values()])}, ""), tensors
+
+
+def joined(outline: Document, tensors: Mapping[str, Any]) -> Document:
+    """Puts each tensor at its path. The embedding stays a matrix."""
+    root = deepcopy(outline)
+    for name, tensor in tensors.items():
+        *steps, key = name.split(".")
+        owner: Any = root
+        for step in steps:
+            members = {str(k): x for k, x in enumerate(owner)} if isinstance(owner, list) else owner
+            owner = members.get(step) if isinstance(members, dict) else None
+        if not isinstance(owner, dict) or key in owner:
+            raise InputError(f"the tensor {name} is no part of the model")
+        owner[key] = tensor
+    return root
+
+
+def assembled(
+    name: str, outline: Document, tensors: Mapping[str, Doubles], precision: Precision | None
+) -> tuple[Transformer, Rounding]:
+    """The inverse of `split`, with the weights rounded if there is a `precision`."""
+    place = Place(name)
+    try:
+        root = joined(outline, tensors)
+    except InputError as error:
+        raise InputError(error.cause, place) from None
+    rows, alphabet = tensors.get("embedding"), root["alphabet"]
+    if rows is None or rows.ndim != 2 or len(rows) != len(alphabet):
+        raise InputError("expected the tensor embedding, with a row for each symbol", place)
+    root["embedding"] = dict(zip(alphabet, rows, strict=True))
+    return document_model(name, root, precision)
+
+
+def storage(precision: Precision) -> str:
+    """A type that holds the weights exactly, and that every reader of safetensors knows."""
+    is_wide = isinstance(precision, Fixed) and precision.bits > _FLOAT32_DIGITS
+    return "float64" if is_wide else "float32"
+
+
+def to_bytes(model: Transformer) -> bytes:
+    outline, tensors = split(model)
+    stored = {name: array.astype(storage(model.precision)) for name, array in tensors.items()}
+    return tensor_bytes(stored, {KEY: json.dumps(outline)})
+
+
+def from_file(
+    name: str, file: TensorFile, precision: Precision | None = None
+) -> tuple[Transformer, Rounding]:
+    outline = parse_json(f"{name} (metadata)", file.metadata[KEY])
+    outline["alphabet"].alphabet()
+    return assembled(name, outline.data, file.tensors, precision)
+
+
+def json_text(path: FilePath) -> str:
+    """The model in an exported file."""
+    name, file = os.fspath(path), read_tensors(path)
+    if KEY not in file.metadata:
+        cause = "this file has weights but does not say how to run them; use `uhaverify import`"
+        raise InputError(cause, Place(name))
+    return dumps(from_file(name, file)[0])

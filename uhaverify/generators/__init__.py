@@ -1,0 +1,1 @@
+"""Seeded random models, for the claims, the tests and the benchmarks."""

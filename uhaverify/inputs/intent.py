@@ -1,0 +1,54 @@
+"""Refuses a question whose answer would be about something that the user did not mean."""
+
+from collections.abc import Sequence
+
+from uhaverify.errors import InputError, Place
+from uhaverify.formats.symbols import quote
+from uhaverify.formats.words import parse_alphabet, show_symbol
+from uhaverify.inputs.loading import Alphabet
+from uhaverify.models.base import Model
+from uhaverify.models.ltl import Formula
+from uhaverify.models.syntactic import Syntactic
+
+
+def check_options(models: Sequence[Model], alphabet: Alphabet, readout: str | None) -> None:
+    """Refuses an `alphabet` or `readout` that every model overrides with its own."""
+    given = set(parse_alphabet(alphabet) if isinstance(alphabet, str) else alphabet or ())
+    first, own = models[0], set(models[0].alphabet)
+    widened = all(model.readout is None and not isinstance(model, Syntactic) for model in models)
+    if given and not (given <= own if widened else given == own):
+        differing = " ".join(map(show_symbol, sorted(given ^ own)))
+        cause = f"--alphabet differs in {differing} from the alphabet that this model declares"
+        raise InputError(f"{cause}; change one, or leave the option out", Place(first.name))
+    reading = [model for model in models if model.readout]
+    if readout and reading and all(model.readout != readout for model in reading):
+        cause = f"--readout {readout} is for models that declare none"
+        raise InputError(f"{cause}, and this one has {reading[0].readout}", Place(reading[0].name))
+
+
+def check_texts(models: Sequence[Model], every_position: bool = False) -> None:
+    """For models on one alphabet. One that is declared leaves little to be misread."""
+    for model in models:
+        if model.kind == "regex" and model.source and (model.inferred or " " in model.alphabet):
+            from uhaverify.formats.text.regex import check_blanks
+
+            check_blanks(model.source)
+        if model.inferred and isinstance(model, Formula):
+            from uhaverify.inputs.vacuity import check_formula
+
+            check_formula(model, every_position)
+        if model.inferred and model.kind == "regex" and isinstance(model, Syntactic):
+            _check_spelling(model)
+
+
+def _check_spelling(expression: Syntactic) -> None:
+    """Each character of an expression is a symbol, but another model may name longer ones."""
+    mentioned = expression.mentioned
+    for name in expression.alphabet:
+        if len(name) > 1 and name not in mentioned and mentioned.issuperset(name):
+            spelt = " ".join(map(show_symbol, name))
+            cause = (
+                f"this expression has the symbols {spelt}, and another model the one symbol "
+                f"{show_symbol(name)}; write it {quote(name)}, or list the symbols with --alphabet"
+            )
+            raise InputError(cause, Place(expression.name))

@@ -1,0 +1,166 @@
+"""A question about languages, as data: all that a stored proof or a certificate must repeat."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+from uhaverify.errors import InputError, Place
+from uhaverify.formats.renaming import parse_renaming, show_renaming
+from uhaverify.inputs.intent import check_options, check_texts
+from uhaverify.inputs.loading import Alphabet, ModelLike, Renaming, load, on_one_alphabet
+from uhaverify.models.attention import Side
+from uhaverify.models.base import STRICTNESS, TEXT_VERSION, Model, Readout
+from uhaverify.models.brasp import Program
+from uhaverify.models.comparison import Comparison, Relation
+from uhaverify.models.logic import Logical
+
+if TYPE_CHECKING:
+    from uhaverify.models.transformer import Transformer
+
+MAX_MIN_LEN = 100_000
+
+
+class Kind(StrEnum):
+    EQUIV = "equiv"
+    SUBSET = "subset"
+    EMPTY = "empty"
+    SEPARATE = "separate"
+
+    @property
+    def arity(self) -> int:
+        return 2 if self in (Kind.EQUIV, Kind.SUBSET) else 1
+
+
+@dataclass(frozen=True)
+class Question:
+    kind: Kind
+    models: tuple[ModelLike, ...]
+    alphabet: Alphabet = None
+    readout: str | None = None
+    plus: str | None = None
+    max_len: int | None = None
+    min_len: int = 0
+    assuming: ModelLike | None = None
+    every_position: bool = False
+    vector: str | None = None
+    rename: Renaming = None
+    version: int = TEXT_VERSION
+    """Of the stored proof that asks it. Version 1 had no checks of what the user meant."""
+
+    def __post_init__(self) -> None:
+        if len(self.models) != self.kind.arity:
+            raise InputError(
+                f"{self.kind} takes {self.kind.arity} model(s), not {len(self.models)}"
+            )
+        if not 0 <= self.min_len <= MAX_MIN_LEN:
+            raise InputError(f"--min-len must be from 0 to {MAX_MIN_LEN:,}, not {self.min_len}")
+        if self.max_len is not None and self.max_len < self.min_len:
+            raise InputError(f"--max-len must be at least {self.min_len}, not {self.max_len}")
+        if self.every_position and self.kind is not Kind.EQUIV:
+            raise InputError("--every-position goes with equiv only")
+
+    def loaded(self) -> list[Model]:
+        """The models on one alphabet, then the assumed one if there is any."""
+        first, *others = self.models
+        models = [self._subject(first, self.rename), *map(self._subject, others)]
+        if self.assuming is not None:
+            models.append(self._load(self.assuming, self.readout))
+        models = on_one_alphabet(models)
+        if self.version > 1:
+            check_options(models, self.alphabet, self.readout)
+            check_texts(self.subjects(models), self.every_position)
+            check_texts(models[self.kind.arity :])
+        return models
+
+    def _load(self, spec: ModelLike, readout: str | None, rename: Renaming = None) -> Model:
+        return load(spec, self.alphabet, readout, self.plus, rename, version=self.version)
+
+    def conditions(self, loaded: list[Model]) -> tuple[str, ...]:
+        """All that narrows the question or fixes its meaning, in words."""
+        subjects, vector = loaded[: self.kind.arity], (self.vector or "").removeprefix("$")
+        having = [isinstance(model, Logical) and vector in model.names for model in subjects]
+        owner = "" if all(having) else f" of {'A' if having[0] else 'B'}"
+        source = subjects[0].source
+        pairs = parse_renaming(self.rename) if self.rename else source.rename if source else ()
+        wordings = {
+            "every position is compared": self.every_position,
+            f"the output{owner} is {self.vector}": self.vector,
+            f"the first model is renamed {show_renaming(pairs)}": pairs,
+            f"words have length {self.min_len} or more": self.min_len,
+            f"words are accepted by {loaded[-1].name}": self.assuming is not None,
+            STRICTNESS: any(model.kind == "ltl" for model in loaded),
+        }
+        return tuple(text for text, applies in wordings.items() if applies)
+
+    def _subject(self, spec: ModelLike, rename: Renaming = None) -> Model:
+        try:
+            return self._load(spec, self.readout, rename)
+        except InputError:
+            if not self.every_position:
+                raise
+        # Positions need no readout, so `a` or `P a & F b` must not be refused for lack of one.
+        return self._load(spec, self.readout or Readout.LAST, rename)
+
+    def comparison(self, loaded: list[Model]) -> Comparison:
+        models = self.subjects(loaded)
+        assuming = None if self.assuming is None else loaded[-1]
+        if self.kind is Kind.SEPARATE:
+            model = attending(models[0])
+            # The source only gives each side the model's name.
+            sides = tuple(replace(model.with_side(side), source=model.source) for side in Side)
+            if not isinstance(model, Program) and not model.breaks_ties:
+                sides = model, model
+            return Comparison(Relation.EQUIV, sides, assuming, self.min_len)
+        for each in models if self.every_position else ():
+            if not isinstance(each, Logical):
+                raise InputError("only formulas and programs have positions", Place(each.name))
+        relation = Relation(self.kind)
+        if len(models) == 2 and models[0] is models[1]:  # It may yet give NaN.
+            models[1] = replace(models[1])
+        return Comparison(relation, tuple(models), assuming, self.min_len, self.every_position)
+
+    def subjects(self, loaded: list[Model]) -> list[Model]:
+        """The models that the question is about, each with the output that was asked for."""
+        return with_output(loaded[: self.kind.arity], self.vector)
+
+
+def load_alone(
+    spec: ModelLike,
+    alphabet: Alphabet = None,
+    readout: str | None = None,
+    plus: str | None = None,
+    rename: Renaming = None,
+    vector: str | None = None,
+) -> Model:
+    """The model of a question that has no other, checked for what the user meant."""
+    question = Question(Kind.EMPTY, (spec,), alphabet, readout, plus, vector=vector, rename=rename)
+    return question.subjects(question.loaded())[0]
+
+
+def with_output(models: list[Model], vector: str | None) -> list[Model]:
+    """Each program or formula that defines `vector` gets it as its output. At least one must."""
+    if vector is None:
+        return models
+    name = vector.removeprefix("$")
+    chosen = [
+        replace(model, term=model.names[name])
+        if isinstance(model, Logical) and name in model.names
+        else model
+        for model in models
+    ]
+    if chosen == models:
+        known = [name for model in models if isinstance(model, Logical) for name in model.names]
+        listed = f"; there are {', '.join(list(dict.fromkeys(known))[:20])}" if known else ""
+        raise InputError(f"no model defines the vector {vector!r}{listed}")
+    return chosen
+
+
+def attending(model: Model) -> "Program | Transformer":
+    if isinstance(model, Program):
+        return model
+    from uhaverify.models.transformer import Transformer
+
+    if isinstance(model, Transformer):
+        return model
+    cause = "only a transformer or a B-RASP program has ties to break; translate it to one first"
+    raise InputError(cause, Place(model.name))

@@ -1,0 +1,42 @@
+"""A transformer with the arithmetic gone: finite variables, lookup tables and picks."""
+
+import numpy as np
+
+from uhaverify.errors import LimitError
+from uhaverify.lowering.discrete.activations import by_activation
+from uhaverify.lowering.discrete.bos import WithBos
+from uhaverify.lowering.discrete.coordinates import by_coordinate
+from uhaverify.lowering.discrete.describe import B, Logic, describe
+from uhaverify.lowering.discrete.variables import Network
+from uhaverify.models.base import Readout
+from uhaverify.models.transformer import Transformer
+
+
+def described(model: Transformer, logic: Logic[B]) -> tuple[B, B]:
+    """The conditions for acceptance and for NaN, at the readout position."""
+    if model.bos is None:
+        return describe(discretise(model), logic)
+    outer = WithBos(logic)
+    accepts, undefined = (
+        outer.lowered(both.at_zero if model.readout is Readout.START else both.elsewhere)
+        for both in describe(discretise(model), outer)
+    )
+    return accepts, undefined
+
+
+def discretise(model: Transformer) -> Network:
+    """Dense models have few activations; sparse ones have many, but few values per coordinate."""
+    if model.pools:
+        raise LimitError("a head that averages has no table of picks")
+    if not model.is_plain:
+        return by_activation(model)
+    sparse = all(np.count_nonzero(head.value, axis=1).max() <= 1 for head in model.heads)
+    split = sparse and len(model.heads) > 1
+    first, second = (by_coordinate, by_activation) if split else (by_activation, by_coordinate)
+    try:
+        return first(model)
+    except LimitError as error:
+        try:
+            return second(model)
+        except LimitError:
+            raise error from None

@@ -1,0 +1,199 @@
+"""Names every value of every variable of a network by a condition, in any Boolean logic."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from uhaverify.lowering.discrete.variables import NEVER, Count, Lookup, Network, Pick, Variable
+from uhaverify.models.attention import Mask, Side
+from uhaverify.models.precision import Numbers
+
+B = TypeVar("B")
+
+Values = tuple[int, ...]
+
+
+@dataclass
+class Logic(Generic[B]):
+    """How to build conditions on a position.
+
+    `letters` holds one for each symbol, then the marker's. `attend(side, mask, levels, values)`
+    says whether a position is picked, and whether each of `values` holds there. `levels` are the
+    scores from best to worst; a position with none of them is never picked. Each value comes with
+    the numbers of the levels at which it can hold. `cycle` names a periodic `Count`.
+    """
+
+    true: B
+    letters: Sequence[B]
+    negate: Callable[[B], B]
+    conj: Callable[[B, B], B]
+    any_of: Callable[[Iterable[B]], B]
+    attend: Callable[[Side, Mask, Sequence[B], Sequence[tuple[B, Values]]], tuple[B, list[B]]]
+    cycle: Callable[[int], Sequence[B]] | None = None
+
+    def count(self, size: int, periodic: bool) -> Sequence[B]:
+        if periodic:
+            assert self.cycle is not None
+            return self.cycle(size)
+        past = [self.true]  # The count is past k where a position that is past k - 1 is visible.
+        for _ in range(size - 1):
+            past.append(self.attend(Side.LEFTMOST, Mask.BEFORE, past[-1:], [])[0])
+        return [*(self.conj(a, self.negate(b)) for a, b in pairwise(past)), past[-1]]
+
+
+def describe(network: Network, logic: Logic[B]) -> tuple[B, B]:
+    """The conditions for acceptance and for NaN, at the readout position."""
+    needed = {network.output}
+    for variable in reversed(network.variables):
+        if variable in needed and isinstance(variable, Lookup | Pick):
+            needed.update(variable.inputs)
+    names = _Names(logic)
+    for variable in network.variables:
+        if variable in needed:
+            names.add(variable)
+    output = network.output
+    return names.among(output, network.accepting), names.among(output, network.undefined)
+
+
+class _Query(NamedTuple):
+    """All that a pick needs to know about one query."""
+
+    levels: tuple[Values, ...]  # The keys of each score, from best to worst.
+    results: tuple[tuple[int, Values, Values], ...]  # Each with its values and their levels.
+    uniform: bool  # Whether every pick gives the same result.
+    unpicked: int
+
+
+class _Names(Generic[B]):
+    def __init__(self, logic: Logic[B]) -> None:
+        self.logic = logic
+        self._conditions: dict[Variable, Sequence[B]] = {}
+        self._sets: dict[tuple[Variable, Values], B] = {}
+
+    def add(self, variable: Variable) -> None:
+        logic = self.logic
+        if isinstance(variable, Pick):
+            ways = self._pick(variable)
+        elif isinstance(variable, Lookup):
+            ways = self._lookup(variable, variable.inputs, variable.table, {})
+        elif isinstance(variable, Count):
+            self._conditions[variable] = logic.count(variable.size, variable.periodic)
+            return
+        else:
+            self._conditions[variable] = logic.letters
+            return
+        if variable.size == 2:
+            one = logic.any_of(ways[1])
+            self._conditions[variable] = logic.negate(one), one
+        else:
+            self._conditions[variable] = [logic.any_of(ways[k]) for k in range(variable.size)]
+
+    def among(self, variable: Variable, values: Values) -> B:
+        if len(values) == variable.size:
+            return self.logic.true
+        if (key := (variable, values)) not in self._sets:
+            conditions = self._conditions[variable]
+            if len(values) > variable.size // 2:
+                others = sorted(set(range(variable.size)).difference(values))
+                self._sets[key] = self.logic.negate(self.among(variable, tuple(others)))
+            else:
+                self._sets[key] = self.logic.any_of([conditions[value] for value in values])
+        return self._sets[key]
+
+    def _lookup(
+        self,
+        variable: Lookup,
+        inputs: Sequence[Variable],
+        table: Numbers,
+        done: dict[tuple[int, bytes], dict[int, B]],
+    ) -> dict[int, list[B]]:
+        """The disjoint ways to each result, by cases on the first input."""
+        logic = self.logic
+        ways: dict[int, list[B]] = defaultdict(list)
+        if not inputs:
+            ways[int(table)].append(logic.true)
+            return ways
+        groups = defaultdict(list)
+        for value in np.flatnonzero(table.reshape(len(table), -1).max(axis=1) != NEVER).tolist():
+            groups[len(inputs), table[value].tobytes()].append(value)
+        for key, values in groups.items():
+            if key not in done:
+                rest = self._lookup(variable, inputs[1:], table[values[0]], done)
+                done[key] = {r: logic.any_of(rest[r]) for r in rest if _is_needed(variable, r)}
+            case = self.among(inputs[0], tuple(values))
+            for result, condition in done[key].items():
+                ways[result].append(logic.conj(case, condition))
+        return ways
+
+    def _pick(self, pick: Pick) -> dict[int, list[B]]:
+        logic = self.logic
+        queries = defaultdict(list)
+        for query in np.flatnonzero(pick.results.max(axis=1) != NEVER).tolist():
+            queries[_query(pick, query)].append(query)
+        ways: dict[int, list[B]] = defaultdict(list)
+        for (levels, results, uniform, unpicked), asking in queries.items():
+            asked = self.among(pick.query, tuple(asking))
+            wanted = [
+                (logic.true if uniform else self.among(pick.value, values), at)
+                for _, values, at in results
+            ]
+            scores = [self.among(pick.key, keys) for keys in levels]
+            found, picked = logic.attend(pick.side, pick.mask, scores, wanted)
+            for (result, _, _), condition in zip(results, picked, strict=True):
+                ways[result].append(logic.conj(asked, condition))
+            if _is_needed(pick, unpicked):
+                ways[unpicked].append(logic.conj(asked, logic.negate(found)))
+        return ways
+
+
+def _is_needed(variable: Variable, result: int) -> bool:
+    """A variable with two values is named by its second alone."""
+    return result != NEVER and (variable.size != 2 or result == 1)
+
+
+def _query(pick: Pick, query: int) -> _Query:
+    scores = pick.scores[query].tolist()
+    *results, unpicked = pick.results[query].tolist()
+    keyed = pick.key is pick.value
+    keys = [key for key in range(len(scores)) if not keyed or results[key] != NEVER]
+    keys.sort(key=scores.__getitem__, reverse=True)
+    levels = [list(tied) for _, tied in groupby(keys, scores.__getitem__)]
+    if keyed:
+        levels, unpicked = _coarsest(levels, results, unpicked)
+    values, heights = defaultdict(set), defaultdict(set)
+    for height, level in enumerate(levels):
+        for value in level if keyed else range(len(results)):
+            values[results[value]].add(value)
+            heights[results[value]].add(height)
+    return _Query(
+        tuple(tuple(sorted(level)) for level in levels),
+        tuple(
+            (result, tuple(sorted(values[result])), tuple(sorted(heights[result])))
+            for result in sorted(values)
+            if _is_needed(pick, result)
+        ),
+        len(values) == 1,
+        unpicked,
+    )
+
+
+def _coarsest(
+    levels: list[list[int]], results: list[int], unpicked: int
+) -> tuple[list[list[int]], int]:
+    """Merges neighbouring levels whose keys all give one result, and picking nothing with them."""
+    merged: list[list[int]] = []
+    previous: set[int] = set()
+    for level in levels:
+        outcomes = {results[key] for key in level}
+        if len(outcomes) == 1 and outcomes == previous:
+            merged[-1] += level
+        else:
+            merged.append(level)
+        previous = outcomes
+    if len(previous) == 1 and unpicked in (NEVER, *previous):
+        return merged[:-1], previous.pop()
+    return merged, unpicked

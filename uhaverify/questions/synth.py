@@ -1,0 +1,87 @@
+"""Reads the target and the shape, and keeps the clock."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from enum import StrEnum
+
+from uhaverify.errors import InputError
+from uhaverify.formats.data.labelled import is_labelled, read_labelled
+from uhaverify.formats.load import is_inline
+from uhaverify.formats.words import parse_alphabet
+from uhaverify.inputs.loading import Alphabet, ModelLike, one_of
+from uhaverify.inputs.question import load_alone
+from uhaverify.languages.targets import Language, Sample, Target
+from uhaverify.languages.views import Architecture
+from uhaverify.models.attention import Mask, Side
+from uhaverify.models.base import Model, Readout
+from uhaverify.runtime.processes import DEFAULT_TIMEOUT, latest
+from uhaverify.searches.synthesis.results import Kind, Synthesis
+from uhaverify.searches.synthesis.search import Search
+from uhaverify.searches.synthesis.sizes import Sizes
+
+
+class Attention(StrEnum):
+    LEFTMOST = "leftmost"
+    RIGHTMOST = "rightmost"
+    MIXED = "mixed"
+
+
+def synth(
+    target: ModelLike,
+    attention: str = Attention.MIXED,
+    layers: int | None = None,
+    *,
+    to: str = Kind.UHAT,
+    heads: int | None = None,
+    dim: int | None = None,
+    key_dim: int | None = None,
+    hidden: int | None = None,
+    bits: int | None = None,
+    frac: int | None = None,
+    mask: str = Mask.BEFORE,
+    to_readout: str | None = None,
+    alphabet: Alphabet = None,
+    readout: str | None = None,
+    plus: str | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+) -> Synthesis:
+    """A model with the fewest layers, or with those given. `target` may be labelled words."""
+    kind, sizes = one_of(Kind, to), Sizes(layers, heads, dim, key_dim, hidden, bits, frac)
+    if sizes.is_narrow and kind is not Kind.UHAT:
+        raise InputError(f"only --layers limits --to {kind}; the other sizes are a transformer's")
+    at = one_of(Readout, to_readout or Readout.END)
+    architecture = _architecture(one_of(Attention, attention), one_of(Mask, mask), at, kind)
+    sizes.shape(("a",), architecture)
+    shape = {"attention": attention, **asdict(sizes), "mask": mask, "readout": at}
+    result = Synthesis(None, "", shape)
+
+    def work() -> Iterator[Synthesis]:
+        goal, inferred = _target(target, alphabet, readout, plus)
+        examples = len(goal.labels) if isinstance(goal, Sample) else None
+        blank = replace(result, alphabet=goal.alphabet, alphabet_inferred=inferred)
+        yield from Search(goal, architecture, kind, sizes, replace(blank, examples=examples)).run()
+
+    result, error = latest(work, timeout, result)
+    reason = str(error or "the searches ended without an answer")
+    return replace(result, reason=reason) if result.found is None else result
+
+
+def _architecture(attention: Attention, mask: Mask, readout: Readout, kind: Kind) -> Architecture:
+    sides = tuple(Side) if attention is Attention.MIXED else (Side(attention),)
+    if kind is not Kind.LTL:
+        return Architecture(sides, mask, readout)
+    if mask.sees_self:
+        raise InputError("the operators of LTL are strict, so --to ltl needs the mask j<i or i<j")
+    # The nearest match is S or U. The other side only has P or F, which ask if there is any.
+    nearest = Side.RIGHTMOST if mask is Mask.BEFORE else Side.LEFTMOST
+    return Architecture((nearest,) if nearest in sides else sides, mask, readout, nearest in sides)
+
+
+def _target(
+    spec: ModelLike, alphabet: Alphabet, readout: str | None, plus: str | None
+) -> tuple[Target, bool]:
+    if isinstance(spec, Model) or is_inline(str(spec)) or not is_labelled(spec):
+        source = load_alone(spec, alphabet, readout, plus)
+        return Language(source), source.inferred
+    data = read_labelled(spec, parse_alphabet(alphabet) if isinstance(alphabet, str) else alphabet)
+    return Sample(data.alphabet, data.labels, data.inferred), data.inferred

@@ -1,0 +1,1 @@
+"""The search for weights whose language depends on the tie rule."""

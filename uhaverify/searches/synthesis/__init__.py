@@ -1,0 +1,1 @@
+"""The search for a smallest model of a language."""

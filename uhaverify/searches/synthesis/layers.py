@@ -1,0 +1,133 @@
+"""How many layers a target needs: confused words from below, and programs from above."""
+
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+
+from uhaverify.errors import InternalError, LimitError
+from uhaverify.languages.classes import Certificate
+from uhaverify.languages.confusion import QUICK_WORDS, Pair
+from uhaverify.languages.targets import Target
+from uhaverify.languages.views import Architecture, Views
+from uhaverify.models.brasp import Program
+from uhaverify.models.terms import postorder
+from uhaverify.runtime.processes import raced
+from uhaverify.searches.synthesis.programs import small_programs, translated_programs
+
+_EXTRA_ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Layers:
+    """Fewer than `least` layers answer both `confused` words alike. If `never`, any number fail.
+
+    `suffice` says that `least` layers do, and `program` is the best one so far.
+    """
+
+    least: int = 0
+    confused: Pair | None = None
+    never: bool = False
+    certificate: Certificate | None = None
+    suffice: bool = False
+    program: Program | None = None
+
+
+def lower_bounds(target: Target, architecture: Architecture, most: int | None) -> Iterator[Layers]:
+    """What a quick search shows, each an improvement. It stops once `least` is past `most`."""
+    if certificate := target.obstacle(architecture):
+        layers = 1 if most is None else most
+        rounds = (certificate.confused(layers + extra) for extra in range(_EXTRA_ROUNDS))
+        pair = next(filter(Views(architecture, layers).confuse, rounds), None)
+        yield ruled_out(target, architecture, layers, pair, certificate)
+        return
+    yield from _raised(target, architecture, Layers(), most)
+
+
+def searched(
+    target: Target, architecture: Architecture, known: Layers, most: int | None, build: bool = True
+) -> Generator[Layers, None, None]:
+    """Goes on from the last of the `lower_bounds`. It repeats itself to show that time passes.
+
+    Programs have `most` layers at most, or else as few as can be. Unless it is to `build` one, it
+    stops as soon as the least number is certain.
+    """
+    while not is_hopeless(known, most) and (build or not known.suffice):
+        layers = known.least if most is None else most
+        jobs = [partial(small_programs, target, architecture, layers, known.least)]
+        if known.program is None:
+            jobs.append(partial(translated_programs, target, architecture))
+        deeper = [] if known.suffice else [partial(_verdict, target, architecture, layers)]
+        with closing(raced(*jobs, *deeper)) as messages:
+            for message in messages:
+                if isinstance(message, tuple):
+                    beaten = ruled_out(target, architecture, layers, message)
+                    beaten = replace(beaten, program=known.program)
+                    *_, known = _raised(target, architecture, beaten, most)
+                    yield known
+                    break
+                if isinstance(message, Program) and _is_better(message, known.program, most):
+                    known = replace(known, program=message)
+                if message is True and layers == known.least:
+                    known = replace(known, suffice=True)
+                yield (known := _settled(known))
+                if known.suffice and not build:
+                    return
+            else:
+                return
+
+
+def is_hopeless(known: Layers, most: int | None) -> bool:
+    return known.never or (most is not None and known.least > most)
+
+
+def _raised(
+    target: Target, architecture: Architecture, known: Layers, most: int | None
+) -> Iterator[Layers]:
+    yield (known := _settled(known))
+    while not is_hopeless(known, most) and not known.suffice:
+        try:
+            pair = target.confused(architecture, known.least, QUICK_WORDS)
+        except LimitError:
+            return
+        if pair:
+            beaten = ruled_out(target, architecture, known.least, pair)
+            known = replace(beaten, program=known.program)
+        yield (known := _settled(replace(known, suffice=pair is None)))
+
+
+def _verdict(target: Target, architecture: Architecture, layers: int) -> Iterator[Pair | bool]:
+    yield target.confused(architecture, layers) or True
+
+
+def ruled_out(
+    target: Target,
+    architecture: Architecture,
+    layers: int,
+    pair: Pair | None,
+    certificate: Certificate | None = None,
+) -> Layers:
+    """Replays the words that so many layers are said to confuse."""
+    views = Views(architecture, layers)
+    if not pair or set(map(target.label, pair)) != {False, True} or not views.confuse(pair):
+        raise InternalError(f"{layers} layers do not confuse the words {pair}")
+    never = certificate is not None
+    if not never and not (architecture.looks_back and not architecture.mask.sees_self):
+        # Each layer splits the positions of the two words further, until one does not.
+        never = Views(architecture, sum(map(len, pair)) + 4).confuse(pair)
+    return Layers(layers + 1, pair, never, certificate)
+
+
+def _settled(known: Layers) -> Layers:
+    built = known.program is not None and known.program.depth <= known.least
+    return replace(known, suffice=known.suffice or built)
+
+
+def _is_better(new: Program, old: Program | None, most: int | None) -> bool:
+    if most is not None and new.depth > most:
+        return False
+    return old is None or _size(new) < _size(old)
+
+
+def _size(program: Program) -> tuple[int, int, int]:
+    return program.depth, len(program.operations), len(postorder(program.term))

@@ -1,0 +1,181 @@
+"""Runs the searches for one target, and checks each model as it will be written."""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from math import inf
+
+from uhaverify.decide.verdict import decide
+from uhaverify.errors import InternalError, LimitError, counted
+from uhaverify.formats.load import as_written
+from uhaverify.languages.confusion import Pair
+from uhaverify.languages.targets import Language, Sample, Target
+from uhaverify.languages.views import Architecture
+from uhaverify.models.base import Model, Readout, accepted
+from uhaverify.models.brasp import Program
+from uhaverify.models.comparison import Comparison, Relation
+from uhaverify.models.precision import Fixed
+from uhaverify.models.transformer import Transformer
+from uhaverify.runtime.processes import raced
+from uhaverify.searches.synthesis.layers import (
+    Layers,
+    is_hopeless,
+    lower_bounds,
+    ruled_out,
+    searched,
+)
+from uhaverify.searches.synthesis.programs import small_programs
+from uhaverify.searches.synthesis.results import Kind, Synthesis
+from uhaverify.searches.synthesis.sizes import Sizes, resized
+from uhaverify.translations.brasp_to_uhat import brasp_to_uhat
+from uhaverify.translations.routes import convert
+
+_SHRINKING_SECONDS = 2.0
+"""How long a model with the fewest layers waits for one with fewer operations."""
+
+_MAX_INPUTS = 18
+
+
+@dataclass
+class Search:
+    target: Target
+    architecture: Architecture
+    kind: Kind
+    sizes: Sizes
+    blank: Synthesis
+
+    def run(self) -> Iterator[Synthesis]:
+        """Each result improves on the one before."""
+        if self.architecture.readout is Readout.LAST and self.target.label(()):
+            reason = "the empty word is to be accepted, and readout last rejects it"
+            yield replace(self.blank, found=False, reason=reason)
+            return
+        for known in lower_bounds(self.target, self.architecture, self.sizes.layers):
+            yield self._about(known)
+        if is_hopeless(known, self.sizes.layers):
+            return
+        yield from self._narrow(known) if self.sizes.is_narrow else self._free(known)
+
+    def _free(self, start: Layers) -> Iterator[Synthesis]:
+        best, program, give_up, shown = None, None, inf, start
+        with closing(searched(self.target, self.architecture, start, self.sizes.layers)) as states:
+            for known in states:
+                if known.program is not None and known.program is not program:
+                    program = known.program
+                    best = self._found(self._of_kind(program), program) or best
+                if best and program and (self.sizes.layers or program.depth <= known.least):
+                    give_up = min(give_up, time.monotonic() + _SHRINKING_SECONDS)
+                if known != shown:
+                    yield self._about(shown := known, best)
+                if time.monotonic() > give_up:
+                    break
+        if best:
+            yield self._with_open_word(self._about(shown, best))
+
+    def _narrow(self, known: Layers) -> Iterator[Synthesis]:
+        """With the layers free, takes the fewest for which the other sizes are not ruled out."""
+        from uhaverify.searches.synthesis import weights
+
+        def compiled(layers: int) -> Iterator[Transformer]:
+            for program in small_programs(self.target, self.architecture, layers, known.least):
+                yield brasp_to_uhat(program, _MAX_INPUTS)
+
+        def confusion(layers: int) -> Iterator[Pair]:
+            yield from filter(None, [self.target.confused(self.architecture, layers)])
+
+        layers = known.least if self.sizes.layers is None else self.sizes.layers
+        while True:
+            given = self.target, self.architecture, replace(self.sizes, layers=layers)
+            searches = weights.small_weights, weights.all_weights, weights.any_tables
+            jobs = (partial(search, *given) for search in searches)
+            with closing(
+                raced(partial(compiled, layers), *jobs, partial(confusion, layers))
+            ) as messages:
+                for message in filter(None, messages):
+                    if not isinstance(message, Transformer):
+                        break
+                    if best := self._found(self._sized(message)):
+                        yield (best := self._about(known, best))
+                        yield self._with_open_word(best)
+                        return
+                else:
+                    return
+            if self.sizes.layers is not None or (self.sizes.bits == 1 and isinstance(message, str)):
+                if isinstance(message, str):
+                    yield replace(self.blank, found=False, reason=message)
+                elif isinstance(message, tuple):
+                    yield self._about(ruled_out(self.target, self.architecture, layers, message))
+                return
+            layers += 1
+
+    def _about(self, known: Layers, best: Synthesis | None = None) -> Synthesis:
+        least = None if known.never else known.least
+        result = replace(best or self.blank, least_layers=least)
+        if not is_hopeless(known, self.sizes.layers):
+            return result
+        extent = "any number of layers" if known.never else counted(known.least - 1, "layer")
+        goal = "fits the words" if isinstance(self.target, Sample) else "has the language"
+        reason = f"no such model of {extent} {goal}, whatever its width"
+        return replace(
+            result,
+            found=False,
+            reason=reason,
+            confused=known.confused,
+            certificate=known.certificate,
+        )
+
+    def _of_kind(self, program: Program) -> Model | None:
+        with suppress(LimitError):
+            if self.kind is Kind.UHAT:
+                return self._sized(brasp_to_uhat(program, _MAX_INPUTS))
+            return convert(program, self.kind)
+        return None
+
+    def _sized(self, model: Transformer) -> Transformer | None:
+        """With the fewest bits that keep the answers, if the bits are free."""
+        result = resized(model, self.sizes, self.architecture)
+        if result is None or not self.sizes.is_narrow:
+            return result
+        fewest, own = Sizes.of(result).given, Sizes.of(model).given
+        most = self.sizes.bits or own["bits"] + fewest["frac"] - own["frac"]
+        widths = range(fewest["bits"], max(fewest["bits"], most) + 1)
+        options = (result.changed(precision=Fixed(bits, fewest["frac"])) for bits in widths)
+        return next((each for each in options if self.target.mistake(each) is None), None)
+
+    def _found(self, model: Model | None, program: Program | None = None) -> Synthesis | None:
+        if model is None:
+            return None
+        text, written = as_written(model)
+        if isinstance(self.target, Language):
+            *_, check = decide(Comparison(Relation.EQUIV, (self.target.source, written)))
+            right, reason = bool(check), "proved equal to the target at every length"
+        else:
+            assert isinstance(self.target, Sample)
+            labels = self.target.labels
+            right = accepted(written, list(labels)) == list(labels.values())
+            reason = f"right on all {len(labels):,} labelled words"
+        if not right:
+            raise InternalError(f"the model that was found is wrong:\n{text}")
+        if isinstance(written, Transformer):
+            sizes = Sizes.of(written).given | self.sizes.given
+        else:
+            assert program is not None
+            sizes = {"layers": program.depth}
+        return replace(
+            self.blank,
+            found=True,
+            reason=reason,
+            shape={**self.blank.shape, **sizes},
+            model=written,
+            text=text,
+            operations=None if program is None else len(program.operations),
+        )
+
+    def _with_open_word(self, result: Synthesis) -> Synthesis:
+        layers = result.shape["layers"]
+        if not isinstance(self.target, Sample) or not isinstance(layers, int):
+            return result
+        word = self.target.open_word(self.architecture, layers)
+        return replace(result, determined=word is None, open_word=word)

@@ -1,0 +1,1 @@
+"""Explains why the two tie rules give different answers."""

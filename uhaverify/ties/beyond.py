@@ -1,0 +1,73 @@
+"""Where the sides differ: is the rightmost language beyond every leftmost model, or just this one?
+
+That takes a minimal automaton, which can be huge, and libraries that are slow to load. So unless
+it is asked for, only a small model is tried, and only for a moment.
+"""
+
+import signal
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from uhaverify.decide.results import Beyond
+from uhaverify.errors import LimitError, NotANumber
+from uhaverify.models.base import Model
+from uhaverify.models.brasp import Program
+from uhaverify.runtime.processes import DEFAULT_TIMEOUT, limited
+
+if TYPE_CHECKING:
+    from uhaverify.models.transformer import Transformer
+
+OUT_OF_TIME = Beyond(None, "time ran out")
+"""What a result says until the answer is in."""
+
+_NOT_QUICK = Beyond(None, "it takes longer to tell; --beyond gives it the time")
+_LOOKS_AHEAD = Beyond(None, "the model looks ahead, where leftmost is not the weaker side")
+_OTHER_MEANS = Beyond(None, "periodic positions or averaging can lift a leftmost model too")
+
+_MAX_WEIGHTS = 200
+_MAX_OPERATIONS = 16
+_PROCESSOR_SECONDS = 0.05
+"""Not the clock's seconds, so that a busy machine gives the same answer."""
+
+
+def beyond_leftmost(
+    rightmost: "Program | Transformer",
+    assuming: Model | None,
+    patient: bool,
+    any_size: bool = False,
+) -> Beyond:
+    """For a worker to call, since a `patient` one keeps no time.
+
+    A caller that has taken its time already may as well try a model of `any_size`.
+    """
+    if isinstance(rightmost, Program):
+        masks = [operation.label[1] for operation in rightmost.operations]
+        small = len(masks) <= _MAX_OPERATIONS
+    elif not rightmost.has_formula:
+        return _OTHER_MEANS
+    else:
+        masks = [head.mask for head in rightmost.heads]
+        small = rightmost.weights <= _MAX_WEIGHTS
+    if any(mask.sees_after for mask in masks):
+        return _LOOKS_AHEAD
+    if not (patient or small or any_size):
+        return _NOT_QUICK
+    from uhaverify.ties.leftmost_rival import leftmost_rival
+
+    try:
+        if patient:
+            return leftmost_rival(rightmost, assuming)
+        return _briefly(lambda: leftmost_rival(rightmost, assuming))
+    except NotANumber as error:  # On a word that the question is not about.
+        return Beyond(None, error.cause)
+    except (LimitError, MemoryError) as error:
+        return Beyond(None, str(error) or "memory ran out") if patient else _NOT_QUICK
+
+
+def _briefly(work: Callable[[], Beyond]) -> Beyond:
+    def timed() -> Beyond:
+        signal.signal(signal.SIGVTALRM, signal.SIG_DFL)  # Which ends the process.
+        signal.setitimer(signal.ITIMER_VIRTUAL, _PROCESSOR_SECONDS)
+        return work()
+
+    return limited(timed, DEFAULT_TIMEOUT)
