@@ -62,8 +62,8 @@ _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 
 # The functions and classes, in a function's own module, whose keywords its `**options` are.
 _RECEIVERS = {
-    "classify": ["load", "_outcomes"],
-    "classify_each": ["load", "_outcomes"],
+    "classify": ["_outcomes"],
+    "classify_each": ["_outcomes"],
     "import_weights": ["Architecture"],
     "proofs": ["each_proof"],
 }

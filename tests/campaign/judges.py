@@ -73,7 +73,7 @@ def default(comparison, rechecking=False):
     if rechecking:
         c = comparison
         scope = {"assuming": c.assuming, "min_len": c.min_len, "every_position": c.every_position}
-        question = Question(Kind(c.relation), c.models, **scope)
+        question = Question.of(Kind(c.relation), c.models, **scope)
         text = recheck.certificate_text(question, question.loaded(), result)
         stored = certificate.parse("saved", text, list(Kind), list(Verdict))
         assert (outcome := recheck.rechecked("saved", stored)), outcome.problem

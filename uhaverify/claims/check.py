@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import partial
 from random import Random
-from typing import Any
+from typing import Any, Unpack
 
 from uhaverify.claims.claim import Case, Claim, Family, Obligation, Sweep, Violation
 from uhaverify.claims.paper import CLAIMS
@@ -16,7 +16,9 @@ from uhaverify.errors import InputError, Place
 from uhaverify.formats.files import FilePath
 from uhaverify.formats.load import dumps
 from uhaverify.inputs.carried import carrying
-from uhaverify.inputs.loading import Alphabet, ModelLike, check_outputs, load, one_of
+from uhaverify.inputs.choices import one_of
+from uhaverify.inputs.outputs import check_outputs
+from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions
 from uhaverify.models.base import Word
 from uhaverify.models.transformer import Transformer
 from uhaverify.questions import saved
@@ -90,11 +92,9 @@ def check(
     seed: int = 0,
     max_len: int | None = None,
     engine: str = Engine.AUTO,
-    alphabet: Alphabet = None,
-    readout: str | None = None,
-    plus: str | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     save_proof: FilePath | None = None,
+    **reading: Unpack[ReadingOptions],
 ) -> ClaimResult:
     """Checks the claim on `model`; or else its general proof, if it has one, and a sweep."""
     chosen, solver = claim_named(claim), one_of(Engine, engine)
@@ -106,7 +106,6 @@ def check(
         check_outputs([save_proof], [model])
         given = {"claim": claim, "models": () if model is None else (model,), "engine": engine}
         scope = {"size": size, "seed": seed, "max_len": max_len}
-        reading = {"alphabet": alphabet, "readout": readout, "plus": plus}
         asked = saved.saved_question(save_proof, "check", {**given, **scope, **reading})
     complete = max_len is None and (model is not None or chosen.steps is not None)
     holds = Verdict.PROVED if complete else Verdict.BOUNDED
@@ -120,7 +119,7 @@ def check(
             yield from [chosen.steps()] if chosen.steps else []
             yield from chosen.families(Sweep(Random(seed), size))
             return
-        given = load(model, alphabet, readout, plus)
+        given = Reading(**reading).load(model)
         if not chosen.hypothesis.admits(given):
             raise InputError(f"{claim} is about {chosen.hypothesis.description}", Place(given.name))
         if isinstance(given, Transformer) and not (given.is_as_in_paper or chosen.hypothesis.wide):

@@ -15,7 +15,7 @@ from uhaverify.formats.evidence.proof import ProofFile, is_proof
 from uhaverify.formats.files import FilePath
 from uhaverify.formats.load import is_inline
 from uhaverify.inputs.carried import carrying
-from uhaverify.inputs.loading import one_of
+from uhaverify.inputs.choices import one_of
 from uhaverify.inputs.question import Kind, Question
 from uhaverify.models.base import with_stand_in
 from uhaverify.questions.compare import ask
@@ -140,7 +140,7 @@ def _question(
     options["version"] = file.version
     kind, engine = _choice(file, "question", Kind), options.pop("engine", "auto")
     result = ask(kind, models, engine=engine, timeout=timeout, **options)
-    question = Question(kind, models, **options)
+    question = Question.of(kind, models, **options)
     try:
         return result, limited(lambda: _evidence_problem(file, question, result), timeout)
     except LimitError as error:

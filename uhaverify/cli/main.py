@@ -112,7 +112,8 @@ def run(model: str, words: tuple[str, ...], as_json: bool, **given: Any) -> int:
 @options.common
 def translate(model: str, output: str | None, as_json: bool, **given: Any) -> int:
     """Write the language of MODEL as another kind of model, checked first."""
-    from uhaverify.inputs.loading import check_ending, check_outputs, one_of
+    from uhaverify.inputs.choices import one_of
+    from uhaverify.inputs.outputs import check_ending, check_outputs
     from uhaverify.questions.translate import Target, translate
 
     if output is not None:
@@ -183,7 +184,7 @@ def proofs(path: str, junit: str | None, as_json: bool, **given: Any) -> int:
     """Do the stored proofs in PATH (default: proofs) still hold?"""
     from uhaverify.claims.stored import each_proof, proof_files
     from uhaverify.formats.evidence.junit import dumps
-    from uhaverify.inputs.loading import check_outputs
+    from uhaverify.inputs.outputs import check_outputs
 
     files, results = proof_files(path), []
     check_outputs([junit], [file.name for file in files])

@@ -27,7 +27,7 @@ from uhaverify.formats.files import write_text
 def sample(model: str, form: str | None, output: str | None, as_json: bool, **given: Any) -> int:
     """Write seeded, balanced, labelled words of MODEL."""
     from uhaverify.formats.data import labelled
-    from uhaverify.inputs.loading import check_outputs
+    from uhaverify.inputs.outputs import check_outputs
     from uhaverify.questions.sample import USUAL_LAYERS, sample
 
     ending = Path(output or "").suffix.lower()

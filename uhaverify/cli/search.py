@@ -10,7 +10,7 @@ from uhaverify.errors import InputError
 from uhaverify.formats.files import write_text
 from uhaverify.formats.load import dumps
 from uhaverify.formats.words import parse_alphabet
-from uhaverify.inputs.loading import check_ending, check_outputs
+from uhaverify.inputs.outputs import check_ending, check_outputs
 from uhaverify.questions.search import Shape, search, search_query
 from uhaverify.runtime.processes import limited
 from uhaverify.searches.separation.minimal import Sizes

@@ -41,7 +41,8 @@ def synth(target: str, output: str | None, as_json: bool, **given: Any) -> int:
 
     Sizes that are not given are free.
     """
-    from uhaverify.inputs.loading import check_ending, check_outputs, one_of
+    from uhaverify.inputs.choices import one_of
+    from uhaverify.inputs.outputs import check_ending, check_outputs
     from uhaverify.questions.synth import synth
     from uhaverify.searches.synthesis.results import Kind
 

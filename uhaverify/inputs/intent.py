@@ -4,26 +4,26 @@ from collections.abc import Sequence
 
 from uhaverify.errors import InputError, Place
 from uhaverify.formats.symbols import quote
-from uhaverify.formats.words import parse_alphabet, show_symbol
-from uhaverify.inputs.loading import Alphabet
+from uhaverify.formats.words import show_symbol
+from uhaverify.inputs.reading import Reading
 from uhaverify.models.base import Model
 from uhaverify.models.ltl import Formula
 from uhaverify.models.syntactic import Syntactic
 
 
-def check_options(models: Sequence[Model], alphabet: Alphabet, readout: str | None) -> None:
+def check_options(models: Sequence[Model], reading: Reading) -> None:
     """Refuses an `alphabet` or `readout` that every model overrides with its own."""
-    given = set(parse_alphabet(alphabet) if isinstance(alphabet, str) else alphabet or ())
+    given, readout = set(reading.symbols or ()), reading.readout
     first, own = models[0], set(models[0].alphabet)
     widened = all(model.readout is None and not isinstance(model, Syntactic) for model in models)
     if given and not (given <= own if widened else given == own):
         differing = " ".join(map(show_symbol, sorted(given ^ own)))
         cause = f"--alphabet differs in {differing} from the alphabet that this model declares"
         raise InputError(f"{cause}; change one, or leave the option out", Place(first.name))
-    reading = [model for model in models if model.readout]
-    if readout and reading and all(model.readout != readout for model in reading):
+    having = [model for model in models if model.readout]
+    if readout and having and all(model.readout != readout for model in having):
         cause = f"--readout {readout} is for models that declare none"
-        raise InputError(f"{cause}, and this one has {reading[0].readout}", Place(reading[0].name))
+        raise InputError(f"{cause}, and this one has {having[0].readout}", Place(having[0].name))
 
 
 def check_texts(models: Sequence[Model], every_position: bool = False) -> None:

@@ -1,13 +1,14 @@
 """A question about languages, as data: all that a stored proof or a certificate must repeat."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from uhaverify.errors import InputError, Place
 from uhaverify.formats.renaming import parse_renaming, show_renaming
+from uhaverify.inputs.alphabets import on_one_alphabet
 from uhaverify.inputs.intent import check_options, check_texts
-from uhaverify.inputs.loading import Alphabet, ModelLike, Renaming, load, on_one_alphabet
+from uhaverify.inputs.reading import Alphabet, ModelLike, Reading, ReadingOptions, Renaming
 from uhaverify.models.attention import Side
 from uhaverify.models.base import STRICTNESS, TEXT_VERSION, Model, Readout
 from uhaverify.models.brasp import Program
@@ -31,21 +32,44 @@ class Kind(StrEnum):
         return 2 if self in (Kind.EQUIV, Kind.SUBSET) else 1
 
 
+class _Scope(TypedDict, total=False):
+    max_len: int | None
+    min_len: int
+    assuming: ModelLike | None
+    every_position: bool
+    vector: str | None
+    rename: Renaming
+
+
+class QuestionOptions(ReadingOptions, _Scope):
+    """The keywords that say what is asked, as opposed to how it is answered."""
+
+
 @dataclass(frozen=True)
 class Question:
     kind: Kind
     models: tuple[ModelLike, ...]
-    alphabet: Alphabet = None
-    readout: str | None = None
-    plus: str | None = None
+    reading: Reading = field(default_factory=Reading)
     max_len: int | None = None
     min_len: int = 0
     assuming: ModelLike | None = None
     every_position: bool = False
     vector: str | None = None
     rename: Renaming = None
-    version: int = TEXT_VERSION
-    """Of the stored proof that asks it. Version 1 had no checks of what the user meant."""
+
+    @staticmethod
+    def of(
+        kind: Kind,
+        models: tuple[ModelLike, ...],
+        *,
+        alphabet: Alphabet = None,
+        readout: str | None = None,
+        plus: str | None = None,
+        version: int = TEXT_VERSION,
+        **scope: Unpack[_Scope],
+    ) -> "Question":
+        """The question that the keywords of a public function, or of a stored proof, ask."""
+        return Question(kind, models, Reading(alphabet, readout, plus, version), **scope)
 
     def __post_init__(self) -> None:
         if len(self.models) != self.kind.arity:
@@ -64,16 +88,13 @@ class Question:
         first, *others = self.models
         models = [self._subject(first, self.rename), *map(self._subject, others)]
         if self.assuming is not None:
-            models.append(self._load(self.assuming, self.readout))
+            models.append(self.reading.load(self.assuming))
         models = on_one_alphabet(models)
-        if self.version > 1:
-            check_options(models, self.alphabet, self.readout)
+        if self.reading.version > 1:
+            check_options(models, self.reading)
             check_texts(self.subjects(models), self.every_position)
             check_texts(models[self.kind.arity :])
         return models
-
-    def _load(self, spec: ModelLike, readout: str | None, rename: Renaming = None) -> Model:
-        return load(spec, self.alphabet, readout, self.plus, rename, version=self.version)
 
     def conditions(self, loaded: list[Model]) -> tuple[str, ...]:
         """All that narrows the question or fixes its meaning, in words."""
@@ -94,12 +115,14 @@ class Question:
 
     def _subject(self, spec: ModelLike, rename: Renaming = None) -> Model:
         try:
-            return self._load(spec, self.readout, rename)
+            return self.reading.load(spec, rename)
         except InputError:
             if not self.every_position:
                 raise
         # Positions need no readout, so `a` or `P a & F b` must not be refused for lack of one.
-        return self._load(spec, self.readout or Readout.LAST, rename)
+        return replace(self.reading, readout=self.reading.readout or Readout.LAST).load(
+            spec, rename
+        )
 
     def comparison(self, loaded: list[Model]) -> Comparison:
         models = self.subjects(loaded)
@@ -125,15 +148,10 @@ class Question:
 
 
 def load_alone(
-    spec: ModelLike,
-    alphabet: Alphabet = None,
-    readout: str | None = None,
-    plus: str | None = None,
-    rename: Renaming = None,
-    vector: str | None = None,
+    spec: ModelLike, reading: Reading, rename: Renaming = None, vector: str | None = None
 ) -> Model:
     """The model of a question that has no other, checked for what the user meant."""
-    question = Question(Kind.EMPTY, (spec,), alphabet, readout, plus, vector=vector, rename=rename)
+    question = Question(Kind.EMPTY, (spec,), reading, vector=vector, rename=rename)
     return question.subjects(question.loaded())[0]
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import starmap
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 from uhaverify.automata.cycle import Cycle
 from uhaverify.automata.monoid import Monoid
@@ -16,8 +16,8 @@ from uhaverify.errors import InputError, InternalError, LimitError
 from uhaverify.formats.automata.builtin import expanded
 from uhaverify.inputs.carried import carrying
 from uhaverify.inputs.intent import check_texts
-from uhaverify.inputs.loading import Alphabet, ModelLike, load
 from uhaverify.inputs.question import load_alone
+from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions
 from uhaverify.languages.classes import Certificate, counter, mirrored_cycle, stutter
 from uhaverify.languages.confusion import Pair
 from uhaverify.languages.targets import Language
@@ -103,13 +103,13 @@ def _outcomes(
     jobs: int | None = None,
     scheduler: str | None = None,
     timeout: float = DEFAULT_TIMEOUT,
-    **reading: Alphabet,
+    **options: Unpack[ReadingOptions],
 ) -> Iterator[Outcome[Classification]]:
     if not 0 <= layers <= MAX_LAYERS:
         raise InputError(f"--layers must be from 0 to {MAX_LAYERS:,}, not {layers}")
     # Among many inputs, the options may serve only some.
-    read: Callable[..., Model] = load if len(models) > 1 else load_alone
-    loaded = partial(read, **reading)
+    reading = Reading(**options)
+    loaded = reading.load if len(models) > 1 else partial(load_alone, reading=reading)
     work = [
         carrying(partial(_rows, loaded, model, depth, layers, monoid_cap), [model], scheduler)
         for model in models

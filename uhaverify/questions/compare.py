@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple, TypedDict, Unpack
+from typing import NamedTuple, Unpack
 
 from uhaverify.decide.results import Result, Separation, Subject, Verdict
 from uhaverify.decide.verdict import Engine, check_assumption, decide, smt_script
@@ -12,31 +12,24 @@ from uhaverify.errors import InputError, LimitError
 from uhaverify.formats.evidence import aiger
 from uhaverify.formats.files import FilePath, write_text
 from uhaverify.formats.renaming import show_renaming
-from uhaverify.inputs.loading import Alphabet, ModelLike, Renaming, check_outputs, one_of
-from uhaverify.inputs.question import Kind, Question, attending
+from uhaverify.inputs.choices import one_of
+from uhaverify.inputs.outputs import check_outputs
+from uhaverify.inputs.question import Kind, Question, QuestionOptions, attending
+from uhaverify.inputs.reading import ModelLike
 from uhaverify.models.attention import Side
-from uhaverify.models.base import Model
+from uhaverify.models.base import TEXT_VERSION, Model
 from uhaverify.queries.machine import one_way
 from uhaverify.questions import saved
 from uhaverify.runtime.processes import DEFAULT_TIMEOUT, supervised
 from uhaverify.ties.beyond import OUT_OF_TIME, beyond_leftmost
 
 
-class Options(TypedDict, total=False):
+class Options(QuestionOptions, total=False):
     """The keywords of each question here, named like the options of the command line.
 
     `progress` is called with each preliminary result.
     """
 
-    alphabet: Alphabet
-    readout: str | None
-    plus: str | None
-    rename: Renaming
-    max_len: int | None
-    min_len: int
-    assuming: ModelLike | None
-    every_position: bool
-    vector: str | None
     engine: str
     timeout: float
     shortest: bool
@@ -90,9 +83,10 @@ def ask(
     emit_smt: FilePath | None = None,
     emit_aiger: FilePath | None = None,
     progress: Callable[[Result], object] | None = None,
-    **scope: Any,
+    version: int = TEXT_VERSION,
+    **scope: Unpack[QuestionOptions],
 ) -> Result:
-    question, chosen = Question(kind, models, **scope), one_of(Engine, engine)
+    question, chosen = Question.of(kind, models, version=version, **scope), one_of(Engine, engine)
     if question.max_len is None and (chosen is Engine.SMT or emit_smt is not None):
         raise InputError(f"{'--engine smt' if emit_smt is None else '--emit-smt'} needs --max-len")
     check_outputs([certificate, emit_smt, emit_aiger, save_proof], [*models, question.assuming])
@@ -100,7 +94,7 @@ def ask(
         evidence = {"models": models, "engine": engine, "certificate": certificate}
         if isinstance(question.rename, Mapping):
             evidence["rename"] = show_renaming(question.rename.items())
-        asked = saved.saved_question(save_proof, kind, scope | evidence)
+        asked = saved.saved_question(save_proof, kind, {**scope, **evidence})
 
     def work() -> Iterator[Result | _File]:
         loaded = question.loaded()
@@ -118,7 +112,7 @@ def ask(
             yield _File(emit_aiger, aiger.dumps(circuit, comparison.alphabet, binary))
         conditions = question.conditions(loaded)
         for result in decide(comparison, question.max_len, chosen, shortest):
-            if result and question.version > 1:
+            if result and version > 1:
                 check_assumption(comparison, question.max_len)
             result = replace(result, conditions=conditions)
             if kind is Kind.SEPARATE:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 from uhaverify.decide.results import HeadResult, Subject
 from uhaverify.errors import InputError
 from uhaverify.formats.text.brasp import rows
-from uhaverify.inputs.loading import ModelLike
 from uhaverify.inputs.question import Kind, Question, attending
+from uhaverify.inputs.reading import ModelLike
 from uhaverify.models.attention import Side
 from uhaverify.models.base import Model
 from uhaverify.models.brasp import Program, on_side
@@ -38,7 +38,7 @@ def each_head(model: ModelLike, **options: Any) -> Iterator[HeadResult]:
         if options.pop(name, None) is not None:
             raise InputError(f"--{name.replace('_', '-')} does not go with --per-head")
     solving = {name: options.pop(name) for name in _SOLVING if name in options}
-    question = Question(Kind.SEPARATE, (model,), **options)
+    question = Question.of(Kind.SEPARATE, (model,), **options)
     loaded = limited(question.loaded, solving.get("timeout", DEFAULT_TIMEOUT))
     given = attending(question.subjects(loaded)[0])
     scope: dict[str, Any] = {

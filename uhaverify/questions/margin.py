@@ -5,7 +5,8 @@ from contextlib import suppress
 
 from uhaverify.decide.results import Margins
 from uhaverify.errors import InputError, LimitError, Place
-from uhaverify.inputs.loading import ModelLike, load
+from uhaverify.inputs.loading import load
+from uhaverify.inputs.reading import ModelLike
 from uhaverify.lowering.margins import everywhere, on_short_words, short_length
 from uhaverify.models.base import Margin, Model
 from uhaverify.models.transformer import Transformer

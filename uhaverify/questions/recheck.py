@@ -15,6 +15,7 @@ from uhaverify.formats.evidence.certificate import Certificate, StoredModel
 from uhaverify.formats.files import LINE_BREAK, FilePath, read_text
 from uhaverify.formats.load import dumps, is_inline, parse, syntax_of
 from uhaverify.inputs.question import Kind, Question
+from uhaverify.inputs.reading import Reading
 from uhaverify.models.base import Model, Source
 from uhaverify.models.comparison import Comparison
 from uhaverify.queries.cnf import Cnf
@@ -133,7 +134,7 @@ def stated_question(certificate: Certificate) -> Question:
         assuming=model(certificate.assuming) if certificate.assuming else None,
         every_position=certificate.every_position,
         vector=certificate.vector,
-        version=certificate.version,
+        reading=Reading(version=certificate.version),
     )
 
 

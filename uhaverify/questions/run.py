@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 from uhaverify.displayed import Displayed
 from uhaverify.errors import Place
 from uhaverify.formats.files import FilePath
 from uhaverify.formats.words import parse_word, read_words, show_word
-from uhaverify.inputs.loading import Alphabet, ModelLike, Renaming, has_stand_in
+from uhaverify.inputs.alphabets import has_stand_in
 from uhaverify.inputs.question import load_alone
+from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions, Renaming
 from uhaverify.models.attention import Side
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model, Readout, Word, accepted
@@ -50,18 +51,16 @@ def run(
     words_file: FilePath | None = None,
     trace: bool = False,
     vector: str | None = None,
-    alphabet: Alphabet = None,
-    readout: str | None = None,
-    plus: str | None = None,
     rename: Renaming = None,
     timeout: float = DEFAULT_TIMEOUT,
+    **reading: Unpack[ReadingOptions],
 ) -> RunResult:
     """Is each word accepted? A word is text such as "abba" or "w0 r 0", or a list of symbols."""
     given = [words] if isinstance(words, str) else list(words)
 
     def work() -> RunResult:
-        subject = load_alone(model, alphabet, readout, plus, rename, vector)
-        symbols, open_ended = subject.alphabet, has_stand_in(subject, alphabet)
+        subject = load_alone(model, Reading(**reading), rename, vector)
+        symbols, open_ended = subject.alphabet, has_stand_in(subject, reading.get("alphabet"))
         texts = (word if isinstance(word, str) else show_word(word, symbols) for word in given)
         parsed = [
             parse_word(text, symbols, Place(f"word {k}"), open_ended)

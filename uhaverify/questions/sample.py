@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from uhaverify.automata.exploration import side_by_side
 from uhaverify.automata.partial_order import cycle
 from uhaverify.displayed import Displayed
 from uhaverify.errors import InputError, InternalError, counted
-from uhaverify.inputs.loading import Alphabet, ModelLike
 from uhaverify.inputs.question import Kind, Question
+from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions
 from uhaverify.languages.confusion import confused_words
 from uhaverify.languages.sampling import Words
 from uhaverify.languages.views import Architecture
@@ -55,10 +55,8 @@ def sample(
     hard: bool = False,
     layers: int | None = None,
     assuming: ModelLike | None = None,
-    alphabet: Alphabet = None,
-    readout: str | None = None,
-    plus: str | None = None,
     timeout: float = DEFAULT_TIMEOUT,
+    **reading: Unpack[ReadingOptions],
 ) -> Sample:
     """As many accepted words as rejected ones, drawn with replacement.
 
@@ -75,7 +73,7 @@ def sample(
     _check_size(count, max(min_len, max_len or 0, depth))
 
     def work() -> Sample:
-        models = Question(Kind.EMPTY, (model,), alphabet, readout, plus, assuming=assuming).loaded()
+        models = Question(Kind.EMPTY, (model,), Reading(**reading), assuming=assuming).loaded()
         automata, rng = list(map(minimal_dfa, models)), np.random.default_rng(seed)
         if hard:
             examples = _hard(automata[0], depth, count, min_len, max_len, rng)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 from uhaverify.automata.cycle import Cycle
 from uhaverify.decide.results import Tie, Verdict
@@ -21,8 +21,11 @@ from uhaverify.drawing.tikz import tikz
 from uhaverify.errors import InputError, LimitError, Place
 from uhaverify.formats.files import FilePath, write_text
 from uhaverify.formats.words import parse_word, show_word
-from uhaverify.inputs.loading import Alphabet, ModelLike, check_outputs, has_stand_in, one_of
+from uhaverify.inputs.alphabets import has_stand_in
+from uhaverify.inputs.choices import one_of
+from uhaverify.inputs.outputs import check_outputs
 from uhaverify.inputs.question import attending, load_alone
+from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions
 from uhaverify.models.attention import Side
 from uhaverify.models.base import Model, Readout, Word
 from uhaverify.models.brasp import Program
@@ -86,10 +89,8 @@ def show(
     legend: bool = True,
     fragment: bool = False,
     vector: str | None = None,
-    alphabet: Alphabet = None,
-    readout: str | None = None,
-    plus: str | None = None,
     timeout: float = DEFAULT_TIMEOUT,
+    **reading: Unpack[ReadingOptions],
 ) -> Picture:
     """Draws a model, as `output`'s ending says. With no file it is SVG, or LaTeX for a formula."""
     asked = None if view is None else one_of(View, view)
@@ -99,14 +100,17 @@ def show(
     check_outputs([output], [model])
 
     def work() -> Picture:
-        subject = load_alone(model, alphabet, readout, plus, vector=vector)
+        subject = load_alone(model, Reading(**reading), vector=vector)
         chosen = asked or _default_view(subject, word is not None or as_given, sink, form)
         _check_view(chosen, subject, word is not None, sink, as_given)
         picture = Picture(chosen, form, subject.alphabet, subject.inferred, subject.readout)
         if word is not None:
             text = word if isinstance(word, str) else show_word(word, subject.alphabet)
             parsed = parse_word(
-                text, subject.alphabet, Place("the word"), has_stand_in(subject, alphabet)
+                text,
+                subject.alphabet,
+                Place("the word"),
+                has_stand_in(subject, reading.get("alphabet")),
             )
             picture = replace(picture, word=parsed)
         if chosen is View.FORMULA:

@@ -8,8 +8,7 @@ from uhaverify.drawing.automaton import MAX_STATES, STATES
 from uhaverify.drawing.scene import check_size
 from uhaverify.errors import LimitError
 from uhaverify.models.automaton import Automaton
-from uhaverify.models.base import Model, Word
-from uhaverify.questions.run import accepted
+from uhaverify.models.base import Model, Word, accepted
 from uhaverify.runtime.processes import limited, supervised
 from uhaverify.translations.translation import minimal_dfa
 

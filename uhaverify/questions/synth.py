@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from enum import StrEnum
+from typing import Unpack
 
 from uhaverify.errors import InputError
 from uhaverify.formats.data.labelled import is_labelled, read_labelled
 from uhaverify.formats.load import is_inline
-from uhaverify.formats.words import parse_alphabet
-from uhaverify.inputs.loading import Alphabet, ModelLike, one_of
+from uhaverify.inputs.choices import one_of
 from uhaverify.inputs.question import load_alone
+from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions
 from uhaverify.languages.targets import Language, Sample, Target
 from uhaverify.languages.views import Architecture
 from uhaverify.models.attention import Mask, Side
@@ -40,10 +41,8 @@ def synth(
     frac: int | None = None,
     mask: str = Mask.BEFORE,
     to_readout: str | None = None,
-    alphabet: Alphabet = None,
-    readout: str | None = None,
-    plus: str | None = None,
     timeout: float = DEFAULT_TIMEOUT,
+    **reading: Unpack[ReadingOptions],
 ) -> Synthesis:
     """A model with the fewest layers, or with those given. `target` may be labelled words."""
     kind, sizes = one_of(Kind, to), Sizes(layers, heads, dim, key_dim, hidden, bits, frac)
@@ -56,7 +55,7 @@ def synth(
     result = Synthesis(None, "", shape)
 
     def work() -> Iterator[Synthesis]:
-        goal, inferred = _target(target, alphabet, readout, plus)
+        goal, inferred = _target(target, Reading(**reading))
         examples = len(goal.labels) if isinstance(goal, Sample) else None
         blank = replace(result, alphabet=goal.alphabet, alphabet_inferred=inferred)
         yield from Search(goal, architecture, kind, sizes, replace(blank, examples=examples)).run()
@@ -77,11 +76,9 @@ def _architecture(attention: Attention, mask: Mask, readout: Readout, kind: Kind
     return Architecture((nearest,) if nearest in sides else sides, mask, readout, nearest in sides)
 
 
-def _target(
-    spec: ModelLike, alphabet: Alphabet, readout: str | None, plus: str | None
-) -> tuple[Target, bool]:
+def _target(spec: ModelLike, reading: Reading) -> tuple[Target, bool]:
     if isinstance(spec, Model) or is_inline(str(spec)) or not is_labelled(spec):
-        source = load_alone(spec, alphabet, readout, plus)
+        source = load_alone(spec, reading)
         return Language(source), source.inferred
-    data = read_labelled(spec, parse_alphabet(alphabet) if isinstance(alphabet, str) else alphabet)
+    data = read_labelled(spec, reading.symbols)
     return Sample(data.alphabet, data.labels, data.inferred), data.inferred

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from random import Random
+from typing import Unpack
 
 from uhaverify.automata.cycle import Cycle
 from uhaverify.decide.results import Result, Verdict
@@ -12,8 +13,10 @@ from uhaverify.displayed import Displayed
 from uhaverify.errors import InputError, InternalError, LimitError
 from uhaverify.formats.files import FilePath, write_text
 from uhaverify.formats.load import as_written
-from uhaverify.inputs.loading import Alphabet, ModelLike, Renaming, check_outputs, one_of
+from uhaverify.inputs.choices import one_of
+from uhaverify.inputs.outputs import check_outputs
 from uhaverify.inputs.question import load_alone
+from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions, Renaming
 from uhaverify.models.attention import Pooling
 from uhaverify.models.base import Model, Readout, Word
 from uhaverify.models.comparison import Comparison, Relation
@@ -96,15 +99,13 @@ def translate(
     attention: str | None = None,
     to_readout: str | None = None,
     vector: str | None = None,
-    alphabet: Alphabet = None,
-    readout: str | None = None,
-    plus: str | None = None,
     rename: Renaming = None,
     syntax: str | None = None,
     max_len: int | None = None,
     emit_smt: FilePath | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     progress: Callable[[Result], object] | None = None,
+    **reading: Unpack[ReadingOptions],
 ) -> Translation:
     """The same language, empty word included, as another kind of model.
 
@@ -126,7 +127,7 @@ def translate(
     check_outputs([emit_smt], [model])
 
     def work() -> Iterator[Translation | Result | str]:
-        source = load_alone(model, alphabet, readout, plus, rename, vector)
+        source = load_alone(model, Reading(**reading), rename, vector)
         at = wanted or (Readout.START if dual else source.readout or Readout.END)
         if dual:
             outcome = dual_translation(source, target.kind, at)

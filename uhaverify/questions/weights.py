@@ -21,7 +21,9 @@ from uhaverify.formats.weights.rounding import (
 from uhaverify.formats.weights.state_dict import Architecture, state_dict_document
 from uhaverify.formats.weights.tensors import PICKLE_ENDINGS, read_tensors
 from uhaverify.formats.words import parse_alphabet
-from uhaverify.inputs.loading import Alphabet, ModelLike, check_ending, check_outputs, load
+from uhaverify.inputs.loading import load
+from uhaverify.inputs.outputs import check_ending, check_outputs
+from uhaverify.inputs.reading import Alphabet, ModelLike
 from uhaverify.models.precision import Precision
 from uhaverify.models.transformer import Transformer
 from uhaverify.runtime.processes import DEFAULT_TIMEOUT, limited

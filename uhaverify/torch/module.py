@@ -11,7 +11,7 @@ from uhaverify.errors import InputError, Place
 from uhaverify.formats.symbols import outside_alphabet
 from uhaverify.formats.weights import exported
 from uhaverify.formats.weights.transformer_writer import Document
-from uhaverify.inputs.loading import ModelLike
+from uhaverify.inputs.reading import ModelLike
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout
 from uhaverify.models.transformer import Transformer

@@ -1,0 +1,67 @@
+"""Puts the models of a question on one alphabet."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import cast
+
+from uhaverify.errors import InputError, Place
+from uhaverify.formats import load as formats
+from uhaverify.formats.words import show_symbol
+from uhaverify.models.automaton import Automaton
+from uhaverify.models.base import Model, with_stand_in
+from uhaverify.models.syntactic import Syntactic
+
+
+def has_stand_in(model: Model, given: Sequence[str] | None) -> bool:
+    """Whether a word's unknown symbols are read as the last of the alphabet.
+
+    A model that we write from one with an inferred alphabet lists it unchanged, and keeps this.
+    """
+    if model.inferred or given is not None:
+        return model.inferred
+    *named, last = model.alphabet
+    drawn = model.source and model.source.syntax in ("dot", "att", "jff", "lang")
+    mentioned = isinstance(model, Syntactic) and last in model.mentioned
+    return model.alphabet == with_stand_in(named) and not (drawn or mentioned)
+
+
+def on_one_alphabet(models: Sequence[Model]) -> list[Model]:
+    """An inferred alphabet gives way to a declared one; declared ones must be alike."""
+    declared = [model for model in models if not model.inferred]
+    if not declared:
+        alphabet = with_stand_in(symbol for model in models for symbol in model.alphabet[:-1])
+        return [replace(_over(model, alphabet), inferred=True) for model in models]
+    first = declared[0]
+    for other in declared[1:]:
+        differences = [
+            f"only {one.name} has {_listed(extra)}"
+            for one, two in ((first, other), (other, first))
+            if (extra := set(one.alphabet) - set(two.alphabet))
+        ]
+        if differences:
+            raise InputError(f"the models declare different alphabets: {'; '.join(differences)}")
+    owner = f"the alphabet of {first.name}"
+    return [adopted(model, first.alphabet, owner) if model.inferred else model for model in models]
+
+
+def adopted(model: Model, alphabet: tuple[str, ...], owner: str) -> Model:
+    if extra := set(model.alphabet[:-1]) - set(alphabet):
+        if model.source:  # The parser knows where the symbol stands.
+            formats.parse(model.source, alphabet, model.readout)
+        raise InputError(f"{owner} lacks {_listed(extra)}", Place(model.name))
+    return replace(_over(model, alphabet), inferred=False)
+
+
+def _over(model: Model, alphabet: tuple[str, ...]) -> Model:
+    """A model with an inferred alphabet, over another that has all the symbols that it names."""
+    if isinstance(model, Syntactic):
+        return replace(model, alphabet=alphabet)
+    assert isinstance(model, Automaton)
+    columns = [x if x in model.alphabet[:-1] else model.alphabet[-1] for x in alphabet]
+    if model.source:  # Evidence refers to the states as the stored text will number them.
+        model, columns = cast(Automaton, formats.parse(model.source, alphabet)), list(alphabet)
+    return replace(model, alphabet=alphabet, next=tuple(map(tuple, model.table(columns))))
+
+
+def _listed(symbols: Iterable[str]) -> str:
+    return " ".join(map(show_symbol, sorted(symbols)))

@@ -1,0 +1,16 @@
+"""Options whose value is one of a few names."""
+
+from enum import StrEnum
+from typing import TypeVar
+
+from uhaverify.errors import InputError
+
+Choice = TypeVar("Choice", bound=StrEnum)
+
+
+def one_of(choices: type[Choice], name: str) -> Choice:
+    """The member with this name. Any other name is an `InputError` that lists the choices."""
+    if name not in list(choices):
+        what = choices.__name__.lower()
+        raise InputError(f"unknown {what} {name!r}; expected one of {', '.join(choices)}")
+    return choices(name)

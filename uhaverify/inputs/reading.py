@@ -1,0 +1,65 @@
+"""The options that say how to read a model, and reading one with them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypedDict
+
+from uhaverify.formats import load as formats
+from uhaverify.formats.files import FilePath
+from uhaverify.formats.renaming import parse_renaming, renamed
+from uhaverify.formats.words import parse_alphabet
+from uhaverify.inputs.alphabets import adopted
+from uhaverify.inputs.choices import one_of
+from uhaverify.models.automaton import Automaton
+from uhaverify.models.base import TEXT_VERSION, Model, Readout
+from uhaverify.models.cascade import Cascade
+from uhaverify.models.reversed import Reversed
+
+ModelLike = Model | FilePath
+"""A model, the name of its file, or inline text such as "ltl:P a"."""
+
+Alphabet = Sequence[str] | str | None
+"""Symbols, or text such as "a,b,c"."""
+
+Renaming = Mapping[str, str] | str | None
+"""New names for symbols, or text such as "0=a,1=b"."""
+
+
+class ReadingOptions(TypedDict, total=False):
+    """The keywords of a public function from which it makes its `Reading`."""
+
+    alphabet: Alphabet
+    readout: str | None
+    plus: str | None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read the models of a question. `load` in `loading.py` explains the options."""
+
+    alphabet: Alphabet = None
+    readout: str | None = None
+    plus: str | None = None
+    version: int = TEXT_VERSION
+    """Of the stored proof that names the models. Version 1 did not check what the user meant."""
+
+    @property
+    def symbols(self) -> Sequence[str] | None:
+        """The given alphabet as a sequence of symbols, or None if none was given."""
+        return parse_alphabet(self.alphabet) if isinstance(self.alphabet, str) else self.alphabet
+
+    def load(self, spec: ModelLike, rename: Renaming = None) -> Model:
+        symbols, pairs = self.symbols, parse_renaming(rename) if rename else ()
+        if not isinstance(spec, Model):
+            at = None if self.readout is None else one_of(Readout, self.readout)
+            return formats.load(spec, symbols, at, self.plus, pairs, self.version)
+        model = renamed(spec, pairs) if pairs else spec
+        if symbols is None:
+            return model
+        if model.source and model.source.syntax == "lang":
+            own = model.alphabet[:-1] if model.inferred else model.alphabet
+            # Its definition, which a certificate stores, may accept words with the added symbols.
+            return formats.parse(model.source, list(dict.fromkeys([*own, *symbols])))
+        if isinstance(model, Automaton | Cascade | Reversed):
+            return replace(model.widened(symbols), source=model.source)
+        return adopted(model, tuple(symbols), "the given alphabet") if model.inferred else model
