@@ -22,7 +22,7 @@ from uhaverify.models.transformer import Transformer
 from uhaverify.queries.evidence import verified_reduction, verify
 from uhaverify.queries.machine import one_way
 from uhaverify.queries.verdicts import Bounded, Proved, Refuted
-from uhaverify.questions import recheck
+from uhaverify.questions import certify, recheck
 
 _NODES_FOR_AN_ENGINE_ALONE = 500
 _LATCHES_FOR_AN_ENGINE_ALONE = 20
@@ -74,7 +74,7 @@ def default(comparison, rechecking=False):
         c = comparison
         scope = {"assuming": c.assuming, "min_len": c.min_len, "every_position": c.every_position}
         question = Question.of(Kind(c.relation), c.models, **scope)
-        text = recheck.certificate_text(question, question.loaded(), result)
+        text = certify.certificate_text(question, question.loaded(), result)
         stored = certificate.parse("saved", text, list(Kind), list(Verdict))
         assert (outcome := recheck.rechecked("saved", stored)), outcome.problem
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from uhaverify import InputError, proofs
+from uhaverify import InputError, equiv, proofs
 
 pytestmark = pytest.mark.usefixtures("checkout")
 
@@ -25,17 +25,18 @@ def rerun(name, old, new):
         ("short-words-agree.toml", "max_len = 4", "max_len = 5", "expected bounded, got refuted"),
         ("first-occurrence.toml", "P(a & !P a)", "F a", "about other models"),
         ("dyck.toml", "min_len = 1", "min_len = 2", "another question"),
-        (
-            "first-occurrence.certificate.json",
-            '"lemmas": [',
-            '"lemmas": [{"clauses": [[9]], "equal": []},',
-            "lemma 1",
-        ),
     ],
 )
 def test_any_change_fails(name, old, new, problem):
     result = rerun(name, old, new)
     assert not result and problem in result.problem
+
+
+def test_a_tampered_certificate_fails_its_proof():
+    name = "first-occurrence.certificate.json"
+    assert equiv("ltl:P a", "ltl:P(a & !P a)", certificate=f"proofs/{name}")
+    result = rerun(name, '"lemmas": [', '"lemmas": [{"clauses": [[9]], "equal": []},')
+    assert not result and "lemma 1" in result.problem
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import json
+import os
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -10,9 +11,11 @@ import oracle
 from samples import AB, KINDS, sample
 from uhaverify import InputError, dumps, empty, equiv, load, recheck, separate
 from uhaverify.automata.minimise import minimise
+from uhaverify.decide import audit
 from uhaverify.encode.machine import machine
 from uhaverify.engines import portfolio
 from uhaverify.engines.sat import Solver
+from uhaverify.errors import LimitError
 from uhaverify.generators.models import random_transformer
 from uhaverify.models.base import Readout
 from uhaverify.models.comparison import Comparison, Relation
@@ -169,3 +172,61 @@ def test_a_name_cannot_say_other_than_its_text(tmp_path):
     equiv("ltl:P a", "ltl:P(a & !P a)", certificate=(path := tmp_path / "c.json"))
     path.write_text(path.read_text().replace('"ltl:P a"', '"ltl:P b"'))
     assert "name" in recheck(path).problem
+
+
+OTHER_CIRCUIT = {"fingerprint": "circuit:00"}
+VERSION_1 = {"format": "uhaverify.certificate/1", "fingerprint": None}
+NO_FIT = {"lemmas": [], "clauses": [[999999]], "diagram": [], "states": []}
+
+
+@pytest.mark.parametrize("age", [OTHER_CIRCUIT, VERSION_1])
+@pytest.mark.parametrize("pair", [FROM_END, ("lang:tomita-4", "lang:tomita-4")])
+def test_evidence_for_another_circuit_is_made_afresh(age, pair, cli):
+    assert equiv(*pair, certificate="c.json")
+    assert (checked := recheck("c.json")) and not checked.afresh
+    assert "afresh" not in cli("recheck", "c.json")[1]
+    assert not edited(lambda d: d.update(invariant=NO_FIT))
+    assert (checked := edited(lambda d: d.update(age, invariant=NO_FIT))) and checked.afresh
+    assert "made afresh" in cli("recheck", "edited.json")[1]
+    assert json.loads(cli("recheck", "edited.json", "--json")[1])["afresh"] is True
+
+
+def test_an_invariant_of_version_1_that_fits_needs_no_engine():
+    assert equiv(*FROM_END, certificate="c.json")
+    assert (checked := edited(lambda d: d.update(VERSION_1))) and not checked.afresh
+    assert edited(lambda d: d.update(OTHER_CIRCUIT)).afresh
+
+
+@pytest.mark.parametrize("age", [{}, OTHER_CIRCUIT, VERSION_1])
+@pytest.mark.parametrize("scope", [{}, {"max_len": 2}, {"max_len": 3, "verdict": "bounded"}])
+def test_a_false_claim_is_not_proved_afresh(age, scope):
+    assert equiv(*FROM_END, certificate="c.json")
+    checked = edited(lambda d: d.update(age | scope, question="empty", models=d["models"][:1]))
+    assert not checked and not checked.afresh
+
+
+def test_a_fresh_proof_is_checked_too(monkeypatch):
+    assert equiv(*FROM_END, certificate="c.json")
+    monkeypatch.setattr(
+        "uhaverify.decide.verdict._reports", lambda *_: (x for x in [("x", Proved())])
+    )
+    assert not edited(lambda d: d.update(OTHER_CIRCUIT))
+
+
+def test_a_bound_rechecks_without_a_circuit(monkeypatch):
+    def too_large(_):
+        raise LimitError("too large")
+
+    assert empty("ltl:Y Y Y a", max_len=2, certificate="c.json")
+    monkeypatch.setattr(audit, "machine", too_large)
+    assert recheck("c.json")
+    assert "length 3" in edited(lambda d: d.update(max_len=3)).problem
+    assert not edited(lambda d: d.update(min_len=3, max_len=3))
+
+
+@pytest.mark.skipif("UHAVERIFY_DATA" not in os.environ, reason="needs the released certificates")
+def test_released_certificates_recheck():
+    paths = sorted(Path(os.environ["UHAVERIFY_DATA"], "released/certificates").glob("*.json"))
+    assert paths and {path.name: recheck(path).problem for path in paths} == {
+        path.name: None for path in paths
+    }

@@ -17,7 +17,8 @@ from uhaverify.formats.evidence.certificate import Certificate, StoredModel
 from uhaverify.models.base import Readout
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.queries.verdicts import Bounded, Proved, Refuted
-from uhaverify.questions.recheck import rechecked, states_the_same
+from uhaverify.questions.certify import states_the_same
+from uhaverify.questions.recheck import rechecked
 
 A, B = range(2)
 AAA, AA = Refuted((A, A, A)), Refuted((A, A))

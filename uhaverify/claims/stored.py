@@ -18,8 +18,9 @@ from uhaverify.inputs.carried import carrying
 from uhaverify.inputs.choices import one_of
 from uhaverify.inputs.question import Kind, Question
 from uhaverify.models.base import with_stand_in
+from uhaverify.questions.certify import certificate_of, states_the_same
 from uhaverify.questions.compare import ask
-from uhaverify.questions.recheck import certificate_of, read_certificate, rechecked, states_the_same
+from uhaverify.questions.recheck import read_certificate, rechecked
 from uhaverify.runtime.batches import backstop, once
 from uhaverify.runtime.cluster import outcomes_anywhere
 from uhaverify.runtime.processes import DEFAULT_TIMEOUT, limited

@@ -300,6 +300,9 @@ def recheck(result: "Recheck") -> Report:
     if result.bound is not None:
         stated += f" {_lengths(result.bound)}"
     rows = [*(("where", text) for text in result.conditions), alphabet_row(result.alphabet, False)]
+    rows += [
+        ("proof", "made afresh and checked, as the stored one is for another circuit")
+    ] * result.afresh
     lines = [f"ok      {result.certificate}: {stated}", *aligned(rows)]
     if not result:
         lines = [f"FAILED  {result.certificate}: {result.problem}"]

@@ -99,9 +99,9 @@ def ask(
     def work() -> Iterator[Result | _File]:
         loaded = question.loaded()
         if certificate is not None:
-            from uhaverify.questions import recheck
+            from uhaverify.questions import certify
 
-            loaded = list(map(recheck.with_source, loaded))
+            loaded = list(map(certify.with_source, loaded))
         comparison = question.comparison(loaded)
         if emit_smt is not None and question.max_len is not None:
             names = _names(question, loaded)
@@ -118,7 +118,7 @@ def ask(
             if kind is Kind.SEPARATE:
                 result = _with_tie(result, question.subjects(loaded)[0])
             if certificate is not None and result.verdict is not Verdict.UNKNOWN:
-                yield _File(certificate, recheck.certificate_text(question, loaded, result))
+                yield _File(certificate, certify.certificate_text(question, loaded, result))
             yield replace(result, proof=None)
         if result and (floats := [m for m in loaded if "float" in (m.arithmetic or "")]):
             from uhaverify.questions.margin import quick_margins

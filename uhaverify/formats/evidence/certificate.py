@@ -13,7 +13,7 @@ FORMATS = {1: "uhaverify.certificate/1", 2: "uhaverify.certificate/2"}
 
 _KEYS = (
     *("format", "question", "models", "assuming", "alphabet", "max_len", "min_len"),
-    *("every_position", "vector", "verdict", "counterexample", "invariant"),
+    *("every_position", "vector", "verdict", "counterexample", "fingerprint", "invariant"),
 )
 _SOURCE = ("name", "syntax", "text")
 _NESTED = ("models", "assuming", "invariant")
@@ -21,7 +21,7 @@ _NESTED = ("models", "assuming", "invariant")
 
 @dataclass(frozen=True)
 class StoredModel:
-    """`readout` serves a text that declares none."""
+    """A model's text, and the `readout` to use if the text declares none."""
 
     source: Source
     readout: Readout | None
@@ -29,6 +29,8 @@ class StoredModel:
 
 @dataclass(frozen=True)
 class Certificate:
+    """`fingerprint` identifies the circuit or tables whose numbers the `invariant` uses."""
+
     question: str
     models: tuple[StoredModel, ...]
     assuming: StoredModel | None
@@ -41,6 +43,7 @@ class Certificate:
     counterexample: Word | None
     invariant: Proved | None
     version: int = max(FORMATS)
+    fingerprint: str | None = None
 
 
 def dumps(certificate: Certificate) -> str:
@@ -74,8 +77,8 @@ def parse(name: str, text: str, questions: list[str], verdicts: list[str]) -> Ce
     root = parse_json(name, text)
     version = int(root["format"].choice(FORMATS.values()).rpartition("/")[2])
     root.only(*_KEYS)
-    assuming, max_len, vector, word, invariant = map(
-        root.get, ("assuming", "max_len", "vector", "counterexample", "invariant")
+    assuming, max_len, vector, word, fingerprint, invariant = map(
+        root.get, ("assuming", "max_len", "vector", "counterexample", "fingerprint", "invariant")
     )
     return Certificate(
         root["question"].choice(questions),
@@ -90,6 +93,7 @@ def parse(name: str, text: str, questions: list[str], verdicts: list[str]) -> Ce
         tuple(symbol.string() for symbol in word.elements()) if word else None,
         _proof(invariant) if invariant else None,
         version,
+        fingerprint.string() if fingerprint else None,
     )
 
 

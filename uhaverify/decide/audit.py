@@ -1,0 +1,92 @@
+"""Checks stored evidence against a comparison, with no engine."""
+
+from functools import cached_property
+from hashlib import sha256
+from itertools import islice, product
+
+from uhaverify.encode import tables
+from uhaverify.encode.machine import machine
+from uhaverify.errors import LimitError
+from uhaverify.models.comparison import Comparison
+from uhaverify.queries.circuit import Query
+from uhaverify.queries.cnf import Cnf
+from uhaverify.queries.evidence import InvalidEvidence, verify, verify_bound, verify_tuples
+from uhaverify.queries.machine import one_way
+from uhaverify.queries.tables import Product
+from uhaverify.queries.verdicts import Bounded, Proved
+
+Evidence = Proved | Bounded
+"""An invariant, or only a length up to which the checker must try every word itself."""
+
+_BATCH = 256
+
+
+class Audit:
+    """Each encoding of the comparison is built once, when some evidence needs it."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        self.comparison = comparison
+
+    @cached_property
+    def circuit(self) -> Query:
+        return machine(self.comparison)
+
+    @cached_property
+    def automata(self) -> Product | None:
+        return tables.product(self.comparison)
+
+    def verify(self, evidence: Evidence) -> None:
+        """Raises `InvalidEvidence` unless it shows that there is no counterexample."""
+        if self.comparison.is_reflexive:
+            return
+        match evidence:
+            case Proved(tuples=tuples) if tuples:
+                verify_tuples(self.automata, tuples)
+            case Proved():
+                verify(self.circuit, evidence, _solver)
+            case Bounded(bound) if self._is_worth_unrolling(bound):
+                verify_bound(self.circuit, bound, _solver())
+            case Bounded(bound):
+                self._try_every_word(bound)
+            case _:
+                raise InvalidEvidence("there is no evidence of a known kind")
+
+    def fingerprint(self, of_tables: bool) -> str:
+        """A hash of all that an invariant names by number: states of automata, or nodes."""
+        if of_tables:
+            automata = self.automata.tables if self.automata else ()
+            rows = [
+                (x.start, [(*map(int, r), q in x.accepting) for q, r in enumerate(x.next)])
+                for x in automata
+            ]
+            return f"tables:{sha256(repr(rows).encode()).hexdigest()}"
+        # Lemmas name the nodes of the query, and the rest of a proof those of its one-way form.
+        forms = [(x.circuit, x.bad) for x in (self.circuit, one_way(self.circuit))]
+        nodes = [(c.kinds, c.left, c.right, sorted(c.registers), bad) for c, bad in forms]
+        return f"circuit:{sha256(repr(nodes).encode()).hexdigest()}"
+
+    def has_fingerprint(self, stored: str) -> bool:
+        return stored == self.fingerprint(stored.startswith("tables:"))
+
+    def _is_worth_unrolling(self, bound: int) -> bool:
+        """False if there is no circuit, or if weights would be tabulated for a few words."""
+        few = bound <= 8 and len(self.comparison.alphabet) ** bound <= _BATCH
+        if few and any(model.weights for model in self.comparison.models):
+            return False
+        try:
+            return self.circuit is not None
+        except LimitError:
+            return False
+
+    def _try_every_word(self, bound: int) -> None:
+        for length in range(self.comparison.min_len, bound + 1):
+            words = product(self.comparison.alphabet, repeat=length)
+            while batch := list(islice(words, _BATCH)):
+                if any(self.comparison.refuted_by(batch)):
+                    raise InvalidEvidence(f"there is a counterexample of length {length}")
+
+
+def _solver() -> Cnf:
+    from uhaverify.queries.z3_cnf import Z3Cnf  # z3 is slow to load.
+
+    return Z3Cnf()
