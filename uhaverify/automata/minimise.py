@@ -3,9 +3,8 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
+from uhaverify.automata.product import Transitions
 from uhaverify.models.automaton import Automaton
-
-Transitions = Sequence[Sequence[int]]
 
 
 def minimise(automaton: Automaton) -> Automaton:
@@ -19,7 +18,10 @@ def minimise(automaton: Automaton) -> Automaton:
 def quotient(
     table: Transitions, labels: Sequence[Hashable], start: int = 0
 ) -> tuple[list[int], list[list[int]]]:
-    """One state of each reachable class that no word tells apart by label, and their table."""
+    """Merges the states from which every word leads to equal labels.
+
+    Returns one old state for each reachable class, breadth first, and the table of the classes.
+    """
     block = _blocks(table, labels)
     kept, numbers = [start], {block[start]: 0}
     for state in kept:

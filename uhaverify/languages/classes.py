@@ -11,8 +11,9 @@ import numpy as np
 from uhaverify.automata.cycle import Cycle
 from uhaverify.automata.exploration import Rows
 from uhaverify.automata.monoid import Monoid, settled
-from uhaverify.automata.partial_order import access_word, cycle, telling_word
+from uhaverify.automata.partial_order import cycle
 from uhaverify.automata.reversal import reversal
+from uhaverify.automata.words import access_word, telling_word
 from uhaverify.errors import LimitError
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Word

@@ -3,7 +3,9 @@
 from collections.abc import Hashable, Iterator
 from itertools import combinations
 
-from uhaverify.automata.partial_order import cycle, told_apart
+from uhaverify.automata.partial_order import cycle
+from uhaverify.automata.search import BreadthFirst
+from uhaverify.automata.words import told_apart
 from uhaverify.errors import LimitError
 from uhaverify.languages.classes import Certificate, counter, mirrored_cycle, stutter
 from uhaverify.languages.pumping import pumped_words
@@ -13,6 +15,7 @@ from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout, Word
 
 Pair = tuple[Word, Word]
+_Known = tuple[int, tuple[int, ...]]
 
 MAX_WORDS = 1_000_000
 QUICK_WORDS = 5000
@@ -71,7 +74,10 @@ def _for_leftmost(
     """
     table, alphabet = automaton.next, automaton.alphabet
     at_last = architecture.readout is Readout.LAST
-    for word, q, known in _lists_known(automaton, layers, most):
+    search = _lists_known(automaton, layers)
+    for q, known in search:
+        if len(search.found) > most:
+            raise LimitError(f"deciding {layers} leftmost layers takes over {most:,} states")
         variants: list[tuple[Word, Word, int, int]] = [
             ((), (alphabet[a],), q, table[q][a]) for a, count in enumerate(known) if count == layers
         ]
@@ -82,29 +88,25 @@ def _for_leftmost(
                 variants.append((both, both[::-1], table[table[q][a]][b], table[table[q][b]][a]))
         for one, other, *states in variants:
             if (z := told_apart(automaton, states[0], states[1], at_last)) is not None:
+                word = search.word((q, known))
                 return word + one + z, word + other + z
     return None
 
 
-def _lists_known(
-    automaton: Automaton, layers: int, most: int
-) -> Iterator[tuple[Word, int, tuple[int, ...]]]:
-    """Each reachable state, with the number of lists to which each symbol would add nothing.
+def _lists_known(automaton: Automaton, layers: int) -> BreadthFirst[str, _Known]:
+    """A search through the states, each with the number of lists to which each symbol adds nothing.
 
     A symbol adds nothing to a list iff it has occurred since the list below last grew.
     """
-    start = automaton.start, (0,) * len(automaton.alphabet)
-    queue: list[tuple[Word, int, tuple[int, ...]]] = [((), *start)]
-    seen = {start}
-    for word, q, known in queue:
-        yield word, q, known
+
+    def successors(state: _Known) -> Iterator[_Known]:
+        q, known = state
         if set(automaton.next[q]) == {q}:
-            continue
+            return
         for a, count in enumerate(known):
             grown = min(count + 1, layers)
             after = tuple([grown if b == a else min(x, grown) for b, x in enumerate(known)])
-            if (state := (automaton.next[q][a], after)) not in seen:
-                seen.add(state)
-                queue.append(((*word, automaton.alphabet[a]), *state))
-        if len(queue) > most:
-            raise LimitError(f"deciding {layers} leftmost layers takes over {most:,} states")
+            yield automaton.next[q][a], after
+
+    start = automaton.start, (0,) * len(automaton.alphabet)
+    return BreadthFirst(automaton.alphabet, start, successors)

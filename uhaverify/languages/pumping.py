@@ -7,11 +7,12 @@ shows them nothing new, the rounds after it wipe out the trace.
 from collections.abc import Callable
 from random import Random
 
-from uhaverify.automata.partial_order import told_apart
+from uhaverify.automata.reachable import GONE
+from uhaverify.automata.words import told_apart
 from uhaverify.languages.views import Architecture, Views
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Word
-from uhaverify.translations.reset_cascade import GONE, live_table
+from uhaverify.translations.reset_cascade import live_table
 
 _WALKS = (8, 16, 32, 64, 128)
 _EDITS_PER_LOOP = 12

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from itertools import chain, count, islice, product
 
-from uhaverify.automata.partial_order import telling_word
+from uhaverify.automata.words import telling_word
 from uhaverify.languages.classes import Certificate
 from uhaverify.languages.confusion import MAX_WORDS, Pair, confused_words, obstacle
 from uhaverify.languages.views import Architecture, Views

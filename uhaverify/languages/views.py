@@ -6,8 +6,10 @@ depends only on that list, and heads for each one or two entries reveal it.
 """
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
+from uhaverify.automata.search import BreadthFirst
 from uhaverify.errors import LimitError
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout, Word
@@ -71,26 +73,24 @@ class Views:
 
         Words with one state keep one view whatever follows, so only the first is extended.
         """
-        start = self._start
-        queue: list[tuple[Word, _State]] = [((), start)]
-        seen = {start}
+        looks_back, at_end = self.architecture.looks_back, self.architecture.readout is Readout.END
+
+        @lru_cache(1)  # The loop below and the search each ask for the same state.
+        def steps(state: Any) -> list[tuple[Hashable, int | None]]:
+            if not looks_back:  # The whole word is the state.
+                return [(word := (*state, symbol), self.of(word)) for symbol in alphabet]
+            moves = [self._step(state, symbol) for symbol in alphabet]
+            return [(after, self._step(after, None)[1] if at_end else x) for after, x in moves]
+
+        start: Hashable = self._start if looks_back else ()
+        search = BreadthFirst(alphabet, start, lambda state: [after for after, _ in steps(state)])
         yield (), start, self.of(())
-        for word, state in queue:
-            for symbol in alphabet:
-                longer = (*word, symbol)
-                if not self.architecture.looks_back:
-                    queue.append((longer, state))
-                    yield longer, longer, self.of(longer)
-                    continue
-                after, view = self._step(state, symbol)
-                if self.architecture.readout is Readout.END:
-                    view = self._step(after, None)[1]
-                yield longer, after, view
-                if after not in seen:
-                    seen.add(after)
-                    queue.append((longer, after))
-            if len(queue) > most:
+        for state in search:
+            if len(search.found) > most:
                 raise LimitError(f"{self.layers} layers can tell more than {most:,} words apart")
+            word = search.word(state)
+            for symbol, (after, view) in zip(alphabet, steps(state), strict=True):
+                yield (*word, symbol), after, view
 
     def _step(self, state: _State, symbol: str | None) -> tuple[_State, int]:
         sides, mask, _, _ = self.architecture

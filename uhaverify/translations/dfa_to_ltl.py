@@ -7,19 +7,19 @@ them short. `P` records that an absorbing state was reached.
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from uhaverify.automata.reachable import GONE
 from uhaverify.errors import LimitError
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout
 from uhaverify.models.ltl import Formula, past, since
 from uhaverify.models.terms import FALSE, TRUE, Term, all_of, any_of, symbol
 from uhaverify.translations.reset_cascade import (
-    GONE,
     Counter,
     Level,
-    in_step,
+    live_pairs,
     live_table,
-    reachable,
     reset_cascade,
+    tabulated,
 )
 
 MAX_CUBES = 2000
@@ -56,7 +56,7 @@ class _Tracker:
         self._extend([])
 
     def add(self, level: Level) -> None:
-        below = dict(in_step(self.table, level.below))
+        below = {pair[0]: pair[1] for pair in live_pairs(self.table, level.below)}
         live = self._rows(lambda s, k: self.table[s][k] != GONE and (below[s], k) in level.writes)
         held = live & self._rows(lambda s, k: level.writes.get((below[s], k)) is None)
         atoms, added = self._letters() + self._bits(), []
@@ -102,7 +102,7 @@ class _Tracker:
                 )
                 yield None if target == GONE else (target, after)
 
-        pairs, self.table = reachable((0, 0), successors)
+        pairs, self.table = tabulated((0, 0), successors)
         self.states = [(old[s][0], old[s][1] | values << len(self.bits)) for s, values in pairs]
         self.bits += [since(hold.term, set_.term) for hold, set_ in added]
 

@@ -9,22 +9,21 @@ Absorbing states are left out: once there, nothing more needs to be known.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import networkx as nx
 
 from uhaverify.automata.minimise import quotient
-from uhaverify.automata.partial_order import access_word, shortest_word, telling_word
-from uhaverify.errors import LimitError
+from uhaverify.automata.product import States, in_step
+from uhaverify.automata.reachable import GONE, reachable
+from uhaverify.automata.search import BreadthFirst, State
+from uhaverify.automata.words import access_word, telling_word
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Word
 
-State = TypeVar("State", bound=Hashable)
-
 MAX_STATES = 50_000
-GONE = -1
-"""Where a table of successors has none, since the automaton is absorbed."""
+_TOO_MANY = "the cascade of resets would have more than {:,} states"
 
 Table = list[list[int]]
 
@@ -63,40 +62,24 @@ class Level(NamedTuple):
     writes: dict[tuple[int, int], int | None]
 
 
-def reachable(
+def tabulated(
     start: State, successors: Callable[[State], Iterable[State | None]]
 ) -> tuple[list[State], Table]:
-    """The states, and the table of their successors' numbers. None becomes `GONE`."""
-    states = [start]
-    table: Table = []
-    numbers: dict[State | None, int] = {None: GONE, start: 0}
-    for state in states:
-        table.append([])
-        for target in successors(state):
-            if target is not None and target not in numbers:
-                numbers[target] = len(states)
-                states.append(target)
-            table[-1].append(numbers[target])
-        if len(states) > MAX_STATES:
-            raise LimitError(f"the cascade of resets would have more than {MAX_STATES:,} states")
-    return states, table
+    """The reachable states and their table, under the limit for cascades."""
+    return reachable(start, successors, MAX_STATES, _TOO_MANY)
 
 
 def live_table(automaton: Automaton) -> Table:
+    """The automaton's table, with `GONE` in place of each absorbing state."""
     absorbing = {state for state, row in enumerate(automaton.next) if set(row) == {state}}
     return [[GONE if target in absorbing else target for target in row] for row in automaton.next]
 
 
-def in_step(first: Table, second: Table) -> list[tuple[int, int]]:
-    """The pairs of states that some word leads to, while `first` is not gone."""
-
-    def successors(pair: tuple[int, int]) -> Iterable[tuple[int, int] | None]:
-        return (
-            None if p == GONE else (p, q)
-            for p, q in zip(first[pair[0]], second[pair[1]], strict=True)
-        )
-
-    return reachable((0, 0), successors)[0]
+def live_pairs(first: Table, second: Table) -> list[States]:
+    """The pairs of states that some word leads to without `first` reaching `GONE`."""
+    step = in_step(first, second)
+    start: States = (0, 0)
+    return tabulated(start, lambda pair: [None if x[0] == GONE else x for x in step(pair)])[0]
 
 
 def reset_cascade(automaton: Automaton) -> list[Level] | Counter:
@@ -118,7 +101,7 @@ def reset_cascade(automaton: Automaton) -> list[Level] | Counter:
 def _with_knowledge(live: Table, cascade: Table) -> tuple[Table, list[frozenset[int]]]:
     """The smallest cascade that knows as much, and the states possible at each of its own."""
     possible = defaultdict(set)
-    for state, known in in_step(live, cascade):
+    for state, known in live_pairs(live, cascade):
         possible[known].add(state)
     end = len(cascade)
     rows = [
@@ -129,7 +112,7 @@ def _with_knowledge(live: Table, cascade: Table) -> tuple[Table, list[frozenset[
         for c, row in enumerate([*cascade, cascade[0]])
     ]
     kept, table = quotient(rows, [frozenset(possible[c]) for c in range(end + 1)])
-    old, table = reachable(0, lambda c: (x if possible[kept[x]] else None for x in table[c]))
+    old, table = tabulated(0, lambda c: (x if possible[kept[x]] else None for x in table[c]))
     return table, [frozenset(possible[kept[c]]) for c in old]
 
 
@@ -140,7 +123,7 @@ def _stacked(level: Level) -> Table:
             written = level.writes.get((below, k), 0)
             yield None if target == GONE else (target, tile if written is None else written)
 
-    return reachable((0, 0), successors)[1]
+    return tabulated((0, 0), successors)[1]
 
 
 class _Refinement:
@@ -185,24 +168,23 @@ class _Refinement:
             writes |= dict.fromkeys(entries[number]) | {m: tile_of[s] for m, s in resets.items()}
         return Level(self.cascade, writes)
 
-    def _inside(self, members: set[int], c: int) -> list[int]:
-        """The successors of c along one-to-one maps in its component, and `GONE` for the others."""
-        row = self.cascade[c] if c != GONE else [GONE] * len(self.cascade[0])
-        return [
-            x if (c, k) in self.one_to_one and x in members else GONE for k, x in enumerate(row)
-        ]
+    def _inside(self, members: set[int], c: int) -> list[int | None]:
+        """The successors of c along one-to-one maps in its component, and None for the others."""
+        row = enumerate(self.cascade[c])
+        return [x if (c, k) in self.one_to_one and x in members else None for k, x in row]
+
+    def _search(self, members: set[int], start: int) -> BreadthFirst[str, int]:
+        return BreadthFirst(self.automaton.alphabet, start, lambda c: self._inside(members, c))
 
     def _common_names(self, members: set[int]) -> dict[int, dict[int, int]] | Counter:
         """Names each possible state by the one that maps onto it from the component's first set."""
         root = min(members)
-        names, queue = {root: {q: q for q in self.possible[root]}}, [root]
-        for c in queue:
+        names = {root: {q: q for q in self.possible[root]}}
+        for c in self._search(members, root):
             for k, target in enumerate(self._inside(members, c)):
-                if target == GONE:
+                if target is None:
                     continue
                 mapped = {self.live[q][k]: name for q, name in names[c].items()}
-                if target not in names:
-                    queue.append(target)
                 if names.setdefault(target, mapped) != mapped:
                     return self._counter(members, c, k)
         return names
@@ -212,9 +194,7 @@ class _Refinement:
         automaton, root, target = self.automaton, min(members), self.cascade[c][k]
 
         def way(start: int, goal: int) -> Word:
-            return shortest_word(
-                automaton.alphabet, start, lambda x: self._inside(members, x), goal.__eq__
-            )
+            return self._search(members, start).shortest_word(goal.__eq__)
 
         loops = way(root, target), (*way(root, c), automaton.alphabet[k])
         state, v = next(

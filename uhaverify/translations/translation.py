@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from uhaverify.automata.cycle import Cycle
 from uhaverify.automata.minimise import minimise
-from uhaverify.automata.partial_order import partial_order, shortest_word
+from uhaverify.automata.partial_order import partial_order
+from uhaverify.automata.words import shortest_word
 from uhaverify.errors import LimitError
 from uhaverify.models.attention import Pooling
 from uhaverify.models.automaton import Automaton
@@ -192,9 +193,7 @@ def _leftmost_program(automaton: Automaton, readout: Readout) -> Program | Obsta
     if readout is Readout.START:
         if len(table) == 1:
             return Program(alphabet, readout, TRUE if accepting else FALSE)
-        other = shortest_word(
-            alphabet, 0, table.__getitem__, lambda state: (state in accepting) != (0 in accepting)
-        )
+        other = shortest_word(automaton, 0, lambda state: (state in accepting) != (0 in accepting))
         reason = "under j<i the start marker sees nothing, yet the language tells two words apart"
         return Obstacle(reason, words=((), other))
     reason = f"no leftmost model recognises the language under readout {readout}"

@@ -1,8 +1,8 @@
 """Transformer to automaton (Theorem 7.2)."""
 
 from uhaverify.automata.minimise import minimise
-from uhaverify.automata.partial_order import shortest_word
 from uhaverify.automata.reversal import reversal
+from uhaverify.automata.words import shortest_word
 from uhaverify.errors import NotANumber
 from uhaverify.lowering.bimachines import readout_table
 from uhaverify.lowering.transducers import as_automata, output_automata
@@ -18,8 +18,7 @@ from uhaverify.translations.uhat_to_ltl import uhat_to_ltl
 def uhat_to_dfa(model: Transformer) -> Automaton:
     accepted, undefined = _automata(model)
     if undefined.accepting:
-        table, goal = undefined.next, undefined.accepting.__contains__
-        word = shortest_word(model.alphabet, undefined.start, table.__getitem__, goal)
+        word = shortest_word(undefined, undefined.start, undefined.accepting.__contains__)
         raise NotANumber(model.name, word)
     return accepted
 

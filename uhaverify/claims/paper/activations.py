@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from uhaverify.automata.search import BreadthFirst
 from uhaverify.claims import families
 from uhaverify.claims.claim import Claim, Family, Hypothesis, Obligation, Sweep, Violation, require
 from uhaverify.claims.families import BEFORE, LEFT
@@ -17,6 +18,9 @@ from uhaverify.models.transformer import Head, Layer, Transformer
 
 Activation = bytes
 """As it is stored, so that a NaN equals itself."""
+
+_Reading = tuple[int, int, tuple[Activation, ...]]
+"""The states of two layers, and the lower one's activations so far, by first occurrence."""
 
 _REPLAYED_LENGTH = 4
 
@@ -74,19 +78,20 @@ class _Sight(NamedTuple):
 
 
 def _sights(alphabet: tuple[str, ...], below: Transducer, above: Transducer) -> Iterator[_Sight]:
-    """All that occur, on words of any length, shortest first."""
-    queue: list[tuple[int, int, tuple[Activation, ...], Word]] = [(0, 0, (), ())]
-    seen = set()
-    for p, q, before, word in queue:
+    """What the layer `above` sees and gives, on words of any length, shortest first."""
+
+    def successors(state: _Reading) -> Iterator[_Reading]:
+        p, q, before = state
+        for k in range(len(alphabet)):
+            including = tuple(dict.fromkeys([*before, _emitted(below, p, k)]))
+            yield int(below.next[p, k]), int(above.next[q, k]), including
+
+    start: _Reading = (0, 0, ())
+    search = BreadthFirst(alphabet, start, successors)
+    for p, q, before in search:
+        word = search.word((p, q, before))
         for k, name in enumerate(alphabet):
-            yield (
-                sight := _Sight((*word, name), before, _emitted(below, p, k), _emitted(above, q, k))
-            )
-            if (
-                state := (int(below.next[p, k]), int(above.next[q, k]), sight.including)
-            ) not in seen:
-                seen.add(state)
-                queue.append((*state, sight.word))
+            yield _Sight((*word, name), before, _emitted(below, p, k), _emitted(above, q, k))
 
 
 def _determined_by(

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 
-from uhaverify.automata.reachable import reachable
+from uhaverify.automata.reachable import automaton_of
 from uhaverify.errors import InputError, Place
 from uhaverify.models.automaton import Automaton
 
@@ -77,7 +77,7 @@ class Acceptor:
             return [self._closure(targets[symbol]) for symbol in alphabet]
 
         start = self._closure(self.starts)
-        return reachable(alphabet, start, successors, lambda s: not self.finals.isdisjoint(s))
+        return automaton_of(alphabet, start, successors, lambda s: not self.finals.isdisjoint(s))
 
     def _closure(self, states: Iterable[int]) -> Subset:
         seen = set(states)

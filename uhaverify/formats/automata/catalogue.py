@@ -4,27 +4,30 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from uhaverify.automata.reachable import reachable
+from uhaverify.automata.reachable import automaton_of
 from uhaverify.models.automaton import Automaton
 
 Symbols = tuple[str, ...]
 Parameter = int | str | tuple[str, ...]
 """A count, a word of one-character symbols, or several such words."""
 
+_SINK = object()
+
 
 class Rule(NamedTuple):
-    """`step` gives None to reject for good."""
+    """A start state, a step on each symbol, and a test. A step to None rejects the word."""
 
     start: Any
     step: Callable[[Any, str], Any]
     accepts: Callable[[Any], bool] = lambda _: True
 
     def automaton(self, alphabet: Symbols) -> Automaton:
-        return reachable(
-            alphabet,
-            self.start,
-            lambda state: (None if state is None else self.step(state, x) for x in alphabet),
-            lambda state: state is not None and self.accepts(state),
+        def successors(state: Any) -> list[Any]:
+            after = (None if state is _SINK else self.step(state, x) for x in alphabet)
+            return [_SINK if target is None else target for target in after]
+
+        return automaton_of(
+            alphabet, self.start, successors, lambda x: x is not _SINK and self.accepts(x)
         )
 
 
