@@ -81,8 +81,10 @@ def shuffled(model: Transformer) -> Transformer:
         return Layer(tuple(heads), ffn)
 
     layers = tuple(map(shuffled_layer, model.layers))
-    embedding, weight = model.embedding[:, stream], model.weight[stream]
-    return model.changed(embedding=embedding, layers=layers, weight=weight)
+    embedding, weight = model.embedding[:, stream], model.output.weight[stream]
+    return model.changed(
+        embedding=embedding, layers=layers, output=replace(model.output, weight=weight)
+    )
 
 
 def one_weight_changed(model: Transformer) -> Transformer:

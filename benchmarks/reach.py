@@ -9,6 +9,7 @@ Exits with 1 if a case ends in neither a proof nor a message that names the limi
 import json
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -47,7 +48,9 @@ def trained_like(shape: Shape) -> Transformer:
         outputs = model.outputs([tuple(rng.choices(alphabet, k=4)) for _ in range(24)])
         # In many deep random models the output barely depends on the word.
         if np.ptp(outputs) > 0.01:
-            return model.changed(bias=float(np.float32(model.bias - outputs.mean())))
+            return model.changed(
+                output=replace(model.output, bias=np.array(model.output.bias - outputs.mean()))
+            )
 
 
 def answer(name: str, shape: Shape, folder: Path, cap: float) -> tuple[Run, str]:

@@ -39,7 +39,7 @@
 (define-fun B.x.1@2 () (_ BitVec 2) (ite w2=a #b01 #b00))
 
 ; B.layer1.head1 is leftmost under the mask j<i. Position i scans the j that it sees from left to
-; right. lead@i.j says that score@i.j = R(query@i key@j) is above the best so far, and c@i is the
+; right. lead@i.j says that score.0@i.j = R(query@i key@j) is above the best so far, and c@i is the
 ; value at the last j to lead, or zeros.
 ; Whether B accepts the word.
 (define-fun B.accepts () Bool (and (= length #b10) (bvslt #b00 B.x.1@1)))

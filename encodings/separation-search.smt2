@@ -41,33 +41,36 @@
 (define-fun leftmost.x.0@2 () (_ BitVec 3) (ite w2=a embedding.0.0 embedding.1.0))
 
 ; leftmost.layer1.head1 is leftmost under the mask j<i. Position i scans the j that it sees from
-; left to right. lead@i.j says that score@i.j = R(query@i key@j) is above the best so far, and c@i
+; left to right. lead@i.j says that score.0@i.j = R(query@i key@j) is above the best so far, and c@i
 ; is the value at the last j to lead, or zeros.
+; leftmost.layer1.head1.key := R(a matrix times a vector)
 (define-fun leftmost.layer1.head1.key.0@1.raw () (_ BitVec 6) (bvmul ((_ sign_extend 3) layer1.head1.key.0.0) ((_ sign_extend 3) leftmost.x.0@1)))
 (define-fun leftmost.layer1.head1.key.0@1 () (_ BitVec 3) (ite (bvslt leftmost.layer1.head1.key.0@1.raw #b111100) #b100 (ite (bvslt #b000011 leftmost.layer1.head1.key.0@1.raw) #b011 ((_ extract 2 0) leftmost.layer1.head1.key.0@1.raw))))
 (define-fun leftmost.layer1.head1.key.0@2.raw () (_ BitVec 6) (bvmul ((_ sign_extend 3) layer1.head1.key.0.0) ((_ sign_extend 3) leftmost.x.0@2)))
 (define-fun leftmost.layer1.head1.key.0@2 () (_ BitVec 3) (ite (bvslt leftmost.layer1.head1.key.0@2.raw #b111100) #b100 (ite (bvslt #b000011 leftmost.layer1.head1.key.0@2.raw) #b011 ((_ extract 2 0) leftmost.layer1.head1.key.0@2.raw))))
+; leftmost.layer1.head1.value := R(a matrix times a vector)
 (define-fun leftmost.layer1.head1.value.0@1.raw () (_ BitVec 6) (bvmul ((_ sign_extend 3) layer1.head1.value.0.0) ((_ sign_extend 3) leftmost.x.0@1)))
 (define-fun leftmost.layer1.head1.value.0@1 () (_ BitVec 3) (ite (bvslt leftmost.layer1.head1.value.0@1.raw #b111100) #b100 (ite (bvslt #b000011 leftmost.layer1.head1.value.0@1.raw) #b011 ((_ extract 2 0) leftmost.layer1.head1.value.0@1.raw))))
 (define-fun leftmost.layer1.head1.value.0@2.raw () (_ BitVec 6) (bvmul ((_ sign_extend 3) layer1.head1.value.0.0) ((_ sign_extend 3) leftmost.x.0@2)))
 (define-fun leftmost.layer1.head1.value.0@2 () (_ BitVec 3) (ite (bvslt leftmost.layer1.head1.value.0@2.raw #b111100) #b100 (ite (bvslt #b000011 leftmost.layer1.head1.value.0@2.raw) #b011 ((_ extract 2 0) leftmost.layer1.head1.value.0@2.raw))))
+; leftmost.layer1.head1.query := R(a matrix times a vector)
 (define-fun leftmost.layer1.head1.query.0@end.raw () (_ BitVec 6) (bvmul ((_ sign_extend 3) layer1.head1.query.0.0) ((_ sign_extend 3) marker.0)))
 (define-fun leftmost.layer1.head1.query.0@end () (_ BitVec 3) (ite (bvslt leftmost.layer1.head1.query.0@end.raw #b111100) #b100 (ite (bvslt #b000011 leftmost.layer1.head1.query.0@end.raw) #b011 ((_ extract 2 0) leftmost.layer1.head1.query.0@end.raw))))
-(define-fun leftmost.layer1.head1.score@end.1.raw () (_ BitVec 6) (bvmul ((_ sign_extend 3) leftmost.layer1.head1.query.0@end) ((_ sign_extend 3) leftmost.layer1.head1.key.0@1)))
-(define-fun leftmost.layer1.head1.score@end.1 () (_ BitVec 3) (ite (bvslt leftmost.layer1.head1.score@end.1.raw #b111100) #b100 (ite (bvslt #b000011 leftmost.layer1.head1.score@end.1.raw) #b011 ((_ extract 2 0) leftmost.layer1.head1.score@end.1.raw))))
-(define-fun leftmost.layer1.head1.best@end.1 () (_ BitVec 4) (ite in@1 ((_ sign_extend 1) leftmost.layer1.head1.score@end.1) #b1011))
-(define-fun leftmost.layer1.head1.score@end.2.raw () (_ BitVec 6) (bvmul ((_ sign_extend 3) leftmost.layer1.head1.query.0@end) ((_ sign_extend 3) leftmost.layer1.head1.key.0@2)))
-(define-fun leftmost.layer1.head1.score@end.2 () (_ BitVec 3) (ite (bvslt leftmost.layer1.head1.score@end.2.raw #b111100) #b100 (ite (bvslt #b000011 leftmost.layer1.head1.score@end.2.raw) #b011 ((_ extract 2 0) leftmost.layer1.head1.score@end.2.raw))))
-(define-fun leftmost.layer1.head1.lead@end.2 () Bool (and in@2 (bvslt leftmost.layer1.head1.best@end.1 ((_ sign_extend 1) leftmost.layer1.head1.score@end.2))))
-(define-fun leftmost.layer1.head1.best@end.2 () (_ BitVec 4) (ite leftmost.layer1.head1.lead@end.2 ((_ sign_extend 1) leftmost.layer1.head1.score@end.2) leftmost.layer1.head1.best@end.1))
+(define-fun leftmost.layer1.head1.score.0@end.1.raw () (_ BitVec 6) (bvmul ((_ sign_extend 3) leftmost.layer1.head1.query.0@end) ((_ sign_extend 3) leftmost.layer1.head1.key.0@1)))
+(define-fun leftmost.layer1.head1.score.0@end.1 () (_ BitVec 3) (ite (bvslt leftmost.layer1.head1.score.0@end.1.raw #b111100) #b100 (ite (bvslt #b000011 leftmost.layer1.head1.score.0@end.1.raw) #b011 ((_ extract 2 0) leftmost.layer1.head1.score.0@end.1.raw))))
+(define-fun leftmost.layer1.head1.score.0@end.2.raw () (_ BitVec 6) (bvmul ((_ sign_extend 3) leftmost.layer1.head1.query.0@end) ((_ sign_extend 3) leftmost.layer1.head1.key.0@2)))
+(define-fun leftmost.layer1.head1.score.0@end.2 () (_ BitVec 3) (ite (bvslt leftmost.layer1.head1.score.0@end.2.raw #b111100) #b100 (ite (bvslt #b000011 leftmost.layer1.head1.score.0@end.2.raw) #b011 ((_ extract 2 0) leftmost.layer1.head1.score.0@end.2.raw))))
+(define-fun leftmost.layer1.head1.best@end.1 () (_ BitVec 4) (ite in@1 ((_ sign_extend 1) leftmost.layer1.head1.score.0@end.1) #b1011))
+(define-fun leftmost.layer1.head1.lead@end.2 () Bool (and in@2 (bvslt leftmost.layer1.head1.best@end.1 ((_ sign_extend 1) leftmost.layer1.head1.score.0@end.2))))
+(define-fun leftmost.layer1.head1.best@end.2 () (_ BitVec 4) (ite leftmost.layer1.head1.lead@end.2 ((_ sign_extend 1) leftmost.layer1.head1.score.0@end.2) leftmost.layer1.head1.best@end.1))
 (define-fun leftmost.layer1.head1.c.0@end () (_ BitVec 3) (ite leftmost.layer1.head1.lead@end.2 leftmost.layer1.head1.value.0@2 (ite in@1 leftmost.layer1.head1.value.0@1 #b000)))
-; leftmost.layer1.y := R(x + the sum of every head's c)
+; leftmost.layer1.y := R(a sum of vectors)
 (define-fun leftmost.layer1.y.0@end.raw () (_ BitVec 4) (bvadd ((_ sign_extend 1) marker.0) ((_ sign_extend 1) leftmost.layer1.head1.c.0@end)))
 (define-fun leftmost.layer1.y.0@end () (_ BitVec 3) (ite (bvslt leftmost.layer1.y.0@end.raw #b1100) #b100 (ite (bvslt #b0011 leftmost.layer1.y.0@end.raw) #b011 ((_ extract 2 0) leftmost.layer1.y.0@end.raw))))
-; leftmost.output := R(weight x + bias); a positive one accepts
-(define-fun leftmost.output@end.raw () (_ BitVec 6) (bvadd (bvmul ((_ sign_extend 3) output.weight.0) ((_ sign_extend 3) leftmost.layer1.y.0@end)) ((_ sign_extend 3) output.bias)))
-(define-fun leftmost.output@end () (_ BitVec 3) (ite (bvslt leftmost.output@end.raw #b111100) #b100 (ite (bvslt #b000011 leftmost.output@end.raw) #b011 ((_ extract 2 0) leftmost.output@end.raw))))
-(define-fun leftmost.accepts () Bool (bvslt #b000 leftmost.output@end))
+; leftmost.output := R(a matrix times a vector + a bias)
+(define-fun leftmost.output.0@end.raw () (_ BitVec 6) (bvadd (bvmul ((_ sign_extend 3) output.weight.0) ((_ sign_extend 3) leftmost.layer1.y.0@end)) ((_ sign_extend 3) output.bias)))
+(define-fun leftmost.output.0@end () (_ BitVec 3) (ite (bvslt leftmost.output.0@end.raw #b111100) #b100 (ite (bvslt #b000011 leftmost.output.0@end.raw) #b011 ((_ extract 2 0) leftmost.output.0@end.raw))))
+(define-fun leftmost.accepts () Bool (bvslt #b000 leftmost.output.0@end))
 
 ; The model with every tie broken rightmost.
 
@@ -76,18 +79,19 @@
 ; number before it is clamped. x.k@i is coordinate k, from 0, of the vector x at position i.
 
 ; rightmost.layer1.head1 is rightmost under the mask j<i. Position i scans the j that it sees from
-; left to right. lead@i.j says that score@i.j = R(query@i key@j) is at least the best so far, and
+; left to right. lead@i.j says that score.0@i.j = R(query@i key@j) is at least the best so far, and
 ; c@i is the value at the last j to lead, or zeros.
-(define-fun rightmost.layer1.head1.lead@end.2 () Bool (and in@2 (not (bvslt ((_ sign_extend 1) leftmost.layer1.head1.score@end.2) leftmost.layer1.head1.best@end.1))))
-(define-fun rightmost.layer1.head1.best@end.2 () (_ BitVec 4) (ite rightmost.layer1.head1.lead@end.2 ((_ sign_extend 1) leftmost.layer1.head1.score@end.2) leftmost.layer1.head1.best@end.1))
+; rightmost.layer1.head1.query := R(a matrix times a vector)
+(define-fun rightmost.layer1.head1.lead@end.2 () Bool (and in@2 (not (bvslt ((_ sign_extend 1) leftmost.layer1.head1.score.0@end.2) leftmost.layer1.head1.best@end.1))))
+(define-fun rightmost.layer1.head1.best@end.2 () (_ BitVec 4) (ite rightmost.layer1.head1.lead@end.2 ((_ sign_extend 1) leftmost.layer1.head1.score.0@end.2) leftmost.layer1.head1.best@end.1))
 (define-fun rightmost.layer1.head1.c.0@end () (_ BitVec 3) (ite rightmost.layer1.head1.lead@end.2 leftmost.layer1.head1.value.0@2 (ite in@1 leftmost.layer1.head1.value.0@1 #b000)))
-; rightmost.layer1.y := R(x + the sum of every head's c)
+; rightmost.layer1.y := R(a sum of vectors)
 (define-fun rightmost.layer1.y.0@end.raw () (_ BitVec 4) (bvadd ((_ sign_extend 1) marker.0) ((_ sign_extend 1) rightmost.layer1.head1.c.0@end)))
 (define-fun rightmost.layer1.y.0@end () (_ BitVec 3) (ite (bvslt rightmost.layer1.y.0@end.raw #b1100) #b100 (ite (bvslt #b0011 rightmost.layer1.y.0@end.raw) #b011 ((_ extract 2 0) rightmost.layer1.y.0@end.raw))))
-; rightmost.output := R(weight x + bias); a positive one accepts
-(define-fun rightmost.output@end.raw () (_ BitVec 6) (bvadd (bvmul ((_ sign_extend 3) output.weight.0) ((_ sign_extend 3) rightmost.layer1.y.0@end)) ((_ sign_extend 3) output.bias)))
-(define-fun rightmost.output@end () (_ BitVec 3) (ite (bvslt rightmost.output@end.raw #b111100) #b100 (ite (bvslt #b000011 rightmost.output@end.raw) #b011 ((_ extract 2 0) rightmost.output@end.raw))))
-(define-fun rightmost.accepts () Bool (bvslt #b000 rightmost.output@end))
+; rightmost.output := R(a matrix times a vector + a bias)
+(define-fun rightmost.output.0@end.raw () (_ BitVec 6) (bvadd (bvmul ((_ sign_extend 3) output.weight.0) ((_ sign_extend 3) rightmost.layer1.y.0@end)) ((_ sign_extend 3) output.bias)))
+(define-fun rightmost.output.0@end () (_ BitVec 3) (ite (bvslt rightmost.output.0@end.raw #b111100) #b100 (ite (bvslt #b000011 rightmost.output.0@end.raw) #b011 ((_ extract 2 0) rightmost.output.0@end.raw))))
+(define-fun rightmost.accepts () Bool (bvslt #b000 rightmost.output.0@end))
 
 ; sat: the weights and the word tell the two sides apart. unsat: no such weights do on a word of
 ; length 2 or less.

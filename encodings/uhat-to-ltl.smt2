@@ -35,8 +35,9 @@
 (define-fun A.x.0@3 () (_ BitVec 2) (ite w3=a #b01 #b11))
 
 ; A.layer1.head1 is leftmost under the mask j<i. Position i scans the j that it sees from left to
-; right. lead@i.j says that score@i.j = R(query@i key@j) is above the best so far, and c@i is the
+; right. lead@i.j says that score.0@i.j = R(query@i key@j) is above the best so far, and c@i is the
 ; value at the last j to lead, or zeros.
+; A.layer1.head1.query := R(a matrix times a vector)
 (define-fun A.layer1.head1.best@end.1 () (_ BitVec 5) (ite in@1 #b00000 #b10111))
 (define-fun A.layer1.head1.lead@end.2 () Bool (and in@2 (bvslt A.layer1.head1.best@end.1 #b00000)))
 (define-fun A.layer1.head1.best@end.2 () (_ BitVec 5) (ite A.layer1.head1.lead@end.2 #b00000 A.layer1.head1.best@end.1))

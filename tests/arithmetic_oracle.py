@@ -7,7 +7,7 @@ import numpy as np
 
 from oracle import visible
 from uhaverify.formats.weights.transformer_writer import document
-from uhaverify.models import functions
+from uhaverify.models.transformer import functions
 
 FORMATS = {"float32": (127, 24), "float16": (15, 11), "bfloat16": (127, 8), "float8_e5m2": (15, 3)}
 

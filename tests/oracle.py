@@ -103,7 +103,7 @@ def _transformer_accepts(model, word, position):
                 y = [rounded(a + b) for a, b in zip(y, added, strict=True)]
             new[i] = y
         x = new
-    return affine([model.weight], x[position], [model.bias])[0] > 0
+    return affine([model.output.weight], x[position], [model.output.bias])[0] > 0
 
 
 def accepts(model, word):

@@ -54,7 +54,7 @@ STATE_OTHER_SIDE = "lowering.memories", "is Side.LEFTMOST", "is Side.RIGHTMOST"
 STATE_NON_STRICT = "lowering.memories", "if self.head.mask.sees_self else", "if True else"
 STATE_NO_DEFAULT = "lowering.memories", "kept == NOTHING, self.count,", "kept == NOTHING, 0,"
 ONE_SUM = (
-    "models.layers",
+    "models.transformer.head",
     "[np.maximum(weighted, 0), np.minimum(weighted, 0)]",
     "[weighted, 0 * weighted]",
 )
@@ -123,7 +123,7 @@ BUGS = {
         ONE_SUM,
         P_NON_STRICT,
         (
-            "models.layers",
+            "models.transformer.head",
             "precision.real(scores) - precision.real(best)",
             "0 * precision.real(scores - best)",
         ),

@@ -18,7 +18,7 @@ from pysmt.smtlib.parser import SmtLibParser
 import oracle
 from samples import AB, KINDS, sample
 from uhaverify.encode.unrolled import unrolled
-from uhaverify.encode.unrolled.arithmetic import Arithmetic, constant
+from uhaverify.encode.unrolled.arithmetic import FixedArithmetic, constant
 from uhaverify.encode.unrolled.script import Script
 from uhaverify.engines.smt import check
 from uhaverify.errors import InputError, LimitError
@@ -31,7 +31,7 @@ from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.models.ltl import Formula, past
 from uhaverify.models.precision import Fixed
 from uhaverify.models.terms import FALSE, TRUE, symbol
-from uhaverify.models.transformer import Transformer
+from uhaverify.models.transformer import Output, Transformer
 from uhaverify.queries.verdicts import Bounded, Refuted
 
 ABC = ("a", "b", "c")
@@ -166,7 +166,7 @@ def test_the_bound_is_sharp():
 @pytest.mark.parametrize("frac", range(4))
 def test_arithmetic_on_every_three_bit_number(frac):
     script = Script("")
-    arithmetic = Arithmetic(script, Fixed(3, frac))
+    arithmetic = FixedArithmetic(script, Fixed(3, frac))
     x, y = arithmetic.unknown("x", 3), arithmetic.unknown("y", 3)
 
     def rounded(exact):
@@ -207,7 +207,7 @@ def test_weights_at_the_ends_of_the_range(bits, frac):
     alphabet = tuple("abcdefghijklmnop")
     for _ in range(3):
         weight, bias = np.array(rng.choices(ends[:3], k=2)), rng.choice(ends)
-        model = Transformer(alphabet, Readout.LAST, precision, rows, (), weight, bias)
+        model = Transformer(alphabet, Readout.LAST, precision, rows, (), Output.plain(weight, bias))
         assert_has_exactly_its_language(model, 1, rng)
 
 

@@ -51,7 +51,7 @@ def test_an_alphabet_widens_only_an_automaton():
         (STARTS_WITH_A, "0.25", "^true", "expected a number, found true"),
         (STARTS_WITH_A, "0.25", '^"1"', "expected a number"),
         (STARTS_WITH_A, "[0.25]", "^[0, 0]", "one for each row of w1"),
-        (STARTS_WITH_A, '"key": [[0, 0]]', '"key": ^[]', "as many as the query"),
+        (STARTS_WITH_A, '"key": [[0, 0]]', '"key": ^[]', "one for each row of query"),
         (STARTS_WITH_A, '"bias": 0', '"bias": ^[0]', "found a list"),
         (STARTS_WITH_A, '"bias": 0', '"bias": 0, ^"bias": 1', "twice"),
         (STARTS_WITH_A, '"ffn"', '^"mlp"', "layers[0].mlp: unknown key"),

@@ -145,7 +145,7 @@ def test_transformers_keep_every_weight():
         copy = reread(model)
         assert np.array_equal(copy.embedding, model.embedding)
         assert np.array_equal(copy.heads[0].key, model.heads[0].key)
-        assert (copy.precision, copy.bias) == (precision, model.bias)
+        assert (copy.precision, copy.output.bias) == (precision, model.output.bias)
         assert ".0," not in dumps(model)
 
 
@@ -153,7 +153,7 @@ def test_widths_of_zero_and_no_marker():
     model = random_transformer(Random(1), AB, 2, 1, readout=Readout.LAST)
     none = np.zeros((0, 2), np.int64)
     head = replace(model.heads[0], query=none, key=none)
-    ffn = FeedForward(none, none[:, 0], none.T, model.weight)
+    ffn = FeedForward(none, none[:, 0], none.T, model.output.weight)
     model = model.changed(layers=(Layer((head,), ffn), Layer(())))
     assert_same_language(model)
     assert "marker" not in json.loads(dumps(model))

@@ -10,7 +10,7 @@ import oracle
 from uhaverify import NotANumber, classify, equiv, sample, show, synth, translate
 from uhaverify.models.attention import Pooling, Side
 from uhaverify.models.precision import Fixed
-from uhaverify.models.transformer import Positions
+from uhaverify.models.transformer import Extend, Positions
 from uhaverify.translations.translation import minimal_dfa
 
 
@@ -20,7 +20,7 @@ def test_the_automaton_agrees_or_names_a_nan(seed):
     if seed % 3:
         model = draw(seed)
         rows = [rng.randrange(len(model.embedding)) for _ in range(rng.randint(2, 3))]
-        model = model.changed(positions=Positions(model.embedding[rows], periodic=True))
+        model = model.changed(positions=Positions(Extend.PERIODIC, model.embedding[rows]))
     else:
         model = draw(seed, [*Side, *Pooling], precision=Fixed(3, 0))
     words = [*oracle.words(AB, 4), *(tuple(rng.choices(AB, k=k)) for k in range(5, 15))]

@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import replace
 from random import Random
 
 import numpy as np
@@ -32,11 +33,11 @@ from uhaverify.encode.unrolled.transformer import TransformerEncoder
 from uhaverify.encode.unrolled.word import KnownWord
 from uhaverify.generators.models import PARTS, random_trained
 from uhaverify.lowering.margins import everywhere, on_short_words
-from uhaverify.models import functions
 from uhaverify.models.attention import Mask, Pooling, Side
 from uhaverify.models.base import Readout
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.models.precision import FLOAT_FORMATS, Fixed, Float
+from uhaverify.models.transformer import functions
 from uhaverify.translations.translation import minimal_dfa
 
 AB = ("a", "b")
@@ -323,7 +324,9 @@ def test_a_verdict_names_its_arithmetic_and_margins(cli, checkout):
 @pytest.mark.parametrize("seed", range(3))
 def test_z3_decides_each_format(name, seed):
     model = random_trained(Random(seed), AB, 1, 1, Float(name), parts=["biases"])
-    rival = model.changed(bias=-model.bias).with_side(Side.RIGHTMOST)
+    rival = model.changed(
+        output=replace(model.output, bias=np.array(-model.output.bias))
+    ).with_side(Side.RIGHTMOST)
     default, smt = (equiv(model, rival, max_len=2, engine=engine) for engine in ("auto", "smt"))
     assert (smt.verdict, len(smt.counterexample or ())) == (
         default.verdict,

@@ -15,7 +15,7 @@ from uhaverify.lowering.discrete import activations, coordinates
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout
 from uhaverify.models.precision import Fixed
-from uhaverify.models.transformer import Head, Layer, Transformer
+from uhaverify.models.transformer import Head, Layer, Output, Transformer
 
 
 def shortest(fails, max_len):
@@ -148,7 +148,12 @@ def test_automaton_of_a_head_whose_values_just_fill_a_byte(symbols):
     head = Head(Side.LEFTMOST, Mask.BEFORE, *np.array([0, 0, 1]).reshape(3, 1, 1))
     alphabet = tuple(f"s{k}" for k in range(symbols))
     model = Transformer(
-        alphabet, Readout.END, Fixed(10, 0), embedding, (Layer((head,)),), np.array([1]), -5
+        alphabet,
+        Readout.END,
+        Fixed(10, 0),
+        embedding,
+        (Layer((head,)),),
+        Output.plain(np.array([1]), -5),
     )
     assert len(translate(model, "dfa").model.next) == 3
 

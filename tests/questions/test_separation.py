@@ -13,7 +13,7 @@ from uhaverify.generators.models import random_program
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout
 from uhaverify.models.brasp import attend
-from uhaverify.models.transformer import Positions
+from uhaverify.models.transformer import Extend, Positions
 from uhaverify.ties import beyond
 
 FIRST = "examples/first-symbol.json"
@@ -170,7 +170,7 @@ def test_only_assumed_words_make_a_certificate(checkout, assumed, expected):
 
 def test_periodic_positions_leave_it_open(checkout):
     model = load(FIRST)
-    periodic = replace(model, positions=Positions(0 * model.embedding[:2], periodic=True))
+    periodic = replace(model, positions=Positions(Extend.PERIODIC, 0 * model.embedding[:2]))
     assert "periodic" in separate(periodic).beyond.reason
 
 

@@ -16,7 +16,7 @@ from uhaverify.languages.targets import Language
 from uhaverify.languages.views import Architecture
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout
-from uhaverify.models.layers import FeedForward, Layer
+from uhaverify.models.transformer import FeedForward, Layer
 from uhaverify.searches.synthesis import search, weights
 from uhaverify.searches.synthesis.sizes import Sizes
 

@@ -16,7 +16,7 @@ from uhaverify.encode.machine.cases import exclusive
 from uhaverify.encode.machine.transformer import _cycle
 from uhaverify.encode.sketch import Sketch
 from uhaverify.encode.unrolled import unrolled
-from uhaverify.encode.unrolled.arithmetic import Arithmetic, constant
+from uhaverify.encode.unrolled.arithmetic import FixedArithmetic, constant
 from uhaverify.encode.unrolled.fitting import fitting_tables
 from uhaverify.encode.unrolled.script import Script
 from uhaverify.encode.unrolled.separation import separation
@@ -28,10 +28,16 @@ from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout
 from uhaverify.models.brasp import Program, at_j, attend
 from uhaverify.models.comparison import Comparison, Relation
-from uhaverify.models.layers import Head, Layer
 from uhaverify.models.precision import Fixed, Float
 from uhaverify.models.terms import FALSE, TRUE, Op, postorder, symbol
-from uhaverify.models.transformer import Positions, Transformer
+from uhaverify.models.transformer import (
+    Extend,
+    Head,
+    Layer,
+    Output,
+    Positions,
+    Transformer,
+)
 from uhaverify.queries.circuit import BACKWARD, FORWARD, Circuit, Query
 
 
@@ -123,7 +129,7 @@ def test_the_constants_of_fixed_point():
     """A pooling head counts in ones, and a leftmost one must beat `bottom` with any score."""
     script = Script("")
     for precision, one in ((Fixed(4, 1), 2), (Fixed(3, 3), 3)):
-        arithmetic = Arithmetic(script, precision)
+        arithmetic = FixedArithmetic(script, precision)
         assert arithmetic.one == constant(one)
         assert arithmetic.less(arithmetic.bottom, constant(precision.lowest)) is script.true
 
@@ -131,7 +137,7 @@ def test_the_constants_of_fixed_point():
 def test_no_case_counts_after_one_that_always_holds():
     script = Script("")
     cases = [(script.true, constant(1)), (script.true, constant(2))]
-    assert Arithmetic(script, Fixed(4, 0)).first("x", cases, constant(3)) == constant(1)
+    assert FixedArithmetic(script, Fixed(4, 0)).first("x", cases, constant(3)) == constant(1)
 
 
 def shortest(*models, relation=Relation.EMPTY):
@@ -153,7 +159,7 @@ def scalar(embedding, bias, *matrices, **parts):
     head = [HALF.nearest(np.array([[entry]], float)) for entry in matrices]
     layers = (Layer((Head(LEFT, Mask.BEFORE, *head),), None),) if head else ()
     rows, one = HALF.nearest(np.full((3, 1), embedding, float)), HALF.nearest(np.ones(1))
-    return Transformer(AB, Readout.END, HALF, rows, layers, one, float(bias), **parts)
+    return Transformer(AB, Readout.END, HALF, rows, layers, Output.plain(one, bias), **parts)
 
 
 def test_a_head_picks_even_a_score_of_minus_infinity():
@@ -165,7 +171,7 @@ def test_a_head_picks_even_a_score_of_minus_infinity():
 def test_a_nan_in_one_model_refutes_whatever_the_other_is():
     overflowing = scalar(200, -300, 1000, 0, 1)  # Its score is infinity times zero.
     plain = sample("uhat", 0)
-    nothing = plain.changed(weight=0 * plain.weight, bias=0)
+    nothing = plain.changed(output=Output.plain(0 * plain.output.weight))
     assert shortest(overflowing, nothing, relation=Relation.EQUIV) == 1
     query = unrolled(Comparison(Relation.EQUIV, (overflowing, nothing)), 1)
     assert "(set-logic QF_BVFP)" in query.text
@@ -173,7 +179,7 @@ def test_a_nan_in_one_model_refutes_whatever_the_other_is():
 
 @pytest.mark.parametrize("row", range(4))
 def test_the_end_marker_takes_the_position_after_the_word(row):
-    model = scalar(0, 0, positions=Positions(HALF.nearest(np.eye(4)[:, [row]]), True))
+    model = scalar(0, 0, positions=Positions(Extend.PERIODIC, HALF.nearest(np.eye(4)[:, [row]])))
     assert shortest(model) == next(n for n in range(4) if model.accepts("a" * n))
 
 

@@ -21,7 +21,7 @@ from uhaverify.models.brasp import Program, at_j, attend
 from uhaverify.models.ltl import Formula
 from uhaverify.models.precision import Fixed
 from uhaverify.models.terms import FALSE, TRUE, Op, Term, symbol
-from uhaverify.models.transformer import Head, Layer, Transformer
+from uhaverify.models.transformer import Head, Layer, Output, Transformer
 from uhaverify.translations.mirror import mirror
 
 AB, ABC = ("a", "b"), ("a", "b", "c")
@@ -103,7 +103,9 @@ def transformers(
         for side, mask, marker, query, value in product(sides, masks, weights, weights, weights):
             layer = Layer((Head(side, mask, *np.array([query, 1, value]).reshape(3, 1, 1)),))
             embedding, readout = np.array([[1], [-1], [marker]]), _facing(mask, readouts)
-            yield Transformer(AB, readout, precision, embedding, (layer,), np.array([1]), 0)
+            yield Transformer(
+                AB, readout, precision, embedding, (layer,), Output.plain(np.array([1]), 0)
+            )
 
     def larger(readout: Readout) -> Transformer:
         shape = sweep.rng.choice([(1, heads), (2, 1), (2, 1)])

@@ -9,11 +9,22 @@ from uhaverify.models.attention import Mask, Pooling, Side
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout
 from uhaverify.models.brasp import Program, at_j, attend
-from uhaverify.models.layers import Activation, FeedForward, Head, Layer, Norm
 from uhaverify.models.ltl import Formula
 from uhaverify.models.precision import Fixed, Numbers, Precision
 from uhaverify.models.terms import FALSE, TRUE, Op, Term, symbol
-from uhaverify.models.transformer import Positions, Transformer
+from uhaverify.models.transformer import (
+    Activation,
+    Extend,
+    FeedForward,
+    Head,
+    Layer,
+    Norm,
+    Output,
+    Placement,
+    Positions,
+    Sums,
+    Transformer,
+)
 
 TEMPORAL = (Op.PAST, Op.SINCE, Op.FUTURE, Op.UNTIL)
 PARTS = ("biases", "projection", "scale", "norm", "gelu", "bos", "positions")
@@ -103,7 +114,9 @@ def random_transformer(
     embedding = numbers(len(alphabet) + 1, dim)
     stack = tuple(layer() for _ in range(layers))
     bias = int(numbers(1)[0])
-    return Transformer(alphabet, readout, precision, embedding, stack, numbers(dim), bias)
+    return Transformer(
+        alphabet, readout, precision, embedding, stack, Output.plain(numbers(dim), bias)
+    )
 
 
 def random_trained(
@@ -130,8 +143,8 @@ def random_trained(
     def optional(part: str, *shape: int) -> Numbers | None:
         return numbers(*shape) if part in parts else None
 
-    def norm(before: bool) -> Norm | None:
-        return Norm(numbers(dim), numbers(dim), 1e-5, before) if "norm" in parts else None
+    def norm(place: Placement | None) -> Norm | None:
+        return Norm(numbers(dim), numbers(dim), 1e-5, place=place) if "norm" in parts else None
 
     def head() -> Head:
         inner = max(1, dim // heads) if "projection" in parts else dim
@@ -148,29 +161,25 @@ def random_trained(
             value_bias=optional("biases", inner),
             projection=optional("projection", dim, inner),
             scale=optional("scale"),
-            signed="signed" in parts and isinstance(side, Pooling),
+            sums=Sums.SIGNED if "signed" in parts and isinstance(side, Pooling) else Sums.SPLIT,
         )
 
     def layer() -> Layer:
-        before, activation = rng.random() < 0.5, Activation("gelu" if "gelu" in parts else "relu")
+        place = Placement.BEFORE if rng.random() < 0.5 else Placement.AFTER
+        activation = Activation("gelu" if "gelu" in parts else "relu")
         (w1, w2), (b1, b2) = numbers(2, dim, dim), numbers(2, dim)
-        ffn = FeedForward(w1, b1, w2, b2, activation, norm(before))
+        ffn = FeedForward(w1, b1, w2, b2, activation, norm(place))
         return Layer(
-            tuple(head() for _ in range(heads)), ffn, optional("biases", dim), norm(before)
+            tuple(head() for _ in range(heads)), ffn, bias=optional("biases", dim), norm=norm(place)
         )
 
     table = optional("positions", rng.randint(1, 3), dim)
+    embedding, stack = numbers(len(alphabet) + 1, dim), tuple(layer() for _ in range(layers))
+    weight, bias, bos = numbers(dim), np.asarray(numbers()), optional("bos", dim)
+    positions = None if table is None else Positions(list(Extend)[rng.random() >= 0.5], table)
+    output = Output(weight, bias, norm(None))
     return Transformer(
-        alphabet,
-        readout,
-        precision,
-        numbers(len(alphabet) + 1, dim),
-        tuple(layer() for _ in range(layers)),
-        numbers(dim),
-        numbers().item(),
-        optional("bos", dim),
-        None if table is None else Positions(table, rng.random() < 0.5),
-        norm(False),
+        alphabet, readout, precision, embedding, stack, output, bos=bos, positions=positions
     )
 
 

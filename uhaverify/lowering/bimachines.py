@@ -56,7 +56,7 @@ def readout_table(model: Transformer) -> tuple[Numbers, Numbers]:
     for layer in lower:
         machine = _minimal(_after(model, layer, machine, is_top=False))
     machine = _after(model, top, machine, is_top=True)
-    outputs = model.output(machine.x)
+    outputs = model.logit(machine.x)
     if model.readout is Readout.START:
         return machine.right, outputs[machine.first[:, None]]
     read = machine.last[:, None] if model.readout is Readout.END else machine.emits[:, :, 0]

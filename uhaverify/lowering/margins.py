@@ -12,9 +12,8 @@ from uhaverify.lowering.discrete.variables import number_rows
 from uhaverify.lowering.transducers import Transducer, readout_letters, top_layer, transducers
 from uhaverify.models.attention import Pooling
 from uhaverify.models.base import Margin, Readout, Word
-from uhaverify.models.layers import Head, Layer
 from uhaverify.models.precision import Numbers
-from uhaverify.models.transformer import Transformer
+from uhaverify.models.transformer import Head, Layer, Transformer
 
 _SHORT_WORDS = 64
 

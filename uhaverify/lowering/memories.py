@@ -16,8 +16,8 @@ from uhaverify.automata.minimise import quotient
 from uhaverify.errors import LimitError
 from uhaverify.lowering.discrete.variables import number_rows
 from uhaverify.models.attention import Pooling, Side
-from uhaverify.models.layers import Head
 from uhaverify.models.precision import Numbers, Precision
+from uhaverify.models.transformer import Head
 
 NOTHING = -1
 _MAX_ENTRIES = 50_000_000

@@ -11,7 +11,7 @@ from uhaverify.lowering.memories import NOTHING, Memory, memory_of
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout
 from uhaverify.models.precision import Numbers, Precision
-from uhaverify.models.transformer import Layer, Transformer
+from uhaverify.models.transformer import Layer, Transformer, parts
 
 _CHUNK = 1 << 15
 
@@ -46,7 +46,7 @@ def top_layer(model: Transformer, below: Transducer) -> tuple[Numbers, Numbers]:
     """Its table, and the output for each state and readout letter. It matters only there."""
     top = model.layers[-1] if model.layers else Layer(())
     machine = _after(model, top, below, readout_letters(model))
-    return machine.next, model.output(machine.x)[machine.emits]
+    return machine.next, model.logit(machine.x)[machine.emits]
 
 
 def as_automata(model: Transformer) -> tuple[Automaton, Automaton]:
@@ -74,6 +74,7 @@ def output_automata(
 
 def embedding(model: Transformer) -> Transducer:
     """A state is the row of the table of positions."""
+    model.check_parts(parts.FINITE_STATE, "the automaton of a layer")
     symbols, has_zero = len(model.alphabet), 0 in model.evaluated(0)
     letters = np.arange(symbols + (model.readout is Readout.END))
 

@@ -1,9 +1,11 @@
 """The two kinds of arithmetic, with the roundings that the manual defines."""
 
-from collections.abc import Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, reduce
 from importlib import import_module
+from types import SimpleNamespace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -30,8 +32,42 @@ def float_type(name: str) -> Any:
     return getattr(np, name, None) or getattr(import_module("ml_dtypes"), name)
 
 
+Recipe = Callable[..., Any]
+"""A function of `models.transformer.functions`, or one written like them."""
+
+_LIBRARY = SimpleNamespace(
+    clip=np.clip, sqrt=np.sqrt, mean=lambda x: np.add.accumulate(x, -1)[..., -1:] / x.shape[-1]
+)
+
+
+class _OnArrays(ABC):
+    """The arithmetic of the blocks on numpy arrays, with activations along the last axis."""
+
+    @abstractmethod
+    def real(self, numbers: Numbers) -> Doubles: ...
+
+    @abstractmethod
+    def from_real(self, reals: Doubles) -> Numbers: ...
+
+    @abstractmethod
+    def affine(self, matrix: Numbers, x: Numbers) -> Numbers: ...
+
+    def constant(self, weights: Numbers) -> Numbers:
+        return weights
+
+    def dots(self, queries: Numbers, keys: Numbers, *, name: str = "") -> Numbers:
+        return self.affine(keys, queries)
+
+    def relu(self, x: Numbers, *, name: str = "") -> Numbers:
+        return np.where(x <= 0, 0, x)
+
+    @quietly
+    def in_doubles(self, recipe: Recipe, x: Numbers, *weights: Numbers, name: str = "") -> Numbers:
+        return self.from_real(recipe(*map(self.real, (x, *weights)), _LIBRARY))
+
+
 @dataclass(frozen=True)
-class Fixed:
+class Fixed(_OnArrays):
     """Two's complement with `bits` bits, `frac` of them after the point.
 
     A number is held as the integer that it is times 2^frac.
@@ -78,13 +114,15 @@ class Fixed:
         """R of an exact sum of products, which has 2·frac bits after the point."""
         return self.saturate(products >> self.frac)
 
-    def product(self, a: Numbers, b: Numbers) -> Numbers:
+    def product(self, a: Numbers, b: Numbers, *, name: str = "") -> Numbers:
         return self.round(self.exact(a, 1) * self.exact(b, 1))
 
-    def total(self, first: Numbers, rest: Iterable[Numbers]) -> Numbers:
+    def total(self, first: Numbers, rest: Iterable[Numbers], *, name: str = "") -> Numbers:
         return self.saturate(sum(rest, self.exact(first, 1)))
 
-    def affine(self, matrix: Numbers, x: Numbers, bias: Numbers | None = None) -> Numbers:
+    def affine(
+        self, matrix: Numbers, x: Numbers, bias: Numbers | None = None, *, name: str = ""
+    ) -> Numbers:
         """R(matrix·x + bias) along the last axis of x. Leading axes of `matrix` are batches."""
         terms = matrix.shape[-1]
         total = self.exact(x, terms) @ self.exact(matrix, terms).swapaxes(-1, -2)
@@ -97,7 +135,7 @@ class Fixed:
 
 
 @dataclass(frozen=True)
-class Float:
+class Float(_OnArrays):
     """An IEEE-like format, held in float32, which contains them all.
 
     An operation in float32, rounded again, is rounded correctly: float32 has over twice the bits.
@@ -124,15 +162,17 @@ class Float:
     nearest = from_real
 
     @quietly
-    def product(self, a: Numbers, b: Numbers) -> Numbers:
+    def product(self, a: Numbers, b: Numbers, *, name: str = "") -> Numbers:
         return self._round(a * b)
 
     @quietly
-    def total(self, first: Numbers, rest: Iterable[Numbers]) -> Numbers:
+    def total(self, first: Numbers, rest: Iterable[Numbers], *, name: str = "") -> Numbers:
         return reduce(lambda so_far, term: self._round(so_far + term), rest, first)
 
     @quietly
-    def affine(self, matrix: Numbers, x: Numbers, bias: Numbers | None = None) -> Numbers:
+    def affine(
+        self, matrix: Numbers, x: Numbers, bias: Numbers | None = None, *, name: str = ""
+    ) -> Numbers:
         """As for `Fixed`, rounding each product and each sum, in index order, the bias last."""
         rows = matrix[..., None, :, :] if matrix.ndim > 2 else matrix
         terms = (self._round(x[..., k, None] * rows[..., k]) for k in range(x.shape[-1]))

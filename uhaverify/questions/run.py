@@ -119,4 +119,4 @@ def _activations(model: "Transformer", word: Word) -> Iterator[Row]:
                 yield f"{name} head {number} picks", cells
         for coordinate, values in enumerate(model.precision.real(stage.x[0]).T):
             yield f"{name} x[{coordinate}]", values.tolist()
-    yield "output", model.precision.real(model.output(stage.x[0])).tolist()
+    yield "output", model.precision.real(model.logit(stage.x[0])).tolist()

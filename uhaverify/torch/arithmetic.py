@@ -1,21 +1,26 @@
 """A precision's operations on tensors: exact for evaluation, or fast and with gradients."""
 
 from collections.abc import Iterable
+from functools import reduce
 from math import inf
+from operator import add
 from types import SimpleNamespace
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from uhaverify.errors import InputError
 from uhaverify.formats.weights.rounding import largest
-from uhaverify.models import functions
-from uhaverify.models.precision import MAX_BITS, Fixed, Precision
+from uhaverify.models.precision import MAX_BITS, Fixed, Precision, Recipe
 
-# Torch's square root comes from a vector library that does not always round correctly.
-_LIBRARY = SimpleNamespace(clip=torch.clip, sqrt=lambda x: torch.from_numpy(np.sqrt(x.numpy())))
+_EXACT = SimpleNamespace(
+    clip=torch.clip,
+    # Torch's square root comes from a vector library that does not always round correctly.
+    sqrt=lambda x: torch.from_numpy(np.sqrt(x.numpy())),
+    mean=lambda x: reduce(add, x.split(1, -1)) / float(x.shape[-1]),
+)
+_FAST = SimpleNamespace(clip=torch.clip, sqrt=torch.sqrt, mean=lambda x: x.mean(-1, keepdim=True))
 
 
 class Exact:
@@ -24,6 +29,8 @@ class Exact:
     Numbers are held as doubles, which have over twice the digits of any float format. So a sum or
     a product that is rounded first to a double and then by R is rounded correctly.
     """
+
+    library = _EXACT
 
     def __init__(self, precision: Precision) -> None:
         self.precision = precision
@@ -48,14 +55,16 @@ class Exact:
             single = torch.where(moves, torch.nextafter(single, towards), single)
         return single.to(getattr(torch, precision.format)).to(x.dtype)
 
-    def total(self, first: Tensor, rest: Iterable[Tensor]) -> Tensor:
+    def total(self, first: Tensor, rest: Iterable[Tensor], *, name: str = "") -> Tensor:
         if isinstance(self.precision, Fixed):
             return self.round(sum(rest, first))
         for term in rest:
             first = self.round(first + term)
         return first
 
-    def affine(self, matrix: Tensor, x: Tensor, bias: Tensor | None = None) -> Tensor:
+    def affine(
+        self, matrix: Tensor, x: Tensor, bias: Tensor | None = None, *, name: str = ""
+    ) -> Tensor:
         """Rows of `x` times rows of `matrix`, which may have the same leading axis."""
         last = [] if bias is None else [bias]
         terms = x.shape[-1]
@@ -66,12 +75,20 @@ class Exact:
         products = (self.round(x[..., k, None] * matrix[..., None, :, k]) for k in range(terms))
         return self.total(self.total(next(products) if terms else x @ matrix.mT, products), last)
 
-    def norm(self, x: Tensor, weight: Tensor, bias: Tensor, eps: float) -> Tensor:
-        columns = functions.layer_norm(x.unbind(-1), weight.tolist(), bias.tolist(), eps, _LIBRARY)
-        return self.round(torch.stack(columns, -1))
+    def constant(self, weights: Tensor) -> Tensor:
+        return weights
 
-    def gelu(self, x: Tensor) -> Tensor:
-        return self.round(functions.gelu(x, _LIBRARY))
+    def dots(self, queries: Tensor, keys: Tensor, *, name: str = "") -> Tensor:
+        return self.affine(keys, queries)
+
+    def product(self, a: Tensor, b: Tensor, *, name: str = "") -> Tensor:
+        return self.round(a * b)
+
+    def relu(self, x: Tensor, *, name: str = "") -> Tensor:
+        return torch.where(x <= 0, 0.0, x)
+
+    def in_doubles(self, recipe: Recipe, x: Tensor, *weights: Tensor, name: str = "") -> Tensor:
+        return self.round(recipe(x, *weights, self.library))
 
 
 class Differentiable(Exact):
@@ -80,6 +97,8 @@ class Differentiable(Exact):
     A model so trains on the coarse numbers that it will run on, which is what lets scores tie.
     """
 
+    library = _FAST
+
     def weight(self, parameter: Tensor) -> Tensor:
         rounded = Exact(self.precision).weight(parameter).to(parameter)
         return straight_through(rounded, parameter)
@@ -87,17 +106,13 @@ class Differentiable(Exact):
     def round(self, x: Tensor) -> Tensor:
         return straight_through(super().round(x.detach()), x)
 
-    def total(self, first: Tensor, rest: Iterable[Tensor]) -> Tensor:
+    def total(self, first: Tensor, rest: Iterable[Tensor], *, name: str = "") -> Tensor:
         return self.round(sum(rest, first))
 
-    def affine(self, matrix: Tensor, x: Tensor, bias: Tensor | None = None) -> Tensor:
+    def affine(
+        self, matrix: Tensor, x: Tensor, bias: Tensor | None = None, *, name: str = ""
+    ) -> Tensor:
         return self.total(x @ matrix.mT, [] if bias is None else [bias])
-
-    def norm(self, x: Tensor, weight: Tensor, bias: Tensor, eps: float) -> Tensor:
-        return self.round(functional.layer_norm(x, weight.shape, weight, bias, eps))
-
-    def gelu(self, x: Tensor) -> Tensor:
-        return self.round(functional.gelu(x))
 
 
 def straight_through(value: Tensor, surrogate: Tensor) -> Tensor:

@@ -13,7 +13,13 @@ from uhaverify.errors import LimitError
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout
 from uhaverify.models.precision import Fixed, Numbers
-from uhaverify.models.transformer import FeedForward, Head, Layer, Transformer
+from uhaverify.models.transformer import (
+    FeedForward,
+    Head,
+    Layer,
+    Output,
+    Transformer,
+)
 
 MAX_WEIGHTS = 50_000_000
 _USUAL_BITS = 4
@@ -104,7 +110,9 @@ def assemble(
     )
     longest = max((len(cube) for hidden in units for cube in hidden), default=0)
     precision = Fixed(max(_USUAL_BITS, 1 + longest.bit_length()), 0)  # It holds each unit's bias.
-    return Transformer(alphabet, readout, precision, embedding, stack, unit_row(output)[0], 0)
+    return Transformer(
+        alphabet, readout, precision, embedding, stack, Output.plain(unit_row(output)[0])
+    )
 
 
 def _schedule(wires: list[Wire], output: int) -> tuple[list[list[int]], dict[int, int]]:

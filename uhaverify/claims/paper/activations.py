@@ -14,7 +14,7 @@ from uhaverify.lowering.transducers import Transducer, transducers
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Model, Readout, Word
 from uhaverify.models.precision import Fixed
-from uhaverify.models.transformer import Head, Layer, Transformer
+from uhaverify.models.transformer import Head, Layer, Output, Transformer
 
 Activation = bytes
 """As it is stored, so that a NaN equals itself."""
@@ -116,7 +116,12 @@ def _smallest_first(sweep: Sweep, sides: tuple[Side, ...], heads: int) -> Iterat
             (Head(Side.LEFTMOST, Mask.BEFORE, *np.array([0, 0, value]).reshape(3, 1, 1)),)
         )
         return Transformer(
-            ("a",), Readout.END, Fixed(3, 0), np.array([[1], [0]]), (layer,), np.array([1]), 0
+            ("a",),
+            Readout.END,
+            Fixed(3, 0),
+            np.array([[1], [0]]),
+            (layer,),
+            Output.plain(np.array([1]), 0),
         )
 
     yield Family("transformers of width 1 over one symbol", map(unary, (0, 1, -1)))

@@ -21,11 +21,10 @@ from uhaverify.claims.families import AB, ABC
 from uhaverify.generators.models import random_formula, random_transformer
 from uhaverify.models.attention import Mask, Pooling
 from uhaverify.models.base import Model, Readout
-from uhaverify.models.layers import Head, Layer
 from uhaverify.models.ltl import Formula
 from uhaverify.models.precision import Fixed, Float, Precision
 from uhaverify.models.terms import Op
-from uhaverify.models.transformer import Transformer
+from uhaverify.models.transformer import Head, Layer, Output, Sums, Transformer
 from uhaverify.translations.ltl_to_pooling import ltl_to_pooling
 from uhaverify.translations.translation import minimal_dfa
 
@@ -73,10 +72,16 @@ def _smallest(sweep: Sweep, signed: bool) -> Family:
         ):
             one, minus, *numbers = precision.nearest(np.array([1.0, -1, marker, query, value]))
             matrices = np.array([numbers[1], one, numbers[2]]).reshape(3, 1, 1)
-            head = Head(pooling, Mask.BEFORE, matrices[0], matrices[1], matrices[2], signed=signed)
+            sums = Sums.SIGNED if signed else Sums.SPLIT
+            head = Head(pooling, Mask.BEFORE, matrices[0], matrices[1], matrices[2], sums=sums)
             embedding = np.array([[one], [minus], numbers[:1]])
             yield Transformer(
-                AB, Readout.END, precision, embedding, (Layer((head,)),), np.array([one]), 0
+                AB,
+                Readout.END,
+                precision,
+                embedding,
+                (Layer((head,)),),
+                Output.plain(np.array([one])),
             )
 
     reach = f"from {min(weights)} to {max(weights)}"

@@ -36,7 +36,7 @@ def _width(low: int, high: int) -> int:
     return 1 + max(~low, high, 0).bit_length()
 
 
-class Arithmetic:
+class FixedArithmetic:
     """Operations that take a `name` define their result under it."""
 
     skips_zeros = True

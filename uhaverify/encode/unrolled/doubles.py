@@ -1,4 +1,4 @@
-"""IEEE doubles as solver terms, on which the recipes of `models.functions` run unchanged."""
+"""IEEE doubles as solver terms, on which the recipes of a transformer run unchanged."""
 
 import struct
 from dataclasses import dataclass

@@ -9,7 +9,7 @@ from uhaverify.models.precision import FLOAT_FORMATS, Float
 
 
 class FloatArithmetic:
-    """The same operations as `Arithmetic`. Zeros count here: 0 times infinity is NaN."""
+    """The same operations as `FixedArithmetic`. Zeros count here: 0 times infinity is NaN."""
 
     skips_zeros = False
 

@@ -6,8 +6,8 @@ from uhaverify.encode.unrolled.doubles import Double
 from uhaverify.encode.unrolled.script import Script
 from uhaverify.encode.unrolled.word import Column
 from uhaverify.models.attention import Pooling
-from uhaverify.models.functions import exp
-from uhaverify.models.layers import Head
+from uhaverify.models.transformer import Head
+from uhaverify.models.transformer.functions import exp
 
 Number = Any
 

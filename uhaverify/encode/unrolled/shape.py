@@ -10,7 +10,13 @@ from uhaverify.errors import InputError
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout
 from uhaverify.models.precision import MAX_BITS, Fixed, Numbers
-from uhaverify.models.transformer import FeedForward, Head, Layer, Transformer
+from uhaverify.models.transformer import (
+    FeedForward,
+    Head,
+    Layer,
+    Output,
+    Transformer,
+)
 
 MAX_LAYERS = 256
 MAX_HEADS = 256
@@ -120,8 +126,7 @@ def filled(shape: Shape, part: Shape, weights: Numbers) -> Transformer:
         shape.precision,
         np.vstack([arrays["embedding"], marker]),
         layers,
-        arrays["output.weight"],
-        int(arrays["output.bias"]),
+        Output(arrays["output.weight"], arrays["output.bias"]),
     )
 
 

@@ -43,8 +43,8 @@ def split(model: Transformer) -> tuple[Document, dict[str, Doubles]]:
     return outline(root | {"embedding": np.array([*root["embedding"].values()])}, ""), tensors
 
 
-def joined(outline: Document, tensors: Mapping[str, Any]) -> Document:
-    """Puts each tensor at its path. The embedding stays a matrix."""
+def _joined(outline: Document, tensors: Mapping[str, Doubles], place: Place) -> Document:
+    """The inverse of `split`."""
     root = deepcopy(outline)
     for name, tensor in tensors.items():
         *steps, key = name.split(".")
@@ -53,25 +53,12 @@ def joined(outline: Document, tensors: Mapping[str, Any]) -> Document:
             members = {str(k): x for k, x in enumerate(owner)} if isinstance(owner, list) else owner
             owner = members.get(step) if isinstance(members, dict) else None
         if not isinstance(owner, dict) or key in owner:
-            raise InputError(f"the tensor {name} is no part of the model")
+            raise InputError(f"the tensor {name} is no part of the model", place)
         owner[key] = tensor
-    return root
-
-
-def assembled(
-    name: str, outline: Document, tensors: Mapping[str, Doubles], precision: Precision | None
-) -> tuple[Transformer, Rounding]:
-    """The inverse of `split`, with the weights rounded if there is a `precision`."""
-    place = Place(name)
-    try:
-        root = joined(outline, tensors)
-    except InputError as error:
-        raise InputError(error.cause, place) from None
     rows, alphabet = tensors.get("embedding"), root["alphabet"]
     if rows is None or rows.ndim != 2 or len(rows) != len(alphabet):
         raise InputError("expected the tensor embedding, with a row for each symbol", place)
-    root["embedding"] = dict(zip(alphabet, rows, strict=True))
-    return document_model(name, root, precision)
+    return root | {"embedding": dict(zip(alphabet, rows, strict=True))}
 
 
 def storage(precision: Precision) -> str:
@@ -91,7 +78,7 @@ def from_file(
 ) -> tuple[Transformer, Rounding]:
     outline = parse_json(f"{name} (metadata)", file.metadata[KEY])
     outline["alphabet"].alphabet()
-    return assembled(name, outline.data, file.tensors, precision)
+    return document_model(name, _joined(outline.data, file.tensors, Place(name)), precision)
 
 
 def json_text(path: FilePath) -> str:

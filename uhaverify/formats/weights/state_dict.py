@@ -17,8 +17,8 @@ from uhaverify.formats.weights.tensors import TensorFile
 from uhaverify.formats.weights.transformer_writer import TAG, Document
 from uhaverify.models.attention import Mask, Pooling, Side
 from uhaverify.models.base import Readout
-from uhaverify.models.layers import Activation
 from uhaverify.models.precision import FLOAT_FORMATS, Doubles, Float, Precision, quietly
+from uhaverify.models.transformer import Activation
 
 BOS, EOS = "<bos>", "<eos>"
 _UNUSED = ("<pad", "<unused")

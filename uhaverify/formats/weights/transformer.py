@@ -3,31 +3,31 @@
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import MISSING
+from itertools import chain
+from typing import Any, TypeVar
 
 import numpy as np
 
 from uhaverify.formats.json_document import JsonValue
 from uhaverify.formats.symbols import normalised, outside_alphabet, quote
 from uhaverify.formats.weights.transformer_writer import compact, dumps
-from uhaverify.models.attention import Mask, Pooling, Side
 from uhaverify.models.base import Readout
-from uhaverify.models.layers import Activation, FeedForward, Head, Layer, Norm
 from uhaverify.models.precision import FLOAT_FORMATS, MAX_BITS, Fixed, Float, Numbers, Precision
-from uhaverify.models.transformer import Positions, Transformer
+from uhaverify.models.transformer import Transformer
+from uhaverify.models.transformer.block import Block, Member
 
 __all__ = ["dumps", "parse"]
 
-_KEYS = ("format", "alphabet", "readout", "precision", "embedding", "marker", "layers", "output")
-_HEAD_KEYS = ("attention", "mask", "query", "key", "value")
-_HEAD_EXTRAS = ("query_bias", "key_bias", "value_bias", "projection", "scale", "sums")
-_WIDTH = "the width of the embedding"
+_OWN_KEYS = ("format", "alphabet", "readout", "precision", "marker")
 
-_Size = tuple[int, str]
-"""A count, and the reason for it."""
+B = TypeVar("B", bound=Block)
+_Sizes = dict[str, tuple[int, str]]
+"""For each axis whose size is known: that size, and the reason for it."""
 
 
 def parse(root: JsonValue, alphabet: Sequence[str] | None, readout: Readout | None) -> Transformer:
-    root.only(*_KEYS, "bos", "positions")
+    root.only(*_OWN_KEYS, *(member.key for member in Transformer.members()))
     symbols = root["alphabet"].alphabet()
     if readout is None or root.get("readout"):
         readout = root["readout"].choice(Readout)
@@ -35,30 +35,17 @@ def parse(root: JsonValue, alphabet: Sequence[str] | None, readout: Readout | No
     vectors = _embedding_vectors(root["embedding"], symbols)
     if not vectors[0].length():
         raise vectors[0].error("an embedding needs at least one number")
-    weights = _Weights(precision, vectors[0].length())
-    embedding = [weights.vector(vector) for vector in vectors]
-    bos, marker = weights.optional(root, "bos"), root.get("marker")
-    bos_is_read = readout is Readout.START and bos is not None
+    reader, marker = _BlockReader(precision, vectors[0].length()), root.get("marker")
+    bos_is_read = readout is Readout.START and root.get("bos") is not None
     if bos_is_read and marker:
         raise marker.error("under readout start the answer is read at bos, so there is no marker")
-    if bos_is_read or (readout is Readout.LAST and not marker):
-        embedding.append(np.zeros_like(embedding[0]))
-    else:
-        embedding.append(weights.vector(root["marker"]))
-    layers = tuple(map(weights.layer, root["layers"].elements()))
-    output = root["output"].only("weight", "bias", "norm")
-    return Transformer(
-        symbols,
-        readout,
-        precision,
-        np.array(embedding),
-        layers,
-        weights.vector(output["weight"]),
-        weights.number(output["bias"]).item(),
-        bos,
-        weights.positions(root.get("positions")),
-        weights.norm(output.get("norm"), placed=False),
+    unread = bos_is_read or (readout is Readout.LAST and not marker)
+    rows = [reader.array(x, ("width",), reader.width) for x in vectors]
+    rows.append(
+        np.zeros_like(rows[0]) if unread else reader.array(root["marker"], ("width",), reader.width)
     )
+    given = {"alphabet": symbols, "readout": readout, "precision": precision}
+    return reader.block(Transformer, root, given | {"embedding": np.array(rows)})
 
 
 def _precision(value: JsonValue) -> Precision:
@@ -83,91 +70,54 @@ def _embedding_vectors(embedding: JsonValue, alphabet: Sequence[str]) -> list[Js
     return [vectors[symbol] for symbol in alphabet]
 
 
-class _Weights:
-    """Reads numbers that the precision holds exactly, in shapes that fit the width `dim`."""
+class _BlockReader:
+    """Reads numbers that the precision holds exactly, in the shapes that the blocks declare."""
 
     def __init__(self, precision: Precision, dim: int) -> None:
         self.precision = precision
-        self.width = dim, _WIDTH
+        self.width: _Sizes = {"width": (dim, "the width of the embedding")}
 
-    def positions(self, value: JsonValue | None) -> Positions | None:
-        if value is None:
-            return None
-        if not len(table := self.matrix(value.only("table", "extend")["table"])):
-            raise value["table"].error("the table needs at least one row")
-        return Positions(table, value["extend"].choice(["periodic", "constant"]) == "periodic")
+    def block(self, kind: type[B], value: JsonValue, given: dict[str, Any] | None = None) -> B:
+        if given is None:
+            value.only(*(member.key for member in kind.members()))
+        arguments, sizes = dict(given or {}), dict(self.width)
+        for member in kind.members():
+            present = member.default is MISSING or value.get(member.key)
+            if present and member.name not in arguments:
+                arguments[member.name] = self._member(member, value[member.key], sizes)
+        block = kind(**arguments)
+        if fault := block.fault():
+            raise value[fault[0]].error(fault[1])
+        return block
 
-    def layer(self, value: JsonValue) -> Layer:
-        value.only("heads", "ffn", "bias", "norm")
-        heads = tuple(map(self.head, value["heads"].elements()))
-        ffn = self.feed_forward(value["ffn"]) if value.get("ffn") else None
-        return Layer(heads, ffn, self.optional(value, "bias"), self.norm(value.get("norm")))
+    def _member(self, member: Member, value: JsonValue, sizes: _Sizes) -> Any:
+        kind = member.types[0]
+        if member.axes is not None:
+            for axis in member.axes[:1]:  # A later axis is known by then.
+                sizes.setdefault(axis, (value.length(), f"one for each row of {member.key}"))
+            return self.array(value, member.axes, sizes)
+        if member.many:
+            return tuple(self.block(kind, each) for each in value.elements())
+        if issubclass(kind, Block):
+            return self.block(kind, value)
+        if kind is not float:
+            return value.choice(chain(*member.types))
+        if not (number := _double(value)) > 0:
+            raise value.expected("a positive number")
+        return number
 
-    def head(self, value: JsonValue) -> Head:
-        value.only(*_HEAD_KEYS, *_HEAD_EXTRAS)
-        sides: list[Side | Pooling] = [*Side, *Pooling]
-        side, mask = value["attention"].choice(sides), value["mask"].choice(Mask)
-        query = self.matrix(value["query"])
-        keys = len(query), "as many as the query has"
-        key = self.matrix(value["key"], keys)
-        projection, scale, sums = map(value.get, ("projection", "scale", "sums"))
-        matrix = self.matrix(value["value"], None if projection else self.width)
-        values = len(matrix), "one for each row of value"
-        if sums and isinstance(side, Side):
-            raise sums.error("only soft and average attention have sums")
-        return Head(
-            side,
-            mask,
-            query,
-            key,
-            matrix,
-            self.optional(value, "query_bias", keys),
-            self.optional(value, "key_bias", keys),
-            self.optional(value, "value_bias", values),
-            self.matrix(projection, self.width, values) if projection else None,
-            self.number(scale) if scale else None,
-            sums is not None and sums.choice(["split", "signed"]) == "signed",
-        )
-
-    def feed_forward(self, value: JsonValue) -> FeedForward:
-        w1 = self.matrix(value.only("w1", "b1", "w2", "b2", "activation", "norm")["w1"])
-        hidden = len(w1), "one for each row of w1"
-        b1, w2 = self.vector(value["b1"], hidden), self.matrix(value["w2"], self.width, hidden)
-        named = value.get("activation")
-        activation = named.choice(Activation) if named else Activation.RELU
-        b2, norm = self.vector(value["b2"]), self.norm(value.get("norm"))
-        return FeedForward(w1, b1, w2, b2, activation, norm)
-
-    def norm(self, value: JsonValue | None, placed: bool = True) -> Norm | None:
-        if value is None:
-            return None
-        eps = value.only("weight", "bias", "eps", *["place"] * placed)["eps"]
-        if not (smallest := _double(eps)) > 0:
-            raise eps.expected("a positive number")
-        before = placed and value["place"].choice(["before", "after"]) == "before"
-        return Norm(self.vector(value["weight"]), self.vector(value["bias"]), smallest, before)
-
-    def matrix(
-        self, value: JsonValue, rows: _Size | None = None, columns: _Size | None = None
-    ) -> Numbers:
-        if rows:
-            value.length(rows[0], f"rows ({rows[1]})")
-        vectors = [self.vector(row, columns) for row in value.elements()]
-        shape = len(vectors), (columns or self.width)[0]
-        return np.array(vectors, self.precision.dtype).reshape(shape)
-
-    def optional(self, owner: JsonValue, key: str, size: _Size | None = None) -> Numbers | None:
-        return self.vector(owner[key], size) if owner.get(key) else None
-
-    def vector(self, value: JsonValue, size: _Size | None = None) -> Numbers:
-        count, reason = size or self.width
-        value.length(count, f"numbers ({reason})")
-        if set(map(type, value.data)) <= {int, float}:
+    def array(self, value: JsonValue, axes: tuple[str, ...], sizes: _Sizes) -> Numbers:
+        if not axes:
+            return self.number(value)
+        count, reason = sizes[axes[0]]
+        value.length(count, f"{'rows' if axes[1:] else 'numbers'} ({reason})")
+        if not axes[1:] and set(map(type, value.data)) <= {int, float}:
             with suppress(OverflowError):
                 numbers = self.precision.nearest(reals := np.array(value.data, np.float64))
                 if (self.precision.real(numbers) == reals).all() and np.isfinite(reals).all():
                     return numbers
-        return np.array([self.number(item) for item in value.elements()])  # Finds the one to blame.
+        items = [self.array(item, axes[1:], sizes) for item in value.elements()]
+        return np.array(items, self.precision.dtype).reshape([sizes[axis][0] for axis in axes])
 
     def number(self, value: JsonValue) -> Numbers:
         precision = self.precision
@@ -179,7 +129,7 @@ class _Weights:
             advice = f"the nearest number that can is {compact(nearest)}"
             advice = "it is too large" if np.isinf(nearest) else advice
             raise value.error(f"{value.data} cannot be held in {room}; {advice}")
-        return number
+        return np.asarray(number)
 
 
 def _double(value: JsonValue) -> float:

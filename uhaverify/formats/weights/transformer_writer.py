@@ -8,9 +8,9 @@ import numpy as np
 from uhaverify.formats.json_document import block, object_text, strings_text
 from uhaverify.formats.symbols import quote
 from uhaverify.models.base import Readout
-from uhaverify.models.layers import Activation, FeedForward, Head, Layer, Norm
-from uhaverify.models.precision import Fixed, Numbers, Precision
+from uhaverify.models.precision import Fixed, Precision
 from uhaverify.models.transformer import Transformer
+from uhaverify.models.transformer.block import Block, Member
 
 TAG = "uhaverify.transformer/1"
 
@@ -23,34 +23,21 @@ def dumps(model: Transformer) -> str:
 
 
 def document(model: Transformer) -> Document:
-    def weights(**arrays: Numbers | None) -> Document:
-        given = {name: array for name, array in arrays.items() if array is not None}
-        return {name: np.asarray(model.precision.real(array)) for name, array in given.items()}
+    def members(block: Block) -> Document:
+        values = ((member, getattr(block, member.name)) for member in block.members())
+        return {m.key: written(m, x) for m, x in values if x is not m.default}
 
-    def norm(part: Norm | None, placed: bool = True) -> Document:
-        if part is None:
-            return {}
-        place = {"place": "before" if part.before else "after"} if placed else {}
-        return {"norm": place | weights(weight=part.weight, bias=part.bias) | {"eps": part.eps}}
+    def written(member: Member, value: Any) -> Any:
+        if member.axes is not None:
+            return np.asarray(model.precision.real(value))
+        if member.many:
+            return list(map(members, value))
+        if isinstance(value, Block):
+            return members(value)
+        return str(value) if isinstance(value, str) else value
 
-    def head(part: Head) -> Document:
-        arrays = ("query", "key", "value", "query_bias", "key_bias", "value_bias", "projection")
-        return (
-            {"attention": part.side.value, "mask": part.mask.value}
-            | ({"sums": "signed"} if part.signed else {})
-            | weights(**{name: getattr(part, name) for name in (*arrays, "scale")})
-        )
-
-    def ffn(part: FeedForward) -> Document:
-        gelu = {} if part.activation is Activation.RELU else {"activation": part.activation.value}
-        return weights(w1=part.w1, b1=part.b1, w2=part.w2, b2=part.b2) | gelu | norm(part.norm)
-
-    def layer(part: Layer) -> Document:
-        members = {"heads": list(map(head, part.heads))} | weights(bias=part.bias) | norm(part.norm)
-        return members | ({"ffn": ffn(part.ffn)} if part.ffn else {})
-
-    *vectors, marker = model.precision.real(model.embedding)
-    members: Document = {
+    *vectors, marker = (rest := members(model)).pop("embedding")
+    root: Document = {
         "format": TAG,
         "alphabet": list(model.alphabet),
         "readout": model.readout.value,
@@ -58,13 +45,8 @@ def document(model: Transformer) -> Document:
         "embedding": dict(zip(model.alphabet, vectors, strict=True)),
     }
     if model.readout is Readout.END or (model.readout is Readout.START and model.bos is None):
-        members["marker"] = marker
-    members |= weights(bos=model.bos)
-    if model.positions:
-        extend = "periodic" if model.positions.periodic else "constant"
-        members["positions"] = {"extend": extend} | weights(table=model.positions.table)
-    output = weights(weight=model.weight, bias=np.array(model.bias)) | norm(model.norm, False)
-    return members | {"layers": list(map(layer, model.layers)), "output": output}
+        root["marker"] = marker
+    return root | rest
 
 
 def precision_document(precision: Precision) -> Document:

@@ -9,7 +9,7 @@ from uhaverify.lowering.discrete.coordinates import by_coordinate
 from uhaverify.lowering.discrete.describe import B, Logic, describe
 from uhaverify.lowering.discrete.variables import Network
 from uhaverify.models.base import Readout
-from uhaverify.models.transformer import Transformer
+from uhaverify.models.transformer import Transformer, parts
 
 
 def described(model: Transformer, logic: Logic[B]) -> tuple[B, B]:
@@ -28,6 +28,7 @@ def discretise(model: Transformer) -> Network:
     """Dense models have few activations; sparse ones have many, but few values per coordinate."""
     if model.pools:
         raise LimitError("a head that averages has no table of picks")
+    model.check_parts(parts.HARD, "the table of activations")
     if not model.is_plain:
         return by_activation(model)
     sparse = all(np.count_nonzero(head.value, axis=1).max() <= 1 for head in model.heads)

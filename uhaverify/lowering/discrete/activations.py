@@ -193,7 +193,7 @@ def _apply(
 
 
 def _answers(model: Transformer, x: Numbers) -> Numbers:
-    output = model.output(x)
+    output = model.logit(x)
     return np.where(np.isnan(output), _UNDEFINED, np.where(output > 0, _ACCEPTS, _REJECTS))
 
 

@@ -41,7 +41,7 @@ def by_coordinate(model: Transformer) -> Network:
     x = [table((0,), column) for column in model.embedding.T]
     for layer in model.layers:
         x = builder.layer(layer, x)
-    (output,) = builder.affine(model.weight[None], x, np.array([model.bias]))
+    (output,) = builder.affine(model.output.weight[None], x, model.output.bias[None])
     variable, values = builder.joined([combine(lambda value: (value > 0) * 1, output)])
     return Network(builder.variables, variable, tuple(np.flatnonzero(values).tolist()))
 

@@ -7,7 +7,13 @@ import numpy as np
 from uhaverify.encode.unrolled.shape import Shape
 from uhaverify.languages.views import Architecture
 from uhaverify.models.precision import MAX_BITS, Fixed, Numbers
-from uhaverify.models.transformer import FeedForward, Head, Layer, Transformer
+from uhaverify.models.transformer import (
+    FeedForward,
+    Head,
+    Layer,
+    Output,
+    Transformer,
+)
 
 _LEAST = {"layers": 0, "heads": 0, "dim": 1, "key_dim": 1, "hidden": 0, "bits": MAX_BITS, "frac": 0}
 
@@ -87,8 +93,7 @@ def resized(model: Transformer, sizes: Sizes, architecture: Architecture) -> Tra
     result = model.changed(
         embedding=grown(model.embedding, len(model.embedding), dim),
         layers=tuple(map(layer, layers)),
-        weight=grown(model.weight, dim),
-        bias=int(grown(np.array([model.bias]), 1)[0]),
+        output=Output.plain(grown(model.output.weight, dim), grown(model.output.bias[None], 1)[0]),
     )
     bits = sizes.bits or max(1 + max(extremes).bit_length(), wanted["frac"])
     if max(extremes).bit_length() >= bits or bits > MAX_BITS:

@@ -1,13 +1,13 @@
 """The functions beyond sums and products, as fixed recipes of IEEE operations on doubles.
 
 A library's exp or erf differs between machines in the last bit, and no solver knows them. These run
-alike on numpy arrays, torch tensors and solver terms; `library` supplies `sqrt` and `clip`.
+alike on numpy arrays, torch tensors and solver terms; `library` supplies `sqrt`, `clip` and
+`mean`, which sums along the last axis in index order.
 """
 
 from collections.abc import Sequence
 from functools import reduce
 from math import factorial, inf
-from operator import add
 from typing import Any
 
 Double = Any
@@ -27,16 +27,6 @@ def gelu(x: Double, library: Any) -> Double:
     size = library.clip(abs(x), 0.0, 40.0)
     tail = size * 0.5 / _squared(_polynomial(_ERFC, size * 0.7071067811865476), 4)
     return library.clip(x, 0.0, inf) - tail
-
-
-def layer_norm(
-    x: Sequence[Double], weight: Sequence[float], bias: Sequence[float], eps: float, library: Any
-) -> list[Double]:
-    """`x` has an entry for each coordinate."""
-    mean = reduce(add, x) / float(len(x))
-    centred = [value - mean for value in x]
-    spread = library.sqrt(reduce(add, (value * value for value in centred)) / float(len(x)) + eps)
-    return [value / spread * w + b for value, w, b in zip(centred, weight, bias, strict=True)]
 
 
 def _polynomial(coefficients: Sequence[float], x: Double) -> Double:

@@ -2,31 +2,23 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from functools import cached_property
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 
-from uhaverify.errors import NotANumber
+from uhaverify.errors import LimitError, NotANumber
 from uhaverify.models.attention import Mask, Pooling, Side
 from uhaverify.models.base import Model, Readout, Word
-from uhaverify.models.layers import Activation, FeedForward, Head, Layer, Norm
 from uhaverify.models.precision import Fixed, Numbers, Precision
-
-__all__ = ["NO_PICK", "FeedForward", "Head", "Layer", "Positions", "Stage", "Transformer"]
+from uhaverify.models.transformer import parts
+from uhaverify.models.transformer.block import Block
+from uhaverify.models.transformer.head import Head
+from uhaverify.models.transformer.layer import Layer
+from uhaverify.models.transformer.output import Output
+from uhaverify.models.transformer.positions import Positions
 
 NO_PICK = -1
-
-
-class Positions(NamedTuple):
-    """A row to add at each position, from the first that is evaluated. Past the last row, the
-    table starts again if `periodic`, and else stays there."""
-
-    table: Numbers
-    periodic: bool
-
-    def row(self, count: Numbers) -> Numbers:
-        """For positions with so many before them."""
-        return count % len(self.table) if self.periodic else np.minimum(count, len(self.table) - 1)
 
 
 class Stage(NamedTuple):
@@ -42,27 +34,43 @@ class Stage(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Transformer(Model):
+class Transformer(Model, Block):
     """`embedding` has a row for each symbol, then one for the marker (unused under `last`).
 
     `bos` is a token at position 0 that heads can see. Under `start` it takes the marker's place.
     """
 
     kind = "uhat"
+    not_members = ("alphabet", "readout", "precision", "inferred", "source")
 
     readout: Readout
     precision: Precision
-    embedding: Numbers = field(repr=False)
+    embedding: Annotated[Numbers, "tokens width"] = field(repr=False)
+    bos: Annotated[Numbers | None, "width"] = field(default=None, repr=False, kw_only=True)
+    positions: Positions | None = field(default=None, repr=False, kw_only=True)
     layers: tuple[Layer, ...] = field(repr=False)
-    weight: Numbers = field(repr=False)
-    bias: float = field(repr=False)
-    bos: Numbers | None = field(default=None, repr=False)
-    positions: Positions | None = field(default=None, repr=False)
-    norm: Norm | None = field(default=None, repr=False)
+    output: Output = field(repr=False)
+
+    @cached_property
+    def parts(self) -> frozenset[str]:
+        return frozenset(self.optional_parts())
+
+    def parts_beyond(self, known: frozenset[str]) -> list[str]:
+        """The optional parts in use that are not in this set of `parts.py`."""
+        return sorted(
+            part
+            for part in self.parts
+            if known.isdisjoint((part, part.partition("=")[0], part.partition(".")[0]))
+        )
+
+    def check_parts(self, known: frozenset[str], reader: str) -> None:
+        """Raises `LimitError` rather than let `reader` ignore a part that it does not know."""
+        for part in self.parts_beyond(known):
+            raise LimitError(f"{reader} does not cover a model with {part}")
 
     @property
     def dim(self) -> int:
-        return len(self.weight)
+        return int(self.embedding.shape[1])
 
     @property
     def heads(self) -> list[Head]:
@@ -89,33 +97,17 @@ class Transformer(Model):
     @property
     def has_formula(self) -> bool:
         """Whether each layer can be named in LTL."""
-        return not self.pools and not (self.positions and self.positions.periodic)
+        return not self.parts_beyond(parts.STAR_FREE)
 
     @property
     def is_as_in_paper(self) -> bool:
         """Hard attention over the symbols alone, with no positional encoding."""
-        return not self.pools and self.bos is None and self.positions is None
+        return not self.parts_beyond(parts.POSITIONWISE)
 
     @property
     def is_plain(self) -> bool:
         """Fixed precision, and none of the optional parts."""
-        blocks = [layer.ffn for layer in self.layers if layer.ffn]
-        optional = [
-            self.norm,
-            *(block.norm for block in blocks),
-            *(part for layer in self.layers for part in (layer.bias, layer.norm)),
-            *(
-                part
-                for h in self.heads
-                for part in (h.query_bias, h.key_bias, h.value_bias, h.projection, h.scale)
-            ),
-        ]
-        return (
-            self.is_as_in_paper
-            and isinstance(self.precision, Fixed)
-            and all(part is None for part in optional)
-            and all(block.activation is Activation.RELU for block in blocks)
-        )
+        return isinstance(self.precision, Fixed) and not self.parts_beyond(parts.PLAIN)
 
     @property
     def is_leftmost(self) -> bool:
@@ -157,11 +149,9 @@ class Transformer(Model):
             rows[tokens], [self.positions.table[self.positions.row(before)]]
         )
 
-    def output(self, x: Numbers) -> Numbers:
-        """R(weight·x + bias) for each activation in x. A positive one accepts."""
-        x = self.norm.of(self.precision, x) if self.norm else x
-        bias = np.array([self.bias], self.precision.dtype)
-        return self.precision.affine(self.weight[None], x, bias)[..., 0]
+    def logit(self, x: Numbers) -> Numbers:
+        """The output for each activation in x. A positive one accepts."""
+        return self.output.of(self.precision, x)[..., 0]
 
     def accepts(self, word: Sequence[str]) -> bool:
         return self.accepts_each([tuple(word)])[0]
@@ -181,10 +171,11 @@ class Transformer(Model):
         assert position is not None
         for stage in self.stages(words):
             x = stage.x[:, self.evaluated(len(words[0])).index(position)]
-        return self.output(x)
+        return self.logit(x)
 
     def stages(self, words: Sequence[Word]) -> Iterator[Stage]:
         """The embedding, then each layer's output, on words of one length."""
+        self.check_parts(parts.FINITE_STATE, "the evaluator")
         length = len(words[0])
         positions = self.evaluated(length)
         index = {symbol: row for row, symbol in enumerate(self.alphabet)}

@@ -1,0 +1,43 @@
+"""The feed-forward block, with its residual sum."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Annotated
+
+from uhaverify.models.precision import Numbers
+from uhaverify.models.transformer import functions
+from uhaverify.models.transformer.arithmetic import Arithmetic, T
+from uhaverify.models.transformer.block import Block
+from uhaverify.models.transformer.norm import Norm, Placement, misplaced, normed
+
+
+class Activation(StrEnum):
+    RELU = "relu"
+    GELU = "gelu"
+
+
+_RECIPES = {Activation.GELU: functions.gelu}
+
+
+@dataclass(frozen=True, eq=False)
+class FeedForward(Block):
+    w1: Annotated[Numbers, "hidden width"]
+    b1: Annotated[Numbers, "hidden"]
+    w2: Annotated[Numbers, "width hidden"]
+    b2: Annotated[Numbers, "width"]
+    activation: Activation = Activation.RELU
+    norm: Norm | None = None
+
+    def fault(self) -> tuple[str, str] | None:
+        return misplaced(self.norm)
+
+    def of(self, arithmetic: Arithmetic[T], y: T) -> T:
+        read = normed(self.norm, Placement.BEFORE, arithmetic, y, "ffn.norm")
+        hidden = arithmetic.affine(self.w1, read, self.b1, name="pre")
+        if self.activation is Activation.RELU:
+            hidden = arithmetic.relu(hidden, name="hidden")
+        else:
+            hidden = arithmetic.in_doubles(_RECIPES[self.activation], hidden, name="hidden")
+        added = arithmetic.affine(self.w2, hidden, self.b2, name="ffn")
+        x = arithmetic.total(y, [added], name="x")
+        return normed(self.norm, Placement.AFTER, arithmetic, x, "ffn.norm")

@@ -1,0 +1,30 @@
+"""The output of a classifier: one logit, which accepts when it is positive."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from uhaverify.models.precision import Numbers
+from uhaverify.models.transformer.arithmetic import Arithmetic, T
+from uhaverify.models.transformer.block import Block
+from uhaverify.models.transformer.norm import Norm, misplaced, normed
+
+
+@dataclass(frozen=True, eq=False)
+class Output(Block):
+    weight: Annotated[Numbers, "width"]
+    bias: Annotated[Numbers, ""]
+    norm: Norm | None = None
+
+    @classmethod
+    def plain(cls, weight: Numbers, bias: float = 0) -> "Output":
+        return cls(weight, np.array(bias, weight.dtype))
+
+    def fault(self) -> tuple[str, str] | None:
+        return misplaced(self.norm, needs_place=False)
+
+    def of(self, arithmetic: Arithmetic[T], x: T) -> T:
+        """The logit, as a vector of one number."""
+        read = normed(self.norm, None, arithmetic, x)
+        return arithmetic.affine(self.weight[None], read, self.bias[None], name="output")
