@@ -140,7 +140,7 @@ def test_a_statement_is_all_but_the_evidence():
 def test_a_proof_from_this_process_is_verified_too(engine, monkeypatch):
     models = [finite_formula(["ab" * 10], AB), finite_automaton(["ab" * 10], AB)]
     comparison = Comparison(Relation.EMPTY, (models[engine == "product"],))
-    monkeypatch.setattr(portfolio.simulation.Batch, "counterexample", lambda *_: None)
+    monkeypatch.setattr(portfolio.simulation.WordBatch, "counterexample", lambda *_: None)
     monkeypatch.setattr(portfolio.induction, "lemmas", lambda *_: ())
     monkeypatch.setattr(getattr(portfolio, engine), "check", lambda *_: [Proved()])
     with pytest.raises(InternalError, match="does not hold"):

@@ -5,7 +5,7 @@ from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model
 from uhaverify.models.comparison import Comparison
 from uhaverify.models.regex import Regex
-from uhaverify.queries.tables import Product, Table
+from uhaverify.queries.tables import Product, Transitions
 
 _LARGE_EXPRESSION = 2000
 """Symbols and operators. A circuit has a latch for each symbol, and is slow with so many."""
@@ -25,10 +25,10 @@ def product(comparison: Comparison) -> Product | None:
         automata = list(map(_automaton, models))
     except LimitError:
         return None
-    tables = [Table(x.table(comparison.alphabet), x.start, x.accepting) for x in automata]
+    tables = [Transitions(x.table(comparison.alphabet), x.start, x.accepting) for x in automata]
     if least := comparison.min_len:
         rows = [[min(length + 1, least)] * len(comparison.alphabet) for length in range(least + 1)]
-        tables.append(Table(rows, 0, {least}))
+        tables.append(Transitions(rows, 0, {least}))
     count = len(comparison.models)
 
     def fails(answers: list[bool]) -> bool:

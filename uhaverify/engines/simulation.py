@@ -19,7 +19,7 @@ _MAX_REGISTER_LENGTH = 24
 _ROUNDS = 200
 
 
-class Batch:
+class WordBatch:
     def __init__(self, circuit: Circuit, words: int, length: int) -> None:
         self.circuit, self.words, self.length = circuit, words, length
         self.stride = length + 1
@@ -143,11 +143,13 @@ def _carries(hold: int, set_: int) -> int:
     return (either + set_) ^ either ^ set_
 
 
-def batches(circuit: Circuit, lengths: Sequence[int], bits: int, rng: Random) -> Iterator[Batch]:
+def batches(
+    circuit: Circuit, lengths: Sequence[int], bits: int, rng: Random
+) -> Iterator[WordBatch]:
     affordable = max(256, (1 << 28) // len(circuit))
     for length in lengths:
         length = min(length, _MAX_REGISTER_LENGTH if circuit.registers else affordable)
-        batch = Batch(circuit, max(1, min(bits, affordable) // (length + 1)), length)
+        batch = WordBatch(circuit, max(1, min(bits, affordable) // (length + 1)), length)
         batch.draw(rng)
         batch.run()
         yield batch
@@ -160,7 +162,7 @@ class Samples(NamedTuple):
     width: int
 
     @classmethod
-    def of_batches(cls, circuit: Circuit, runs: Iterable[Batch]) -> "Samples":
+    def of_batches(cls, circuit: Circuit, runs: Iterable[WordBatch]) -> "Samples":
         bits, width = dict.fromkeys(circuit.latches, 0), 1
         for batch in runs:
             for node in bits:
@@ -182,7 +184,7 @@ class Samples(NamedTuple):
         return all(accumulate(map(self.of.__getitem__, literals), and_))
 
 
-def survey(circuit: Circuit) -> Iterator[Batch]:
+def survey(circuit: Circuit) -> Iterator[WordBatch]:
     """Short, medium and long words, at a cost in proportion to the circuit."""
     lengths = [3, 8 + 2 * circuit.symbols, _deep(circuit)]
     bits = min(1 << 14, 64 * len(circuit), (1 << 26) // len(circuit))
@@ -214,7 +216,7 @@ def shortened(query: Query, word: tuple[int, ...]) -> Iterator[Refuted]:
     while piece and not query.circuit.registers:
         length = len(word) - piece
         starts = range(0, length + 1, max(1, piece // 2))
-        batch = Batch(query.circuit, len(starts), length)
+        batch = WordBatch(query.circuit, len(starts), length)
         if batch.width * len(query.circuit) > 1 << 30:
             return
         for symbol in set(word):

@@ -18,7 +18,7 @@ from uhaverify.models.terms import Op, Term, fold
 T = TypeVar("T")
 
 
-class Positions:
+class Glushkov:
     """A position is an occurrence of a letter, once the repeats are written out.
 
     `letters` has the term at each. With `backwards`, words are matched from their last symbol.

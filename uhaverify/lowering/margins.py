@@ -18,18 +18,18 @@ from uhaverify.models.transformer import Head, Layer, Transformer
 _SHORT_WORDS = 64
 
 
-class _Race(NamedTuple):
+class _Lead(NamedTuple):
     """The best score so far, its value's number, and the best score with any other value."""
 
     best: float = -inf
     value: int = -1
     rival: float = -inf
 
-    def joined(self, score: float, value: int) -> "_Race":
+    def joined(self, score: float, value: int) -> "_Lead":
         if value == self.value:
             return self._replace(best=max(self.best, score))
         if score > self.best:
-            return _Race(score, value, self.best)
+            return _Lead(score, value, self.best)
         return self._replace(rival=max(self.rival, score))
 
     @property
@@ -74,7 +74,7 @@ def on_short_words(model: Transformer, longest: int) -> Iterator[Margin]:
                 for (word, at), i in product(
                     zip(words, rows.reshape(len(words), -1), strict=True), asking
                 ):
-                    race = _Race()
+                    race = _Lead()
                     for j in model.visible(head.mask, i, length):
                         key = at[j - positions.start]
                         race = race.joined(float(scores[at[i - positions.start], key]), values[key])
@@ -104,11 +104,11 @@ def _races(
 ) -> Iterator[tuple[float, Word]]:
     """For one query, each gap that some word gives it."""
 
-    def joined(race: _Race, key: int | None) -> _Race:
+    def joined(race: _Lead, key: int | None) -> _Lead:
         return race if key is None else race.joined(scores[key], values[key])
 
     table, emits = below.next.tolist(), below.emits.tolist()
-    queue: list[tuple[int, _Race, Word]] = [(0, joined(_Race(), below.bos), ())]
+    queue: list[tuple[int, _Lead, Word]] = [(0, joined(_Lead(), below.bos), ())]
     seen = {queue[0][:2]}
     for state, race, word in queue:
         final = joined(race, query if head.mask.sees_self else None)

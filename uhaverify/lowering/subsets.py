@@ -5,7 +5,7 @@ from operator import or_
 import numpy as np
 
 from uhaverify.automata.exploration import MAX_STATES, Rows, explore
-from uhaverify.lowering.glushkov import Positions
+from uhaverify.lowering.glushkov import Glushkov
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.regex import Regex, matches
 
@@ -14,7 +14,7 @@ _ACCEPTING = 1
 
 def regex_to_dfa(model: Regex, most: int = MAX_STATES) -> Automaton:
     """A state has one bit for acceptance, then one for each position that may match next."""
-    positions = Positions(model, backwards=True)
+    positions = Glushkov(model, backwards=True)
     bits = [2 << k for k in range(len(positions.letters))]
     # Read backwards, the positions that lead to one are those that follow it.
     start, follow = positions.flow(_ACCEPTING, bits, 0, or_)

@@ -4,7 +4,17 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
 
 from uhaverify.queries import cnf
-from uhaverify.queries.circuit import FALSE, FORWARD, INPUT, Clause, Copy, Query, equality, trimmed
+from uhaverify.queries.circuit import (
+    BACKWARD,
+    FALSE,
+    FORWARD,
+    INPUT,
+    Clause,
+    Copy,
+    Query,
+    equality,
+    trimmed,
+)
 from uhaverify.queries.cnf import Cnf, Frame
 from uhaverify.queries.machine import Machine, one_way, unrolling
 from uhaverify.queries.tables import Product, States
@@ -38,7 +48,7 @@ def verified_reduction(
 
 
 def verify_invariant(rest: Query, proof: Proved, new_solver: Callable[[], Cnf]) -> None:
-    """`rest` is what the proof's lemmas leave of its query."""
+    """Checks the proof's invariant against `rest`, the query as its lemmas have reduced it."""
     if proof.states:
         _verify_states(one_way(rest), proof.states)
     elif rest.bad != FALSE or proof.clauses or proof.diagram:
@@ -46,7 +56,7 @@ def verify_invariant(rest: Query, proof: Proved, new_solver: Callable[[], Cnf]) 
 
 
 def verify_tuples(product: Product | None, tuples: Iterable[States]) -> None:
-    """Going from the start, so that an entry that is no tuple of states does no harm."""
+    """Checks that `tuples` has every tuple that a word reaches, and that none of those is bad."""
     if product is None:
         raise InvalidEvidence("tuples of states prove nothing of models that are not automata")
     unvisited, pending = set(tuples), [product.start]
@@ -69,17 +79,19 @@ def verify_bound(query: Query, bound: int, solver: Cnf) -> None:
 
 
 def _verify_lemma(frame: Frame, lemma: Lemma, name: str) -> None:
-    """Leaves the lemma assumed in `frame`, for those that follow."""
+    """Checks the lemma by induction, and leaves it assumed in `frame` for the next lemmas."""
     _verify_start(frame, lemma.clauses, name)
     stated = set(map(frozenset, lemma.clauses))
     for node, other in lemma.equal:
-        if stated.issuperset(map(frozenset, equality(node, other))) and not node & 1:
+        if stated.issuperset(map(frozenset, equality(node, other))) and not _is_negated(node):
             frame.values.setdefault(node >> 1, frame[other])  # One variable lets gates be shared.
     frame.assume(lemma.clauses)
     _verify_step(frame, lemma.clauses, name)
     circuit = frame.circuit
-    if not all(node % 2 == 0 <= other < node < 2 * len(circuit) for node, other in lemma.equal):
-        raise InvalidEvidence(f"{name} does not equate a node with an earlier one")
+    for node, other in lemma.equal:
+        is_node = node in range(2 * len(circuit)) and not _is_negated(node)
+        if not is_node or other not in range(node):
+            raise InvalidEvidence(f"{name} does not equate a node with an earlier one")
     # `bad` is read where no symbol holds, and what is checked below says nothing about there.
     read = circuit.cone(chain(*lemma.equal), through_latches=False)
     if any(node and circuit.kinds[node] == INPUT for node in read):
@@ -111,7 +123,7 @@ def _verify_formula(machine: Machine, proof: Proved, solver: Cnf) -> None:
 def _diagram(solver: Cnf, proof: Proved, value: Callable[[int], int]) -> int:
     entries = [cnf.FALSE, cnf.TRUE]
     for latch, low, high in proof.diagram:
-        if not (0 <= low < len(entries) > high >= 0):
+        if low not in range(len(entries)) or high not in range(len(entries)):
             raise InvalidEvidence("the diagram refers to an entry that does not come earlier")
         bit = value(latch)
         entries.append(
@@ -120,19 +132,25 @@ def _diagram(solver: Cnf, proof: Proved, value: Callable[[int], int]) -> int:
     return entries[-1]
 
 
+def _is_negated(literal: int) -> bool:
+    return literal % 2 == 1
+
+
 def _verify_start(frame: Frame, clauses: Sequence[Clause], name: str) -> None:
     kinds = frame.circuit.kinds
-    used = {kinds[x >> 1] if 0 <= x >> 1 < len(kinds) else -1 for c in clauses for x in c}
-    if len(used) > 1 or min(used, default=FORWARD) < FORWARD:
+    nodes = {literal >> 1 for clause in clauses for literal in clause}
+    used = {kinds[node] if node in range(len(kinds)) else INPUT for node in nodes}
+    if used not in (set(), {FORWARD}, {BACKWARD}):
         raise InvalidEvidence(f"{name} is not about latches of one direction")
-    if not all(any(literal & 1 for literal in clause) for clause in clauses):
+    if not all(any(map(_is_negated, clause)) for clause in clauses):
         raise InvalidEvidence(f"{name} fails at the start, where every latch is false")
 
 
 def _verify_step(frame: Frame, clauses: Iterable[Clause], name: str) -> None:
     for clause in clauses:
         after = {-frame.next(literal) for literal in clause}
-        if not any(-x in after for x in after) and frame.cnf.solve(sorted(after)):
+        always_holds = any(-x in after for x in after)
+        if not always_holds and frame.cnf.solve(sorted(after)):
             raise InvalidEvidence(f"a step can break {name}")
 
 

@@ -1,12 +1,16 @@
 """The circuit encoding: one latch for each bit that a model carries along the word."""
 
-from importlib import import_module
-
+from uhaverify.encode.machine.automaton import automaton_accepts, reversed_accepts
+from uhaverify.encode.machine.cascade import cascade_accepts
 from uhaverify.encode.machine.logic import truth_value
-from uhaverify.encode.machine.reversed import readout_of
+from uhaverify.encode.machine.regex import regex_accepts
+from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model, Readout
+from uhaverify.models.cascade import Cascade
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.models.logic import Logical
+from uhaverify.models.regex import Regex
+from uhaverify.models.reversed import Reversed
 from uhaverify.queries.circuit import (
     BACKWARD,
     FALSE,
@@ -18,17 +22,10 @@ from uhaverify.queries.circuit import (
     trimmed,
 )
 
-_ENCODERS = {
-    "dfa": ("automaton", "automaton_accepts"),
-    "regex": ("regex", "regex_accepts"),
-    "fo": ("first_order", "sentence_accepts"),
-    "cascade": ("cascade", "cascade_accepts"),
-    "reversed": ("reversed", "reversed_accepts"),
-}
-
 
 def machine(comparison: Comparison) -> Query:
-    """A query whose bad words are the counterexamples, and those on which a model gives NaN."""
+    """A query whose bad words are the counterexamples, and those on which a model has no answer:
+    it gives NaN, or leaves its tables. Replaying the word tells the three apart."""
     circuit = Circuit(len(comparison.alphabet))
     symbols = {name: circuit.symbol(k) for k, name in enumerate(comparison.alphabet)}
     models = [*comparison.models, *filter(None, [comparison.assuming])]
@@ -57,23 +54,31 @@ def machine(comparison: Comparison) -> Query:
     return trimmed(Query(circuit, circuit.conj(bad, long_enough)))
 
 
-def _values(
-    circuit: Circuit, symbols: dict[str, int], model: Model
-) -> tuple[int, int, Readout | None]:
-    """Literals for the model's answer and for NaN, and the position at which to read them."""
-    if isinstance(model, Logical):
-        return truth_value(circuit, symbols, model.term), FALSE, model.readout
-    # Imported late: numpy takes longer to load than a small question takes to answer.
-    if model.kind == "uhat":
-        from uhaverify.encode.machine.transformer import transformer_values
+def _values(circuit: Circuit, symbols: dict[str, int], model: Model) -> tuple[int, int, Readout]:
+    """Literals for acceptance and for having no answer, and the position at which to read them."""
+    match model:
+        case Logical():
+            return truth_value(circuit, symbols, model.term), FALSE, model.readout
+        case Automaton():
+            return automaton_accepts(circuit, symbols, model), FALSE, Readout.END
+        case Regex():
+            return regex_accepts(circuit, symbols, model), FALSE, Readout.END
+        case Cascade():
+            return cascade_accepts(circuit, symbols, model), FALSE, Readout.END
+        case Reversed(inner=Cascade() as inner):
+            return cascade_accepts(circuit, symbols, inner, BACKWARD), FALSE, Readout.START
+        case Reversed(inner=Automaton() as inner):
+            return reversed_accepts(circuit, symbols, inner), FALSE, Readout.END
+        case Model(kind="uhat"):  # Importing its class would load numpy for every question.
+            from uhaverify.encode.machine.transformer import transformer_values
 
-        return transformer_values(circuit, symbols, model)
-    module, function = _ENCODERS[model.kind]
-    literal: int = getattr(import_module(f"{__name__}.{module}"), function)(circuit, symbols, model)
-    return literal, FALSE, readout_of(model)
+            return transformer_values(circuit, symbols, model)
+    from uhaverify.lowering.kinds import lowered
+
+    return _values(circuit, symbols, lowered(model))
 
 
-def _answer(circuit: Circuit, value: int, readout: Readout | None, direction: int) -> int:
+def _answer(circuit: Circuit, value: int, readout: Readout, direction: int) -> int:
     """`value` at the readout position, in terms of latches that have passed over the word."""
     if value == FALSE:
         return FALSE

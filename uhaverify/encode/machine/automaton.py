@@ -31,3 +31,16 @@ def automaton_accepts(circuit: Circuit, symbols: dict[str, int], model: Automato
     for position, bit in enumerate(bits):
         circuit.drive(bit, by_state([sets(position, state) for state in states]))
     return by_state([TRUE if state in model.accepting else FALSE for state in states])
+
+
+def reversed_accepts(circuit: Circuit, symbols: dict[str, int], model: Automaton) -> int:
+    """Whether it accepts the word read backwards. Registers only run forward."""
+    registers = [circuit.register(FORWARD) for _ in model.next]
+    # For each state: the prefix so far, reversed, is accepted from it. Registers start false, so
+    # that of an accepting state holds the negation.
+    accepted_from = [bit ^ (state in model.accepting) for state, bit in enumerate(registers)]
+    for state, register in enumerate(registers):
+        moves = zip(model.alphabet, model.next[state], strict=True)
+        value = circuit.any_of(circuit.conj(symbols[name], accepted_from[q]) for name, q in moves)
+        circuit.drive(register, value ^ (state in model.accepting))
+    return accepted_from[model.start]

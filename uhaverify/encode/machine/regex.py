@@ -1,12 +1,12 @@
 """A regular expression as one register for each position: it matched the previous symbol."""
 
-from uhaverify.lowering.glushkov import Positions
+from uhaverify.lowering.glushkov import Glushkov
 from uhaverify.models.regex import Regex, matches
 from uhaverify.queries.circuit import FALSE, FORWARD, TRUE, Circuit
 
 
 def regex_accepts(circuit: Circuit, symbols: dict[str, int], model: Regex) -> int:
-    positions = Positions(model)
+    positions = Glushkov(model)
     started = circuit.register(FORWARD)
     circuit.drive(started, TRUE)
     matched = [circuit.register(FORWARD) for _ in positions.letters]

@@ -4,13 +4,11 @@ from functools import partial
 
 from uhaverify.automata.minimise import minimise
 from uhaverify.encode.machine.attention import attend
-from uhaverify.encode.machine.automaton import automaton_accepts
-from uhaverify.encode.machine.reversed import reversed_accepts
+from uhaverify.encode.machine.automaton import automaton_accepts, reversed_accepts
 from uhaverify.errors import LimitError
 from uhaverify.lowering.discrete import described
 from uhaverify.lowering.discrete.describe import Logic
 from uhaverify.models.base import Model, Readout
-from uhaverify.models.reversed import Reversed
 from uhaverify.models.transformer import Transformer
 from uhaverify.queries.circuit import FORWARD, TRUE, Circuit
 
@@ -48,12 +46,8 @@ def transformer_values(
             automata = output_automata(model, *readout_table(model))
     except LimitError as error:
         raise (error if model.pools else cause) from None
-    accepts, undefined = (
-        reversed_accepts(circuit, symbols, Reversed(model.alphabet, x))
-        if model.readout is Readout.START
-        else automaton_accepts(circuit, symbols, x)
-        for x in map(minimise, automata)
-    )
+    encoded = reversed_accepts if model.readout is Readout.START else automaton_accepts
+    accepts, undefined = (encoded(circuit, symbols, minimise(x)) for x in automata)
     return accepts, undefined, Readout.END
 
 

@@ -1,44 +1,30 @@
 """The query for a comparison: its models side by side on one word, and what would refute it."""
 
 import json
-from importlib import import_module
+from functools import partial
 
+from uhaverify.encode.unrolled.automaton import automaton_accepts
 from uhaverify.encode.unrolled.brasp import ProgramEncoder
+from uhaverify.encode.unrolled.cascade import cascade_accepts
+from uhaverify.encode.unrolled.first_order import sentence_accepts
 from uhaverify.encode.unrolled.ltl import FormulaEncoder
+from uhaverify.encode.unrolled.regex import regex_accepts
+from uhaverify.encode.unrolled.reversed import reversed_accepts
 from uhaverify.encode.unrolled.script import Node, Script
 from uhaverify.encode.unrolled.transformer import TransformerEncoder
 from uhaverify.encode.unrolled.word import Column, SymbolicWord
+from uhaverify.errors import InputError, Place
+from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model
 from uhaverify.models.brasp import Program
+from uhaverify.models.cascade import Cascade
 from uhaverify.models.comparison import Comparison, Relation
+from uhaverify.models.first_order import Sentence
 from uhaverify.models.logic import Logical
+from uhaverify.models.regex import Regex
+from uhaverify.models.reversed import Reversed
 from uhaverify.models.transformer import Transformer
 from uhaverify.queries.smt import SmtQuery
-
-# For each kind of model: its module, its encoder, and how the script introduces it.
-_ENCODERS = {
-    "dfa": (
-        "automaton",
-        "automaton_accepts",
-        "an automaton; stateQ@i says that i symbols lead to Q",
-    ),
-    "regex": (
-        "regex",
-        "regex_accepts",
-        "a regular expression; letterK@i says that its letter K can match position i",
-    ),
-    "cascade": (
-        "cascade",
-        "cascade_accepts",
-        "a cascade; onK@i says that half-reset K is on once position i is read",
-    ),
-    "reversed": (
-        "reversed",
-        "reversed_accepts",
-        "read from right to left; stateQ@i or onK@i is its state once position i is read",
-    ),
-    "fo": ("first_order", "sentence_accepts", "a first-order sentence"),
-}
 
 
 def unrolled(comparison: Comparison, max_len: int, title: str = "") -> SmtQuery:
@@ -101,18 +87,33 @@ def _differ_somewhere(word: SymbolicWord, comparison: Comparison) -> tuple[str, 
 
 def _accepts(word: SymbolicWord, model: Model, prefix: str) -> tuple[Node, Node]:
     """Whether it accepts, and whether it gives NaN."""
-    undefined = word.script.false
-    if isinstance(model, Logical):
-        answer = word.answer(model.readout, _column(word, model, prefix))
-    elif isinstance(model, Transformer):
-        _introduce(word, model, prefix, "a transformer")
-        transformer = TransformerEncoder(word, model, prefix)
-        answer, undefined = transformer.accepts(), transformer.undefined()
-    else:
-        module, function, description = _ENCODERS[model.kind]
-        _introduce(word, model, prefix, description)
-        encoder = getattr(import_module(f"uhaverify.encode.unrolled.{module}"), function)
-        answer = encoder(word, model, prefix)
+    undefined, introduce = word.script.false, partial(_introduce, word, model, prefix)
+    match model:
+        case Logical():
+            answer = word.answer(model.readout, _column(word, model, prefix))
+        case Transformer():
+            introduce("a transformer")
+            transformer = TransformerEncoder(word, model, prefix)
+            answer, undefined = transformer.accepts(), transformer.undefined()
+        case Automaton():
+            introduce("an automaton; stateQ@i says that i symbols lead to Q")
+            answer = automaton_accepts(word, model, prefix)
+        case Regex():
+            introduce("a regular expression; span@i.j says that a part matches positions i+1 to j")
+            answer = regex_accepts(word, model, prefix)
+        case Cascade():
+            introduce("a cascade; onK@i says that half-reset K is on once position i is read")
+            answer = cascade_accepts(word, model, prefix)
+        case Reversed():
+            introduce(
+                "read from right to left; stateQ@i or onK@i is its state once position i is read"
+            )
+            answer = reversed_accepts(word, model, prefix)
+        case Sentence():
+            introduce("a first-order sentence")
+            answer = sentence_accepts(word, model, prefix)
+        case _:
+            raise InputError(f"a model of kind {model.kind} has no SMT encoding", Place(model.name))
     word.script.heading(f"Whether {prefix} accepts the word.")
     return word.script.show(f"{prefix}.accepts", answer), undefined
 

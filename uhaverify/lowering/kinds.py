@@ -1,0 +1,24 @@
+"""Kinds of model that have no circuit of their own, each as a kind that has one."""
+
+from functools import singledispatch
+
+from uhaverify.errors import InternalError
+from uhaverify.lowering.sentence_vector import as_vector
+from uhaverify.models.base import Model, Readout
+from uhaverify.models.brasp import Program
+from uhaverify.models.first_order import Sentence
+
+
+@singledispatch
+def lowered(model: Model) -> Model:
+    """A model with the same language. A new kind of model registers its lowering here."""
+    raise InternalError(f"a model of kind {model.kind} has no lowering")
+
+
+@lowered.register
+def _sentence(model: Sentence) -> Model:
+    if (vector := as_vector(model)) is not None:
+        return Program(model.alphabet, Readout.END, vector)
+    from uhaverify.lowering.sentence_automaton import as_automaton  # numpy is slow to load.
+
+    return as_automaton(model)
