@@ -15,7 +15,7 @@ from uhaverify.automata.reversal import reversal
 from uhaverify.generators.models import random_automaton, random_transformer
 from uhaverify.languages import classes
 from uhaverify.languages.confusion import confused_words
-from uhaverify.languages.views import Architecture, Views
+from uhaverify.languages.views import HeadScheme, Views
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout
@@ -96,7 +96,7 @@ def test_classes_agree_with_their_definitions(cap):
         for name, words in row.confused.items():
             assert len(set(map(automaton.accepts, words))) == 2
             sides, (mask,), readout = RIVALS[name]
-            assert Views(Architecture(sides, mask, readout), 2).confuse(words)
+            assert Views(HeadScheme(sides, mask, readout), 2).confuse(words)
     assert min(seen[pair] for pair in product(CLASSES, (False, True))) >= 10
 
 
@@ -135,7 +135,7 @@ def view(word, architecture, layers):
 def test_no_model_knows_more_than_the_view(sides, mask, readout):
     words, rng = list(oracle.words(AB, 6)), Random(0)
     for layers in (1, 2):
-        architecture = Architecture(sides, mask, readout)
+        architecture = HeadScheme(sides, mask, readout)
         views = Views(architecture, layers)
         pairs = {(views.of(word), view(word, architecture, layers)) for word in words}
         assert len(pairs) == len(dict(pairs)) == len({plain for _, plain in pairs})
@@ -147,7 +147,7 @@ def test_no_model_knows_more_than_the_view(sides, mask, readout):
 @pytest.mark.parametrize("readout", [Readout.END, Readout.LAST])
 @pytest.mark.parametrize(("sides", "ordered"), [(LEFT, True), (LEFT, False), (RIGHT, True)])
 def test_confused_words_exist_iff_brute_force_finds_some(sides, ordered, readout):
-    architecture, words = Architecture(sides, readout=readout, ordered=ordered), oracle.words(AB, 9)
+    architecture, words = HeadScheme(sides, readout=readout, ordered=ordered), oracle.words(AB, 9)
     words, seen = list(words), set()
     for layers in (0, 1, 2, 3) if sides is LEFT else (0, 1, 2):
         numbers = {}
@@ -219,4 +219,4 @@ def test_flip_flop_defeats_two_rightmost_layers_only_on_long_words():
     flip_flop = load("re:(w0(r0|i[01])*|w1(r1|i[01])*)*", "w,r,i,0,1")
     depth = classify(flip_flop, depth=True).depth["rightmost"]
     assert depth[:2] == (3, 3) and len(set(map(flip_flop.accepts, depth.confused))) == 2
-    assert len({view(word, Architecture(RIGHT), 2) for word in depth.confused}) == 1
+    assert len({view(word, HeadScheme(RIGHT), 2) for word in depth.confused}) == 1

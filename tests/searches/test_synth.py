@@ -13,7 +13,7 @@ from uhaverify.automata.minimise import minimise
 from uhaverify.encode.unrolled.shape import Shape, filled
 from uhaverify.generators.models import random_automaton, random_program, random_transformer
 from uhaverify.languages.targets import Language
-from uhaverify.languages.views import Architecture
+from uhaverify.languages.views import HeadScheme
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout
 from uhaverify.models.transformer import FeedForward, Layer
@@ -115,7 +115,7 @@ def test_a_narrow_shape_is_met_exactly(sizes):
 
 def test_no_weights_iff_brute_force_finds_none():
     shape = Shape(AB, 1, 1, 1, 1, 0, 2, 0, Mask.BEFORE, Readout.END)
-    words, architecture = list(oracle.words(AB, 2)), Architecture((Side.LEFTMOST,))
+    words, architecture = list(oracle.words(AB, 2)), HeadScheme((Side.LEFTMOST,))
     # With a key of 1, the signs of the query give every order of the two symbols.
     choices = product(*[range(-2, 2)] * 3, (-1, 0, 1), [1], range(-2, 2), (-2, -1, 1), (-2, 0, 1))
     models = (filled(shape, shape, np.array(choice)) for choice in choices)
@@ -148,7 +148,7 @@ def test_tables_never_rule_out_a_real_model(seed, monkeypatch):
     model = filled(shape, shape, np.array(rng.choices(range(-2, 2), k=shape.weights)))
     target = Language(model.with_sides(rng.choices(sides, k=2)))
     sizes = Sizes(shape.layers, rng.choice([1, None]), dim=1, bits=2)
-    assert not list(weights.any_tables(target, Architecture(sides, mask, readout), sizes))
+    assert not list(weights.any_tables(target, HeadScheme(sides, mask, readout), sizes))
 
 
 def test_out_of_time_is_unknown_and_writes_nothing(cli, checkout):
@@ -199,7 +199,7 @@ def test_bad_labelled_words(name, text, message, tmp_path):
 
 def test_free_heads_can_ask_for_one_activation_alone():
     target = Language(load("re:()|b[^d]*|c.*|d.*", "a,b,c,d"))
-    sizes, leftmost = Sizes(layers=1, dim=1, bits=2), Architecture((Side.LEFTMOST,))
+    sizes, leftmost = Sizes(layers=1, dim=1, bits=2), HeadScheme((Side.LEFTMOST,))
     assert not list(weights.any_tables(target, leftmost, sizes))
 
 
@@ -209,7 +209,7 @@ def test_free_bits_are_not_dropped_if_that_changes_the_answers():
     model = filled(shape, shape, np.array([0, 0, 0, 0, 1, 1, 1, -1, -1]))
     model = model.changed(layers=(Layer((), ffn),))  # The first coordinate reaches 3.
     searcher = search.Search(
-        Language(model), Architecture((Side.LEFTMOST,)), "uhat", Sizes(dim=2), None
+        Language(model), HeadScheme((Side.LEFTMOST,)), "uhat", Sizes(dim=2), None
     )
     assert model.accepts(()) and searcher._sized(model).precision.bits == 3
 

@@ -9,7 +9,7 @@ from uhaverify.automata.words import told_apart
 from uhaverify.errors import LimitError
 from uhaverify.languages.classes import Certificate, counter, mirrored_cycle, stutter
 from uhaverify.languages.pumping import pumped_words
-from uhaverify.languages.views import Architecture, Views
+from uhaverify.languages.views import HeadScheme, Views
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout, Word
@@ -22,7 +22,7 @@ QUICK_WORDS = 5000
 _LOOPS = 500
 
 
-def obstacle(automaton: Automaton, architecture: Architecture) -> Certificate | None:
+def obstacle(automaton: Automaton, architecture: HeadScheme) -> Certificate | None:
     """A reason why no number of layers will do. Under j<i, there is one whenever that is so."""
     if architecture.is_leftmost:
         return cycle(automaton, architecture.readout is Readout.LAST)
@@ -32,7 +32,7 @@ def obstacle(automaton: Automaton, architecture: Architecture) -> Certificate | 
 
 
 def confused_words(
-    automaton: Automaton, architecture: Architecture, layers: int, most: int = MAX_WORDS
+    automaton: Automaton, architecture: HeadScheme, layers: int, most: int = MAX_WORDS
 ) -> Pair | None:
     """None if so many layers suffice. Raises `LimitError` once it has tried `most` words."""
     automaton = automaton.without_synonyms()  # A model can treat them alike too.
@@ -48,7 +48,7 @@ def confused_words(
 
 
 def _by_views(
-    automaton: Automaton, architecture: Architecture, layers: int, most: int
+    automaton: Automaton, architecture: HeadScheme, layers: int, most: int
 ) -> Pair | None:
     at_last = architecture.readout is Readout.LAST
     by_state: dict[Hashable, tuple[Word, int]] = {}
@@ -65,7 +65,7 @@ def _by_views(
 
 
 def _for_leftmost(
-    automaton: Automaton, architecture: Architecture, layers: int, most: int
+    automaton: Automaton, architecture: HeadScheme, layers: int, most: int
 ) -> Pair | None:
     """Leftmost lists only grow, and the top one records each symbol that added to any.
 

@@ -9,7 +9,7 @@ from random import Random
 
 from uhaverify.automata.reachable import GONE
 from uhaverify.automata.words import told_apart
-from uhaverify.languages.views import Architecture, Views
+from uhaverify.languages.views import HeadScheme, Views
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Word
 from uhaverify.translations.reset_cascade import live_table
@@ -20,7 +20,7 @@ _LONGEST_CUT = 8
 
 
 def pumped_words(
-    automaton: Automaton, architecture: Architecture, layers: int, loops: int
+    automaton: Automaton, architecture: HeadScheme, layers: int, loops: int
 ) -> tuple[Word, Word] | None:
     """Tries that many loops. None proves nothing."""
     rng, live = Random(0), live_table(automaton)

@@ -7,14 +7,14 @@ from itertools import chain, count, islice, product
 from uhaverify.automata.words import telling_word
 from uhaverify.languages.classes import Certificate
 from uhaverify.languages.confusion import MAX_WORDS, Pair, confused_words, obstacle
-from uhaverify.languages.views import Architecture, Views
+from uhaverify.languages.views import HeadScheme, Views
 from uhaverify.models.base import Model, Word
 from uhaverify.translations.translation import minimal_dfa
 
 FIRST_WORDS = 7
 
 
-class Target(ABC):
+class Task(ABC):
     alphabet: tuple[str, ...]
 
     @abstractmethod
@@ -34,17 +34,15 @@ class Target(ABC):
         """A shortest word that a small model gets wrong."""
 
     @abstractmethod
-    def confused(
-        self, architecture: Architecture, layers: int, most: int = MAX_WORDS
-    ) -> Pair | None:
+    def confused(self, architecture: HeadScheme, layers: int, most: int = MAX_WORDS) -> Pair | None:
         """Words with different labels that all such models answer alike; None if there are none."""
 
-    def obstacle(self, architecture: Architecture) -> Certificate | None:
+    def obstacle(self, architecture: HeadScheme) -> Certificate | None:
         """Why no number of layers will do, if the language as a whole shows that."""
         return None
 
 
-class Language(Target):
+class Language(Task):
     def __init__(self, source: Model) -> None:
         self.source, self.automaton, self.alphabet = source, minimal_dfa(source), source.alphabet
 
@@ -60,16 +58,14 @@ class Language(Target):
             return None
         return telling_word(ours, ours.start, theirs.start, theirs)
 
-    def confused(
-        self, architecture: Architecture, layers: int, most: int = MAX_WORDS
-    ) -> Pair | None:
+    def confused(self, architecture: HeadScheme, layers: int, most: int = MAX_WORDS) -> Pair | None:
         return confused_words(self.automaton, architecture, layers, most)
 
-    def obstacle(self, architecture: Architecture) -> Certificate | None:
+    def obstacle(self, architecture: HeadScheme) -> Certificate | None:
         return obstacle(self.automaton, architecture)
 
 
-class Sample(Target):
+class Dataset(Task):
     """If the alphabet is `inferred`, its last symbol stands for all that no word has."""
 
     def __init__(
@@ -88,9 +84,7 @@ class Sample(Target):
         automaton = minimal_dfa(model)
         return next((w for w, label in self.labels.items() if automaton.accepts(w) != label), None)
 
-    def confused(
-        self, architecture: Architecture, layers: int, most: int = MAX_WORDS
-    ) -> Pair | None:
+    def confused(self, architecture: HeadScheme, layers: int, most: int = MAX_WORDS) -> Pair | None:
         views = Views(architecture, layers)
         first: dict[int | None, Word] = {}
         for word, label in self.labels.items():
@@ -98,7 +92,7 @@ class Sample(Target):
                 return twin, word
         return None
 
-    def open_word(self, architecture: Architecture, layers: int) -> Word | None:
+    def open_word(self, architecture: HeadScheme, layers: int) -> Word | None:
         """A word that such models can answer either way and still fit; None if there is none."""
         views = Views(architecture, layers)
         settled = {None, *map(views.of, self.labels)}

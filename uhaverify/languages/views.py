@@ -15,7 +15,7 @@ from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout, Word
 
 
-class Architecture(NamedTuple):
+class HeadScheme(NamedTuple):
     """Heads of these `sides` under one mask. Unless `ordered`, they only see what occurs: `P`."""
 
     sides: tuple[Side, ...]
@@ -39,7 +39,7 @@ _State = tuple[_Lists, ...]  # For each layer.
 class Views:
     """Words with equal views get one answer from every such model."""
 
-    def __init__(self, architecture: Architecture, layers: int) -> None:
+    def __init__(self, architecture: HeadScheme, layers: int) -> None:
         self.architecture, self.layers = architecture, layers
         self._numbers: dict[Hashable, int] = {}
         self._start: _State = (((),) * len(architecture.sides),) * layers

@@ -21,7 +21,7 @@ from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions
 from uhaverify.languages.classes import Certificate, counter, mirrored_cycle, stutter
 from uhaverify.languages.confusion import Pair
 from uhaverify.languages.targets import Language
-from uhaverify.languages.views import Architecture
+from uhaverify.languages.views import HeadScheme
 from uhaverify.models.attention import Side
 from uhaverify.models.base import Model
 from uhaverify.runtime.batches import Outcome
@@ -32,9 +32,9 @@ MONOID_CAP = 50_000
 MAX_LAYERS = 10_000
 
 _DEPTHS = {
-    "leftmost": Architecture((Side.LEFTMOST,)),
-    "past": Architecture((Side.LEFTMOST,), ordered=False),
-    "rightmost": Architecture((Side.RIGHTMOST,)),
+    "leftmost": HeadScheme((Side.LEFTMOST,)),
+    "past": HeadScheme((Side.LEFTMOST,), ordered=False),
+    "rightmost": HeadScheme((Side.RIGHTMOST,)),
 }
 
 

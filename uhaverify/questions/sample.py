@@ -15,7 +15,7 @@ from uhaverify.inputs.question import Kind, Question
 from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions
 from uhaverify.languages.confusion import confused_words
 from uhaverify.languages.sampling import Words
-from uhaverify.languages.views import Architecture
+from uhaverify.languages.views import HeadScheme
 from uhaverify.models.attention import Side
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Word
@@ -125,7 +125,7 @@ def _hard(
 ) -> list[Example]:
     if certificate := cycle(automaton):
         pairs = _varied(automaton, certificate, layers, (count + 1) // 2, shortest, longest, rng)
-    elif pair := confused_words(automaton, Architecture((Side.LEFTMOST,)), layers):
+    elif pair := confused_words(automaton, HeadScheme((Side.LEFTMOST,)), layers):
         sizes = sorted(map(len, pair))
         if sizes[0] < shortest or sizes[1] > (sizes[1] if longest is None else longest):
             raise InputError(f"the one pair that is known has lengths {sizes[0]} and {sizes[1]}")

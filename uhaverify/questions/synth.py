@@ -11,8 +11,8 @@ from uhaverify.formats.load import is_inline
 from uhaverify.inputs.choices import one_of
 from uhaverify.inputs.question import load_alone
 from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions
-from uhaverify.languages.targets import Language, Sample, Target
-from uhaverify.languages.views import Architecture
+from uhaverify.languages.targets import Dataset, Language, Task
+from uhaverify.languages.views import HeadScheme
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Model, Readout
 from uhaverify.runtime.processes import DEFAULT_TIMEOUT, latest
@@ -56,7 +56,7 @@ def synth(
 
     def work() -> Iterator[Synthesis]:
         goal, inferred = _target(target, Reading(**reading))
-        examples = len(goal.labels) if isinstance(goal, Sample) else None
+        examples = len(goal.labels) if isinstance(goal, Dataset) else None
         blank = replace(result, alphabet=goal.alphabet, alphabet_inferred=inferred)
         yield from Search(goal, architecture, kind, sizes, replace(blank, examples=examples)).run()
 
@@ -65,20 +65,20 @@ def synth(
     return replace(result, reason=reason) if result.found is None else result
 
 
-def _architecture(attention: Attention, mask: Mask, readout: Readout, kind: Kind) -> Architecture:
+def _architecture(attention: Attention, mask: Mask, readout: Readout, kind: Kind) -> HeadScheme:
     sides = tuple(Side) if attention is Attention.MIXED else (Side(attention),)
     if kind is not Kind.LTL:
-        return Architecture(sides, mask, readout)
+        return HeadScheme(sides, mask, readout)
     if mask.sees_self:
         raise InputError("the operators of LTL are strict, so --to ltl needs the mask j<i or i<j")
     # The nearest match is S or U. The other side only has P or F, which ask if there is any.
     nearest = Side.RIGHTMOST if mask is Mask.BEFORE else Side.LEFTMOST
-    return Architecture((nearest,) if nearest in sides else sides, mask, readout, nearest in sides)
+    return HeadScheme((nearest,) if nearest in sides else sides, mask, readout, nearest in sides)
 
 
-def _target(spec: ModelLike, reading: Reading) -> tuple[Target, bool]:
+def _target(spec: ModelLike, reading: Reading) -> tuple[Task, bool]:
     if isinstance(spec, Model) or is_inline(str(spec)) or not is_labelled(spec):
         source = load_alone(spec, reading)
         return Language(source), source.inferred
     data = read_labelled(spec, reading.symbols)
-    return Sample(data.alphabet, data.labels, data.inferred), data.inferred
+    return Dataset(data.alphabet, data.labels, data.inferred), data.inferred

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from uhaverify.formats.automata.acceptor import NOT_AN_ACCEPTOR, Acceptor, doubtful_epsilon
-from uhaverify.formats.automata.dot_graph import Attributes, Edge, Graph, Node
+from uhaverify.formats.automata.dot_graph import Attributes, DotEdge, DotNode, Graph
 from uhaverify.formats.automata.dot_labels import (
     drawn_text,
     label_of,
@@ -51,7 +51,7 @@ def _is_accepting(attributes: Attributes) -> bool:
     return _get(attributes, "shape") in ("doublecircle", "doubleoctagon")
 
 
-def _visible_edges(graph: Graph) -> list[tuple[Edge, str]]:
+def _visible_edges(graph: Graph) -> list[tuple[DotEdge, str]]:
     """Each with its label. An invisible edge only serves the layout."""
     edges = []
     for edge in graph.edges:
@@ -74,10 +74,10 @@ def _visible_edges(graph: Graph) -> list[tuple[Edge, str]]:
     return edges
 
 
-def _markers(graph: Graph, edges: list[tuple[Edge, str]]) -> set[str]:
+def _markers(graph: Graph, edges: list[tuple[DotEdge, str]]) -> set[str]:
     """The nodes that are only the loose end of an arrow to a start state."""
 
-    def is_loose(edge: Edge, label: str) -> bool:
+    def is_loose(edge: DotEdge, label: str) -> bool:
         attributes = graph.nodes[edge.tail].attributes
         shape = _get(attributes, "shape")
         blank = "label" in attributes and not _get(attributes, "label")
@@ -91,7 +91,7 @@ def _markers(graph: Graph, edges: list[tuple[Edge, str]]) -> set[str]:
     return {edge.tail for edge, _ in edges} - others - {edge.head for edge, _ in edges}
 
 
-def _add_transitions(graph: Graph, edges: list[tuple[Edge, str]], acceptor: Acceptor) -> None:
+def _add_transitions(graph: Graph, edges: list[tuple[DotEdge, str]], acceptor: Acceptor) -> None:
     offsets: dict[str, int] = {}
     symbols: dict[str, str | None] = {}
     moves: dict[str, set[tuple[str, str]]] = defaultdict(set)
@@ -118,10 +118,10 @@ def _add_transitions(graph: Graph, edges: list[tuple[Edge, str]], acceptor: Acce
             raise graph.error(why, offset)
 
 
-def _check_acceptor(graph: Graph, states: list[Node], accepts: bool) -> None:
+def _check_acceptor(graph: Graph, states: list[DotNode], accepts: bool) -> None:
     """A drawing that says something else about its states must not pass for the empty language."""
 
-    def look(node: Node) -> list[str]:
+    def look(node: DotNode) -> list[str]:
         keys = _LOOKS + ("fontcolor", "class") * (graph.version > 1)
         return [_get(node.attributes, key) for key in keys]
 

@@ -71,12 +71,12 @@ class Value(NamedTuple):
 Attributes = dict[str, Value]
 
 
-class Node(NamedTuple):
+class DotNode(NamedTuple):
     offset: int
     attributes: Attributes
 
 
-class Edge(NamedTuple):
+class DotEdge(NamedTuple):
     tail: str
     head: str
     offset: int
@@ -84,28 +84,28 @@ class Edge(NamedTuple):
 
 
 @dataclass
-class _Scope:
+class _Subgraph:
     """A graph or subgraph. Its defaults hold for what is first named in it from then on."""
 
     defaults: dict[str, ChainMap[str, Value]]
     members: dict[str, None] = field(default_factory=dict)
-    children: dict[str, "_Scope"] = field(default_factory=dict)
+    children: dict[str, "_Subgraph"] = field(default_factory=dict)
 
 
 class Graph:
     def __init__(self, source: Source) -> None:
         self._name, self._text = source.name, normalised(source.text)
         self.version = source.version
-        self.nodes: dict[str, Node] = {}
-        self.edges: list[Edge] = []
-        self._keyed: dict[tuple[str, str, str], Edge] = {}
+        self.nodes: dict[str, DotNode] = {}
+        self.edges: list[DotEdge] = []
+        self._keyed: dict[tuple[str, str, str], DotEdge] = {}
         strict, keyword, title, body = self._tree().children
         self.title = _value(title).text if title else ""
         if keyword.type == "GRAPH":
             raise self.error(_STRAYS["--"], keyword.start_pos)
         self._strict = strict is not None
         try:
-            self._body(body, _Scope({kind: ChainMap() for kind in ("NODE", "EDGE", "GRAPH")}))
+            self._body(body, _Subgraph({kind: ChainMap() for kind in ("NODE", "EDGE", "GRAPH")}))
         except RecursionError:
             raise self.error("the subgraphs are nested too deeply", keyword.start_pos) from None
 
@@ -136,7 +136,7 @@ class Graph:
             offset = len(self._text.rstrip()) if token.type == "$END" else token.start_pos
             raise self.error(cause, offset) from None
 
-    def _body(self, body: Any, scope: _Scope) -> None:
+    def _body(self, body: Any, scope: _Subgraph) -> None:
         for statement in body.children:
             if statement.data == "defaults":
                 kind, attributes = statement.children
@@ -144,7 +144,7 @@ class Graph:
             elif statement.data == "chain":
                 self._chain(statement.children[:-1], _attributes(statement.children[-1]), scope)
 
-    def _chain(self, parts: list[Any], attributes: Attributes, scope: _Scope) -> None:
+    def _chain(self, parts: list[Any], attributes: Attributes, scope: _Subgraph) -> None:
         ends = [self._end(part, scope) for part in parts[::2]]
         if len(parts) == 1 and parts[0].data == "nodes":
             for name in ends[0]:
@@ -152,11 +152,11 @@ class Graph:
         for arrow, (tails, heads) in zip(parts[1::2], pairwise(ends), strict=True):
             for tail, head in product(tails, heads):
                 defaults = dict(scope.defaults["EDGE"])
-                self._edge(Edge(tail, head, arrow.start_pos, defaults | attributes), attributes)
+                self._edge(DotEdge(tail, head, arrow.start_pos, defaults | attributes), attributes)
 
-    def _end(self, tree: Any, scope: _Scope) -> list[str]:
+    def _end(self, tree: Any, scope: _Subgraph) -> list[str]:
         if tree.data == "subgraph":
-            inner = _Scope({kind: known.new_child() for kind, known in scope.defaults.items()})
+            inner = _Subgraph({kind: known.new_child() for kind, known in scope.defaults.items()})
             if len(tree.children) == 2:
                 inner = scope.children.setdefault(_value(tree.children[0]).text, inner)
             self._body(tree.children[-1], inner)
@@ -165,12 +165,12 @@ class Graph:
             values = [_value(part) for part in tree.children if isinstance(part, str)]  # No ports.
             for name, offset, _ in values:
                 if name not in self.nodes:
-                    self.nodes[name] = Node(offset, dict(scope.defaults["NODE"]))
+                    self.nodes[name] = DotNode(offset, dict(scope.defaults["NODE"]))
             names = [value.text for value in values]
         scope.members.update(dict.fromkeys(names))
         return names
 
-    def _edge(self, edge: Edge, given: Attributes) -> None:
+    def _edge(self, edge: DotEdge, given: Attributes) -> None:
         """In a strict graph, or under one key, a repeated edge only changes the first."""
         first = edge
         if self._strict or "key" in given:

@@ -8,13 +8,13 @@ from uhaverify.errors import LimitError
 from uhaverify.formats.symbols import QUOTED, excerpt, quote, unquote
 from uhaverify.formats.text import printing
 from uhaverify.formats.text.grammar import Grammar
-from uhaverify.formats.text.printing import Shape
+from uhaverify.formats.text.printing import Form
 from uhaverify.formats.text.statements import (
     CONNECTIVE_SIGNS,
     MAX_CHARACTERS,
     NAME,
+    InputScript,
     Lexicon,
-    Script,
     Token,
 )
 from uhaverify.models.attention import Mask, Side
@@ -102,7 +102,7 @@ _GRAMMAR = Grammar(
 
 
 def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | None) -> Program:
-    script = Script(source, _LEXICON)
+    script = InputScript(source, _LEXICON)
     names: dict[str, Term] = {}
     output, end = None, len(script.text.rstrip())
     for statement in script.statements():
@@ -122,14 +122,16 @@ def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | Non
     return Program(symbols, readout, output, names, inferred=inferred)
 
 
-def _symbol_of(script: Script, vector: str, token: Token) -> str | None:
+def _symbol_of(script: InputScript, vector: str, token: Token) -> str | None:
     """The symbol, if the name has the form of a symbol's vector."""
     if vector.startswith("Q_") and len(vector) > 2:
         return unquote(vector[2:], token.offset + 2, script.error)
     return None
 
 
-def _declared_symbol(script: Script, statement: Sequence[Token], names: Mapping[str, Term]) -> str:
+def _declared_symbol(
+    script: InputScript, statement: Sequence[Token], names: Mapping[str, Term]
+) -> str:
     head = statement[0]
     name = _symbol_of(script, head.match["vector"] or "", head)
     if name is None or len(statement) > 1 or head.match["at"] != "i":
@@ -141,7 +143,7 @@ def _declared_symbol(script: Script, statement: Sequence[Token], names: Mapping[
 
 
 def _new_name(
-    script: Script, head: Token, names: Mapping[str, Term], given: Sequence[str] | None
+    script: InputScript, head: Token, names: Mapping[str, Term], given: Sequence[str] | None
 ) -> str:
     name = head.match["name"]
     if head.match["defined_at"] != "i":
@@ -155,7 +157,7 @@ def _new_name(
     return name
 
 
-def _resolve(script: Script, body: Sequence[Token], names: Mapping[str, Term]) -> None:
+def _resolve(script: InputScript, body: Sequence[Token], names: Mapping[str, Term]) -> None:
     """Gives each atom its term. Only a score or a value may read j."""
     may_read_j = False
     previous = ""
@@ -178,7 +180,7 @@ def _resolve(script: Script, body: Sequence[Token], names: Mapping[str, Term]) -
         previous = token.type
 
 
-def _vector(script: Script, token: Token, names: Mapping[str, Term]) -> Term:
+def _vector(script: InputScript, token: Token, names: Mapping[str, Term]) -> Term:
     name = token.match["vector"]
     if name in names:
         return names[name]
@@ -188,7 +190,7 @@ def _vector(script: Script, token: Token, names: Mapping[str, Term]) -> Term:
 
 
 def dumps(program: Program) -> str:
-    writer = _Writer(program)
+    writer = _ProgramWriter(program)
     if writer.score_nodes > MAX_CHARACTERS // 4:
         raise LimitError(
             "the program is too large to write: its scores or values share parts that read both "
@@ -205,14 +207,16 @@ def dumps(program: Program) -> str:
 def rows(program: Program) -> list[tuple[str, Term]]:
     """For a trace: every vector that `dumps` declares or defines, by that name, in that order."""
     table = [(_symbol_vector(name), symbol(name)) for name in program.alphabet]
-    return table + [(name, t) for t, names in _Writer(program).names.items() for name in names]
+    return table + [
+        (name, t) for t, names in _ProgramWriter(program).names.items() for name in names
+    ]
 
 
 def _symbol_vector(name: str) -> str:
     return f"Q_{name if re.fullmatch(NAME, name) else quote(name)}"
 
 
-class _Writer:
+class _ProgramWriter:
     """Names a program's vectors and writes their definitions."""
 
     def __init__(self, program: Program) -> None:
@@ -230,22 +234,22 @@ class _Writer:
     def text(self, term: Term) -> str:
         return "".join(printing.spell(self._expanded(term), self._shape))
 
-    def _shape(self, term: Term, context: int) -> Shape:
+    def _shape(self, term: Term, context: int) -> Form:
         if term in self.read_at_j:
             return self._reference(self.read_at_j[term], "j")
         return self._reference(term, "i") if term in self.names else self._expanded(term)
 
-    def _reference(self, vector: Term, position: str) -> Shape:
+    def _reference(self, vector: Term, position: str) -> Form:
         if vector in (TRUE, FALSE):
             return printing.atom("1" if vector is TRUE else "0")
         name = self.names[vector][0] if vector.args else _symbol_vector(vector.label)
         return printing.atom(f"{name}({position})")
 
-    def _expanded(self, term: Term) -> Shape:
+    def _expanded(self, term: Term) -> Form:
         if term.op is Op.ATTEND:
             side, mask = term.label
             score, value, default = ((arg, printing.OR) for arg in term.args)
-            return Shape(printing.OR, [f"{side} [{mask}, ", score, "] ", value, " : ", default])
+            return Form(printing.OR, [f"{side} [{mask}, ", score, "] ", value, " : ", default])
         return printing.connective(term) if term.args else self._reference(term, "i")
 
 

@@ -10,7 +10,7 @@ from uhaverify.formats.symbols import QUOTED, excerpt, quote, unquote
 from uhaverify.formats.text.first_order_writer import BARE, KEYWORDS, SPELT_OUT
 from uhaverify.formats.text.first_order_writer import dumps as dumps
 from uhaverify.formats.text.grammar import Grammar
-from uhaverify.formats.text.statements import CONNECTIVE_SIGNS, NAME, Lexicon, Script, Token
+from uhaverify.formats.text.statements import CONNECTIVE_SIGNS, NAME, InputScript, Lexicon, Token
 from uhaverify.formats.text.variables import Renamer
 from uhaverify.models.base import Readout, Source
 from uhaverify.models.first_order import Sentence, equal, exists, forall, less, letter
@@ -112,8 +112,8 @@ _GRAMMAR = Grammar(
 
 def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | None) -> Sentence:
     """A sentence has no readout, and ignores one that is given."""
-    script = Script(source, _LEXICON)
-    reader = _Reader(script)
+    script = InputScript(source, _LEXICON)
+    reader = _SentenceReader(script)
     sentence = last_definition = None
     for statement in script.statements():
         head = statement[0]
@@ -135,10 +135,10 @@ def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | Non
     return Sentence(symbols, sentence, names, inferred=inferred)
 
 
-class _Reader:
+class _SentenceReader:
     """Gives each token its meaning, as an `_Open` formula or a function of such."""
 
-    def __init__(self, script: Script) -> None:
+    def __init__(self, script: InputScript) -> None:
         self.script = script
         self.definitions: dict[str, _Definition] = {}
         self.renamer = Renamer()

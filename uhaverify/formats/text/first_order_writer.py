@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from uhaverify.formats.symbols import quote
 from uhaverify.formats.text import printing
-from uhaverify.formats.text.printing import Shape
+from uhaverify.formats.text.printing import Form
 from uhaverify.models.first_order import Sentence, equal, free_variables
 from uhaverify.models.terms import Op, Term
 
@@ -24,7 +24,7 @@ def dumps(sentence: Sentence) -> str:
         term: [f"${name}({', '.join(free[term])})" if free[term] else f"${name}" for name in names]
         for term, names in _names(list(free), printing.names_by_term(sentence.names)).items()
     }
-    writer = _Writer(calls)
+    writer = _SentenceWriter(calls)
     lines = [
         f"alphabet: {' '.join(map(_symbol_text, sentence.alphabet))}",
         *printing.definitions(calls, "{}", writer.text),
@@ -48,7 +48,7 @@ def _symbol_text(name: str) -> str:
     return name if bare else quote(name)
 
 
-class _Writer:
+class _SentenceWriter:
     """A derived form is used only where it hides no name."""
 
     def __init__(self, calls: Mapping[Term, list[str]]) -> None:
@@ -60,12 +60,12 @@ class _Writer:
     def _unnamed(self, term: Term, op: Op) -> bool:
         return term.op is op and term not in self.calls
 
-    def _shape(self, term: Term, context: int) -> Shape:
+    def _shape(self, term: Term, context: int) -> Form:
         if term.args and term in self.calls:
             return printing.atom(self.calls[term][0])
         return self._expanded(term, context)
 
-    def _expanded(self, term: Term, context: int) -> Shape:
+    def _expanded(self, term: Term, context: int) -> Form:
         match term.op, term.args:
             case Op.LETTER, _:
                 return printing.atom(f"{_symbol_text(term.label[0])}({term.label[1]})")
@@ -103,9 +103,9 @@ class _Writer:
         return x, body
 
 
-def _comparison(atom: Term, sign: str) -> Shape:
-    return Shape(_COMPARISON, [f" {sign} ".join(atom.label)])
+def _comparison(atom: Term, sign: str) -> Form:
+    return Form(_COMPARISON, [f" {sign} ".join(atom.label)])
 
 
-def _quantified(word: str, binder: str, body: Term) -> Shape:
-    return Shape(_QUANTIFIER, [f"{word} {binder}. ", (body, _QUANTIFIER)])
+def _quantified(word: str, binder: str, body: Term) -> Form:
+    return Form(_QUANTIFIER, [f"{word} {binder}. ", (body, _QUANTIFIER)])

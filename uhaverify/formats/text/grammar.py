@@ -5,7 +5,7 @@ from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
 
-from uhaverify.formats.text.statements import Script, Token
+from uhaverify.formats.text.statements import InputScript, Token
 from uhaverify.models.terms import Term
 
 Rule = Callable[[list[Any]], Term]
@@ -34,7 +34,7 @@ class Grammar:
         builder: Any = SimpleNamespace(**self.rules)
         return Lark(self.text, parser="lalr", lexer="basic", transformer=builder)
 
-    def parse(self, script: Script, statement: Sequence[Token]) -> Term:
+    def parse(self, script: InputScript, statement: Sequence[Token]) -> Term:
         """The term of a statement, after the `DEFINE` token that it may start with."""
         from lark import UnexpectedToken
 

@@ -10,8 +10,8 @@ from uhaverify.formats.files import place_at
 from uhaverify.formats.symbols import QUOTED, excerpt, quote, show_symbol, unquote
 from uhaverify.formats.text import printing
 from uhaverify.formats.text.grammar import Grammar
-from uhaverify.formats.text.printing import Shape
-from uhaverify.formats.text.statements import CONNECTIVE_SIGNS, NAME, Lexicon, Script, Token
+from uhaverify.formats.text.printing import Form
+from uhaverify.formats.text.statements import CONNECTIVE_SIGNS, NAME, InputScript, Lexicon, Token
 from uhaverify.models import ltl
 from uhaverify.models.base import Readout, Source
 from uhaverify.models.ltl import LOOKS_AHEAD, LOOKS_BACK, Formula
@@ -73,14 +73,14 @@ _GRAMMAR = Grammar(
 
 
 def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | None) -> Formula:
-    return _read(Script(source, _LEXICON), alphabet, readout, None)
+    return _read(InputScript(source, _LEXICON), alphabet, readout, None)
 
 
 def place_of(formula: Formula, part: Term) -> Place:
     """Where the operator of this part first stands, or else where the model does."""
     if formula.source is None:
         return Place(formula.name)
-    script, offsets = Script(formula.source, _LEXICON), dict[Term, int]()
+    script, offsets = InputScript(formula.source, _LEXICON), dict[Term, int]()
     _read(script, None, formula.readout, offsets)
     return (
         place_at(script.name, script.text, offsets[part]) if part in offsets else Place(script.name)
@@ -88,7 +88,7 @@ def place_of(formula: Formula, part: Term) -> Place:
 
 
 def _read(
-    script: Script,
+    script: InputScript,
     alphabet: Sequence[str] | None,
     readout: Readout | None,
     offsets: dict[Term, int] | None,
@@ -131,7 +131,7 @@ def _recorded(
 
 
 def _atom(
-    script: Script, token: Token, names: Mapping[str, Term], given: Sequence[str] | None
+    script: InputScript, token: Token, names: Mapping[str, Term], given: Sequence[str] | None
 ) -> Term:
     text, offset = token.text, token.offset
     if text.startswith("$"):
@@ -150,7 +150,7 @@ def _atom(
     return script.mention(unquote(text, offset, script.error), token)
 
 
-def _implied_readout(script: Script, term: Term, offset: int) -> Readout:
+def _implied_readout(script: InputScript, term: Term, offset: int) -> Readout:
     outermost = {part.op for part in postorder(term, enter=is_connective)}
     if Op.SYMBOL in outermost:
         reason = "a symbol stands outside every temporal operator"
@@ -165,7 +165,7 @@ def _implied_readout(script: Script, term: Term, offset: int) -> Readout:
 def dumps(formula: Formula) -> str:
     given = printing.names_by_term(formula.names)
     chosen = printing.choose_names(postorder(formula.term), given, "t")
-    writer = _Writer(chosen)
+    writer = _FormulaWriter(chosen)
     lines = [
         f"alphabet: {' '.join(map(_symbol_text, formula.alphabet))}",
         f"readout: {formula.readout}",
@@ -181,7 +181,7 @@ def rows(formula: Formula) -> list[tuple[str, Term]]:
     """
     names = printing.names_by_term(formula.names)
     order = postorder(*names, formula.term)
-    writer, uses = _Writer(names), printing.use_counts(order)
+    writer, uses = _FormulaWriter(names), printing.use_counts(order)
     universal = {term for term in order if writer.universal(term)}
     hidden = {term.args[0] for term in universal if uses[term.args[0]] == 1}
     temporal = {term for term in order if term.op in LOOKS_BACK | LOOKS_AHEAD}
@@ -196,14 +196,14 @@ def rows(formula: Formula) -> list[tuple[str, Term]]:
 
 def label(formula: Formula, part: Term) -> str:
     """A part of the formula, short enough for a message."""
-    return excerpt(_Writer(printing.names_by_term(formula.names)).label(part), LABEL_WIDTH)
+    return excerpt(_FormulaWriter(printing.names_by_term(formula.names)).label(part), LABEL_WIDTH)
 
 
 def _symbol_text(name: str) -> str:
     return name if re.fullmatch(_BARE, name) and name not in _KEYWORDS else quote(name)
 
 
-class _Writer:
+class _FormulaWriter:
     """Writes terms with the derived operators put back, unless that would hide a name."""
 
     def __init__(self, names: Mapping[Term, list[str]]) -> None:
@@ -231,12 +231,12 @@ class _Writer:
     def _unnamed(self, term: Term, *ops: Op) -> bool:
         return term.op in ops and term not in self.names
 
-    def _shape(self, term: Term, context: int) -> Shape:
+    def _shape(self, term: Term, context: int) -> Form:
         if term.args and term in self.names:
             return printing.atom(f"${self.names[term][0]}")
         return self._expanded(term, context)
 
-    def _expanded(self, term: Term, context: int) -> Shape:
+    def _expanded(self, term: Term, context: int) -> Form:
         match term.op, term.args:
             case Op.SYMBOL, _:
                 return printing.atom(_symbol_text(term.label))
@@ -271,8 +271,8 @@ class _Writer:
         """Within a longer disjunction, the arrow would cost a pair of brackets."""
         return context != printing.OR and self._unnamed(left, Op.NOT) and not self.universal(left)
 
-    def _prefix(self, letter: str, operand: Term) -> Shape:
+    def _prefix(self, letter: str, operand: Term) -> Form:
         binary = len(operand.args) == 2 and operand not in self.names
         if binary and not (operand.op in (Op.SINCE, Op.UNTIL) and operand.args[0] is FALSE):
-            return Shape(printing.PREFIX, [letter, (operand, printing.PREFIX)])
-        return Shape(printing.PREFIX, [f"{letter} ", (operand, printing.PREFIX)])
+            return Form(printing.PREFIX, [letter, (operand, printing.PREFIX)])
+        return Form(printing.PREFIX, [f"{letter} ", (operand, printing.PREFIX)])

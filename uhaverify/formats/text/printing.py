@@ -20,29 +20,29 @@ Operand = tuple[Term, int]
 """A term, and the loosest level at which it can stand there without brackets."""
 
 
-class Shape(NamedTuple):
+class Form(NamedTuple):
     """How the top of a term is written."""
 
     level: int
     pieces: Sequence[str | Operand]
 
 
-def atom(text: str) -> Shape:
-    return Shape(ATOM, [text])
+def atom(text: str) -> Form:
+    return Form(ATOM, [text])
 
 
-def infix(left: Term, sign: str, right: Term, level: int, to_right: bool = False) -> Shape:
-    return Shape(level, [(left, level + to_right), f" {sign} ", (right, level + (not to_right))])
+def infix(left: Term, sign: str, right: Term, level: int, to_right: bool = False) -> Form:
+    return Form(level, [(left, level + to_right), f" {sign} ", (right, level + (not to_right))])
 
 
-def connective(term: Term) -> Shape:
+def connective(term: Term) -> Form:
     if term.op is Op.NOT:
-        return Shape(PREFIX, ["!", (term.args[0], PREFIX)])
+        return Form(PREFIX, ["!", (term.args[0], PREFIX)])
     sign, level = ("&", AND) if term.op is Op.AND else ("|", OR)
     return infix(term.args[0], sign, term.args[1], level)
 
 
-def spell(top: Shape, shape: Callable[[Term, int], Shape], depth: int = -1) -> Iterator[str]:
+def spell(top: Form, shape: Callable[[Term, int], Form], depth: int = -1) -> Iterator[str]:
     """The text, piece by piece. Given a `depth`, operators further down than that become `…`."""
     stack = [(piece, depth) for piece in reversed(top.pieces)]
     while stack:

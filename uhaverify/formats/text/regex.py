@@ -8,7 +8,7 @@ from itertools import islice
 from uhaverify.errors import InputError
 from uhaverify.formats.symbols import QUOTED, quote, show_symbol
 from uhaverify.formats.text import printing
-from uhaverify.formats.text.printing import Shape
+from uhaverify.formats.text.printing import Form
 from uhaverify.formats.text.regex_letters import (
     CLASS,
     ESCAPE,
@@ -17,7 +17,7 @@ from uhaverify.formats.text.regex_letters import (
     read_symbol,
     symbol_text,
 )
-from uhaverify.formats.text.statements import Lexicon, Script, Token
+from uhaverify.formats.text.statements import InputScript, Lexicon, Token
 from uhaverify.models.base import Readout, Source
 from uhaverify.models.regex import (
     EMPTY_WORD,
@@ -82,7 +82,7 @@ def _lexicon(plus_is_union: bool) -> Lexicon:
 
 
 def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | None) -> Regex:
-    script = Script(source, _lexicon(plus_is_union=source.syntax == "re-plus-union"))
+    script = InputScript(source, _lexicon(plus_is_union=source.syntax == "re-plus-union"))
     _screen(script, is_inline=source.name.partition(":")[2] == source.text)
     statements = script.statements()
     if (tokens := next(statements, None)) is None:
@@ -98,14 +98,14 @@ def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | Non
 
 def check_blanks(source: Source) -> None:
     """Refuses a blank in a class. Call it where a space can be a symbol."""
-    script = Script(source, _lexicon(plus_is_union=False))
+    script = InputScript(source, _lexicon(plus_is_union=False))
     for match in script.lexicon.pattern.finditer(script.text):
         if (match["ATOM"] or "").startswith("[") and (at := dropped_blank(match["ATOM"])):
             cause = 'a blank in a class is ambiguous: leave it out, or write the symbol as " "'
             raise script.error(cause, match.start("ATOM") + at)
 
 
-def _screen(script: Script, is_inline: bool) -> None:
+def _screen(script: InputScript, is_inline: bool) -> None:
     """Refuses a huge text before its tokens are stored, and a # that may be meant as a symbol."""
     one_line = is_inline and "\n" not in script.text
     matches = script.lexicon.pattern.finditer(script.text)
@@ -134,7 +134,7 @@ class _Group:
 
 
 class _Parser:
-    def __init__(self, script: Script) -> None:
+    def __init__(self, script: InputScript) -> None:
         self.script = script
         self.sizes: dict[Term, int] = {}
 
@@ -254,16 +254,16 @@ def dumps(model: Regex) -> str:
     return f"alphabet: {' '.join(map(show_symbol, model.alphabet))}\n{text}\n"
 
 
-def _shape(term: Term, context: int = printing.OR) -> Shape:
+def _shape(term: Term, context: int = printing.OR) -> Form:
     match term.op, term.args, term.label:
         case Op.OR, (left, right), _:
-            return Shape(printing.OR, [(left, printing.OR), "|", (right, printing.OR)])
+            return Form(printing.OR, [(left, printing.OR), "|", (right, printing.OR)])
         case Op.CONCAT, factors, _:
-            return Shape(printing.AND, [(factor, printing.AND) for factor in factors])
+            return Form(printing.AND, [(factor, printing.AND) for factor in factors])
         case Op.REPEAT, (body,), (least, most):
             counts = f"{least}" if least == most else f"{least},{'' if most is None else most}"
             sign = _REPEAT_SIGNS.get(term.label, f"{{{counts}}}")
-            return Shape(printing.PREFIX, [(body, printing.ATOM), sign])
+            return Form(printing.PREFIX, [(body, printing.ATOM), sign])
         case Op.SYMBOL, _, name:
             return printing.atom(symbol_text(name))
         case Op.ONE_OF, _, ((), True):

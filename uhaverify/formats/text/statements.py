@@ -77,7 +77,7 @@ class Lexicon:
         )
 
 
-class Script:
+class InputScript:
     """A text that is being read: its headers, its statements and the symbols that they mention."""
 
     def __init__(self, source: Source, lexicon: Lexicon) -> None:

@@ -8,8 +8,8 @@ from functools import partial
 from uhaverify.errors import InternalError, LimitError
 from uhaverify.languages.classes import Certificate
 from uhaverify.languages.confusion import QUICK_WORDS, Pair
-from uhaverify.languages.targets import Target
-from uhaverify.languages.views import Architecture, Views
+from uhaverify.languages.targets import Task
+from uhaverify.languages.views import HeadScheme, Views
 from uhaverify.models.brasp import Program
 from uhaverify.models.terms import postorder
 from uhaverify.runtime.processes import raced
@@ -33,7 +33,7 @@ class Layers:
     program: Program | None = None
 
 
-def lower_bounds(target: Target, architecture: Architecture, most: int | None) -> Iterator[Layers]:
+def lower_bounds(target: Task, architecture: HeadScheme, most: int | None) -> Iterator[Layers]:
     """What a quick search shows, each an improvement. It stops once `least` is past `most`."""
     if certificate := target.obstacle(architecture):
         layers = 1 if most is None else most
@@ -45,7 +45,7 @@ def lower_bounds(target: Target, architecture: Architecture, most: int | None) -
 
 
 def searched(
-    target: Target, architecture: Architecture, known: Layers, most: int | None, build: bool = True
+    target: Task, architecture: HeadScheme, known: Layers, most: int | None, build: bool = True
 ) -> Generator[Layers, None, None]:
     """Goes on from the last of the `lower_bounds`. It repeats itself to show that time passes.
 
@@ -82,7 +82,7 @@ def is_hopeless(known: Layers, most: int | None) -> bool:
 
 
 def _raised(
-    target: Target, architecture: Architecture, known: Layers, most: int | None
+    target: Task, architecture: HeadScheme, known: Layers, most: int | None
 ) -> Iterator[Layers]:
     yield (known := _settled(known))
     while not is_hopeless(known, most) and not known.suffice:
@@ -96,13 +96,13 @@ def _raised(
         yield (known := _settled(replace(known, suffice=pair is None)))
 
 
-def _verdict(target: Target, architecture: Architecture, layers: int) -> Iterator[Pair | bool]:
+def _verdict(target: Task, architecture: HeadScheme, layers: int) -> Iterator[Pair | bool]:
     yield target.confused(architecture, layers) or True
 
 
 def ruled_out(
-    target: Target,
-    architecture: Architecture,
+    target: Task,
+    architecture: HeadScheme,
     layers: int,
     pair: Pair | None,
     certificate: Certificate | None = None,

@@ -8,8 +8,8 @@ from typing import Literal
 from uhaverify.encode.sketch import Sketch
 from uhaverify.engines.sat import Solver
 from uhaverify.errors import LimitError
-from uhaverify.languages.targets import Language, Target
-from uhaverify.languages.views import Architecture
+from uhaverify.languages.targets import Language, Task
+from uhaverify.languages.views import HeadScheme
 from uhaverify.models.attention import Side
 from uhaverify.models.base import Word
 from uhaverify.models.brasp import Program
@@ -27,7 +27,7 @@ _FEW_CUBES = 4
 
 
 def small_programs(
-    target: Target, architecture: Architecture, layers: int, least: int
+    target: Task, architecture: HeadScheme, layers: int, least: int
 ) -> Iterator[Program]:
     """Programs of at most this depth, with ever fewer operations; none has fewer than `least`.
 
@@ -50,7 +50,7 @@ def small_programs(
             return
 
 
-def translated_programs(target: Target, architecture: Architecture) -> Iterator[Program]:
+def translated_programs(target: Task, architecture: HeadScheme) -> Iterator[Program]:
     """What `translate` makes of the source. It may be large, but needs no search."""
     if not isinstance(target, Language):
         return
@@ -74,8 +74,8 @@ class _Size:
 
     def __init__(
         self,
-        target: Target,
-        architecture: Architecture,
+        target: Task,
+        architecture: HeadScheme,
         layers: int,
         operations: int,
         cubes: int,

@@ -11,8 +11,8 @@ from uhaverify.decide.verdict import decide
 from uhaverify.errors import InternalError, LimitError, counted
 from uhaverify.formats.load import as_written
 from uhaverify.languages.confusion import Pair
-from uhaverify.languages.targets import Language, Sample, Target
-from uhaverify.languages.views import Architecture
+from uhaverify.languages.targets import Dataset, Language, Task
+from uhaverify.languages.views import HeadScheme
 from uhaverify.models.base import Model, Readout, accepted
 from uhaverify.models.brasp import Program
 from uhaverify.models.comparison import Comparison, Relation
@@ -40,8 +40,8 @@ _MAX_INPUTS = 18
 
 @dataclass
 class Search:
-    target: Target
-    architecture: Architecture
+    target: Task
+    architecture: HeadScheme
     kind: Kind
     sizes: Sizes
     blank: Synthesis
@@ -116,7 +116,7 @@ class Search:
         if not is_hopeless(known, self.sizes.layers):
             return result
         extent = "any number of layers" if known.never else counted(known.least - 1, "layer")
-        goal = "fits the words" if isinstance(self.target, Sample) else "has the language"
+        goal = "fits the words" if isinstance(self.target, Dataset) else "has the language"
         reason = f"no such model of {extent} {goal}, whatever its width"
         return replace(
             result,
@@ -152,7 +152,7 @@ class Search:
             *_, check = decide(Comparison(Relation.EQUIV, (self.target.source, written)))
             right, reason = bool(check), "proved equal to the target at every length"
         else:
-            assert isinstance(self.target, Sample)
+            assert isinstance(self.target, Dataset)
             labels = self.target.labels
             right = accepted(written, list(labels)) == list(labels.values())
             reason = f"right on all {len(labels):,} labelled words"
@@ -175,7 +175,7 @@ class Search:
 
     def _with_open_word(self, result: Synthesis) -> Synthesis:
         layers = result.shape["layers"]
-        if not isinstance(self.target, Sample) or not isinstance(layers, int):
+        if not isinstance(self.target, Dataset) or not isinstance(layers, int):
             return result
         word = self.target.open_word(self.architecture, layers)
         return replace(result, determined=word is None, open_word=word)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from uhaverify.encode.unrolled.shape import Shape
-from uhaverify.languages.views import Architecture
+from uhaverify.languages.views import HeadScheme
 from uhaverify.models.precision import MAX_BITS, Fixed, Numbers
 from uhaverify.models.transformer import (
     FeedForward,
@@ -52,13 +52,13 @@ class Sizes:
     def is_narrow(self) -> bool:
         return bool(self.given.keys() - {"layers"})
 
-    def shape(self, alphabet: tuple[str, ...], architecture: Architecture, **free: int) -> Shape:
+    def shape(self, alphabet: tuple[str, ...], architecture: HeadScheme, **free: int) -> Shape:
         """Refuses sizes that no model has."""
         sizes = _LEAST | free | self.given
         return Shape(alphabet, **sizes, mask=architecture.mask, readout=architecture.readout)
 
 
-def resized(model: Transformer, sizes: Sizes, architecture: Architecture) -> Transformer | None:
+def resized(model: Transformer, sizes: Sizes, architecture: HeadScheme) -> Transformer | None:
     """With exactly the given sizes, by adding zeros and scaling the weights; None if it is larger.
 
     Fewer bits saturate sooner, so the caller must check the result.

@@ -11,8 +11,8 @@ from uhaverify.encode.unrolled.shape import Shape, filled
 from uhaverify.encode.unrolled.unknowns import Grid
 from uhaverify.engines.smt import solutions
 from uhaverify.errors import LimitError, counted
-from uhaverify.languages.targets import FIRST_WORDS, Target
-from uhaverify.languages.views import Architecture
+from uhaverify.languages.targets import FIRST_WORDS, Task
+from uhaverify.languages.views import HeadScheme
 from uhaverify.models.attention import Side
 from uhaverify.models.base import Word
 from uhaverify.models.transformer import Transformer
@@ -24,9 +24,7 @@ _MAX_TABLE_WORDS = 1024
 _MAX_BITS_FOR_ANY_HEADS = 2
 
 
-def small_weights(
-    target: Target, architecture: Architecture, sizes: Sizes
-) -> Iterator[Transformer]:
+def small_weights(target: Task, architecture: HeadScheme, sizes: Sizes) -> Iterator[Transformer]:
     """Tries small weights in small parts of the shape, in turns that grow longer."""
     examples = target.first_words()
     bits, frac = sizes.bits or _FREE_BITS + (sizes.frac or 0), sizes.frac or 0
@@ -58,7 +56,7 @@ def small_weights(
 
 
 def all_weights(
-    target: Target, architecture: Architecture, sizes: Sizes
+    target: Task, architecture: HeadScheme, sizes: Sizes
 ) -> Iterator[Transformer | str]:
     """A model, or the reason why there is none, if the shape leaves only finitely many."""
     if not sizes.given.keys() >= {"heads", "dim", "key_dim", "hidden", "bits"}:
@@ -73,7 +71,7 @@ def all_weights(
     yield f"no weights of this shape are right on {_some(examples)}"
 
 
-def any_tables(target: Target, architecture: Architecture, sizes: Sizes) -> Iterator[str]:
+def any_tables(target: Task, architecture: HeadScheme, sizes: Sizes) -> Iterator[str]:
     """The reason why there is no model, if even arbitrary tables of its activations fail."""
     if sizes.bits == 1 and any(map(target.label, target.words())):
         yield "one bit holds no positive number, so every model rejects every word"
@@ -97,7 +95,7 @@ def _some(words: Sequence[Word] | dict[Word, bool]) -> str:
 
 
 def _fitted(
-    target: Target,
+    target: Task,
     shape: Shape,
     grid: Grid,
     sides: Sequence[Side],
