@@ -37,7 +37,7 @@ from uhaverify.models.attention import Mask, Pooling, Side
 from uhaverify.models.base import Readout
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.models.precision import FLOAT_FORMATS, Fixed, Float
-from uhaverify.models.transformer import functions
+from uhaverify.models.transformer import Extend, functions
 from uhaverify.translations.translation import minimal_dfa
 
 AB = ("a", "b")
@@ -202,7 +202,9 @@ def test_the_automaton_agrees_or_names_a_nan(seed):
 @pytest.mark.parametrize("seed", range(40))
 def test_translations_are_plain_and_right(seed):
     model = draw(seed, masks=[Mask.BEFORE, Mask.UP_TO] if seed % 2 else tuple(Mask))
-    model = model.changed(positions=model.positions and model.positions._replace(periodic=False))
+    model = model.changed(
+        positions=model.positions and replace(model.positions, extend=Extend.CONSTANT)
+    )
     try:
         result = translate(model, ["ltl", "uhat", "brasp", "dfa"][seed % 4])
     except NotANumber as error:

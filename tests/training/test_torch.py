@@ -176,6 +176,6 @@ def test_refusals():
         module.encode(["abc"])
     with pytest.raises(InputError, match="exact sums"):
         module(module.encode(["ab"]))
-    module.weights["marker"].data[0] = np.nan
-    with pytest.raises(InputError, match="marker is not finite"):
+    module.weights["embedding"].data[0] = np.nan
+    with pytest.raises(InputError, match="embedding is not finite"):
         module.to_model()
