@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from uhaverify.displayed import Displayed
+from uhaverify.displayed import Bundle, Displayed
 
 if TYPE_CHECKING:
     from uhaverify.claims.check import check as check
@@ -64,11 +64,17 @@ _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 _RECEIVERS = {
     "classify": ["_outcomes"],
     "classify_each": ["_outcomes"],
-    "import_weights": ["Architecture"],
     "proofs": ["each_proof"],
 }
 
-Displayed.renderer = lambda value: import_module(f"{__name__}.notebook").bundle(value)
+
+def _bundle(value: Displayed) -> Bundle:
+    from uhaverify.notebook import bundle
+
+    return bundle(value)
+
+
+Displayed.renderer = _bundle
 
 if not TYPE_CHECKING:
     __all__ = sorted(_HOMES)

@@ -253,3 +253,9 @@ def test_the_manual_shows_what_its_commands_draw(cli, checkout):
             for folder in (checkout, ROOT / "docs/images")
         )
         assert made == kept
+
+
+@pytest.mark.parametrize(("word", "answer"), [("ab", "accepts"), ("ba", "rejects")])
+def test_the_command_reports_a_word_on_an_automaton(cli, tmp_path, word, answer):
+    code, out, _ = cli("show", "re:ab", word, "-o", str(tmp_path / "run.svg"))
+    assert code == 0 and f"model     {answer}\n" in out

@@ -1,11 +1,11 @@
 """`check`: does a claim of the paper hold?"""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import partial
 from random import Random
-from typing import Any, Unpack
+from typing import Unpack
 
 from uhaverify.claims.claim import Case, Claim, Family, Obligation, Sweep, Violation
 from uhaverify.claims.paper import CLAIMS
@@ -18,7 +18,7 @@ from uhaverify.formats.load import dumps
 from uhaverify.inputs.carried import carrying
 from uhaverify.inputs.choices import one_of
 from uhaverify.inputs.outputs import check_outputs
-from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions
+from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions, strictness
 from uhaverify.models.base import Word
 from uhaverify.models.transformer import Transformer
 from uhaverify.questions import saved
@@ -50,9 +50,22 @@ class ClaimResult(Displayed):
     model: str | None = None
     counterexample: Word | None = None
     reason: str | None = None
+    conditions: tuple[str, ...] = field(default=(), repr=False)
 
     def __bool__(self) -> bool:
         return self.verdict is self.expected
+
+
+class CheckOptions(ReadingOptions, total=False):
+    """The keywords of `check`."""
+
+    model: ModelLike | None
+    size: int
+    seed: int
+    max_len: int | None
+    engine: str
+    timeout: float
+    save_proof: FilePath | None
 
 
 def claim_named(name: str) -> Claim:
@@ -65,22 +78,27 @@ def claim_named(name: str) -> Claim:
 
 
 def check_each(
-    claims: Sequence[str], *, jobs: int | None = None, scheduler: str | None = None, **options: Any
+    claims: Sequence[str],
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    **options: Unpack[CheckOptions],
 ) -> Iterator[ClaimResult]:
-    """Several claims at once. Results come in the order given."""
+    """Checks several claims in parallel, and yields their results in the order given."""
     if options.get("save_proof") is not None and (len(claims) != 1 or scheduler is not None):
         raise InputError("--save-proof goes with one claim, and not with --scheduler")
     work = [
         carrying(partial(once, partial(check, claim, **options)), [options.get("model")], scheduler)
         for claim in claims
     ]
+    conditions = strictness(options.get("model"))
     limit = backstop(options.get("timeout", DEFAULT_TIMEOUT))
     for name, outcome in zip(claims, outcomes_anywhere(work, limit, jobs, scheduler), strict=True):
         if isinstance(outcome.error, InputError):
             raise outcome.error
         claim = claim_named(name)
         about = claim.statement, Verdict.UNKNOWN, claim.expected, claim.method, claim.correction
-        lost = ClaimResult(name, *about, reason=str(outcome.error))
+        lost = ClaimResult(name, *about, reason=str(outcome.error), conditions=conditions)
         yield lost if outcome.latest is None else outcome.latest
 
 
@@ -113,6 +131,7 @@ def check(
     general = model is None or chosen.steps is None
     about = chosen.method if general else _ON_ONE_MODEL, chosen.correction
     result = ClaimResult(claim, chosen.statement, Verdict.UNKNOWN, expected, *about, bound=max_len)
+    result = replace(result, conditions=strictness(model))
 
     def families() -> Iterator[Family]:
         if model is None:

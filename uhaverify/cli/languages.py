@@ -1,9 +1,14 @@
 """The `languages` command."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from uhaverify.cli import options, reports
 from uhaverify.cli.exits import OK
+
+if TYPE_CHECKING:
+    from uhaverify.questions.catalogue import BuiltIn
 
 
 @click.command(
@@ -18,7 +23,11 @@ def languages(as_json: bool, timeout: float) -> int:
     from uhaverify.questions.catalogue import built_in_languages
 
     for language in built_in_languages():
-        heading = f"{language.model}  over {' '.join(language.alphabet)}"
-        lines = [heading, f"  {language.definition}", f"  source: {language.source}"]
-        reports.emit(as_json, reports.plain(language), lines)
+        reports.emit(as_json, *report(language))
     return OK
+
+
+def report(language: "BuiltIn") -> reports.Report:
+    heading = f"{language.model}  over {' '.join(language.alphabet)}"
+    lines = [heading, f"  {language.definition}", f"  source: {language.source}"]
+    return reports.plain(language), lines

@@ -1,7 +1,7 @@
 """The `sample` command."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Unpack
 
 import click
 
@@ -9,6 +9,20 @@ from uhaverify.cli import options, reports
 from uhaverify.cli.exits import FAILED, OK
 from uhaverify.errors import InputError, counted
 from uhaverify.formats.files import write_text
+
+if TYPE_CHECKING:
+    from uhaverify.inputs.reading import ReadingOptions
+    from uhaverify.questions.sample import Sample
+
+    class _SampleOptions(ReadingOptions):
+        count: int
+        min_len: int
+        max_len: int | None
+        seed: int
+        hard: bool
+        layers: int | None
+        assuming: str | None
+        timeout: float
 
 
 @click.command(epilog="Example: uhaverify sample re:'(ab)*' --alphabet a,b -n 1000 -o train.jsonl")
@@ -24,11 +38,17 @@ from uhaverify.formats.files import write_text
 @click.option("-o", "--output", metavar="FILE", help="[default: standard output]")
 @options.reading
 @options.common
-def sample(model: str, form: str | None, output: str | None, as_json: bool, **given: Any) -> int:
+def sample(
+    model: str,
+    form: str | None,
+    output: str | None,
+    as_json: bool,
+    **given: "Unpack[_SampleOptions]",
+) -> int:
     """Write seeded, balanced, labelled words of MODEL."""
     from uhaverify.formats.data import labelled
     from uhaverify.inputs.outputs import check_outputs
-    from uhaverify.questions.sample import USUAL_LAYERS, sample
+    from uhaverify.questions.sample import sample
 
     ending = Path(output or "").suffix.lower()
     implied = {".jsonl": "jsonl", ".tsv": "tsv", ".txt": "tsv"}.get(ending)
@@ -44,24 +64,29 @@ def sample(model: str, form: str | None, output: str | None, as_json: bool, **gi
         reports.emit(as_json, {"exists": False, "reason": reason}, [f"none: {reason}"], err=True)
         return FAILED
     text = labelled.dumps(result.examples, result.alphabet, form == "tsv")
-    data = {"output": output, "words": len(result.examples), "alphabet": result.alphabet}
+    data, (headline, *rows) = report(result, output)
+    if output is not None:
+        write_text(output, text)
+        reports.emit(as_json, data, [headline, *rows])
+    else:
+        click.echo(text, nl=False)
+        click.echo("".join(f"{row}\n" for row in rows), nl=False, err=True)
+    return OK
+
+
+def report(result: "Sample", output: str | None = None) -> reports.Report:
+    """`output` is the file that the command wrote the words to, if any."""
     rows = []
-    if given["hard"]:
-        layers = counted(USUAL_LAYERS if given["layers"] is None else given["layers"], "layer")
+    if result.layers is not None:
+        layers = counted(result.layers, "layer")
         rows += [
             ("pairs", f"each is confused by {layers} of leftmost hard attention"),
             ("", "(mask j<i, readout end, no positional encoding);"),
             ("", "soft or average attention may tell it apart"),
         ]
-    rows += reports.strictness_rows(model, given["assuming"])
+    rows += reports.where_rows(result.conditions)
     if output is not None or result.alphabet_inferred:
         rows.append(reports.alphabet_row(result.alphabet, result.alphabet_inferred))
-    if output is None:
-        click.echo(text, nl=False)
-        for line in reports.aligned(rows) if rows else ():
-            click.echo(line, err=True)
-    else:
-        write_text(output, text)
-        headline = f"wrote {counted(len(result.examples), 'word')} to {output}"
-        reports.emit(as_json, data, [headline, *reports.aligned(rows)])
-    return OK
+    words = counted(len(result.examples), "word")
+    data = {"output": output, "words": len(result.examples), "alphabet": result.alphabet}
+    return data, [f"wrote {words} to {output}" if output else words, *reports.aligned(rows)]

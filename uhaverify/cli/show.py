@@ -1,6 +1,6 @@
 """The `show` command."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
 import click
 
@@ -8,7 +8,17 @@ from uhaverify.cli import options, reports
 from uhaverify.cli.exits import OK
 
 if TYPE_CHECKING:
+    from uhaverify.inputs.reading import ReadingOptions
     from uhaverify.questions.show import Picture
+
+    class _ShowOptions(ReadingOptions):
+        view: str | None
+        sink: bool
+        as_given: bool
+        legend: bool
+        fragment: bool
+        vector: str | None
+        timeout: float
 
 
 @click.command(epilog="Example: uhaverify show examples/first-symbol.json abb -o attention.svg")
@@ -23,7 +33,9 @@ if TYPE_CHECKING:
 @options.vector
 @options.reading
 @options.common
-def show(model: str, word: str | None, output: str, as_json: bool, **given: Any) -> int:
+def show(
+    model: str, word: str | None, output: str, as_json: bool, **given: "Unpack[_ShowOptions]"
+) -> int:
     """Draw MODEL, or its attention on WORD, or write it as LaTeX.
 
     A transformer is drawn as it is, and then with all ties broken to one side, by default on a
@@ -32,13 +44,11 @@ def show(model: str, word: str | None, output: str, as_json: bool, **given: Any)
     """
     from uhaverify.questions.show import show
 
-    picture = show(model, word, output, **given)
-    lines = [f"wrote {output}", *reports.aligned(_rows(picture, model))]
-    reports.emit(as_json, reports.plain(picture, "data"), lines)
+    reports.emit(as_json, *report(show(model, word, output, **given)))
     return OK
 
 
-def _rows(picture: "Picture", spec: str) -> list[reports.Row]:
+def report(picture: "Picture") -> reports.Report:
     rows = [("view", picture.view + (f", as {picture.note}" if picture.note else ""))]
     if picture.states is not None:
         order = "with a cycle" if picture.certificate else "partially ordered"
@@ -48,9 +58,9 @@ def _rows(picture: "Picture", spec: str) -> list[reports.Row]:
         found = reports.word_row(picture.word, picture.shortest)
         rows.append(given if picture.shortest is None else found)
         own, *others = map(reports.answer, picture.answers)
-        rows.append(("model", own + f", with {picture.panels[0]} ties" * (len(others) == 1)))
+        rows.append(("model", f"{own}, with {picture.panels[0]} ties" if len(others) == 1 else own))
         rows += zip((f"all {side}" for side in picture.panels[1:]), others, strict=True)
     rows += [("tie", reports.tie_text(picture.tie))] if picture.tie else []
-    rows += [("readout", picture.readout.value)] if picture.readout else []
-    rows += reports.strictness_rows(spec)
-    return [*rows, reports.alphabet_row(picture.alphabet, picture.alphabet_inferred)]
+    headline = f"wrote {picture.output}" if picture.output else f"a picture as {picture.format}"
+    lines = reports.aligned([*rows, ("readout", picture.readout), *reports.scope_rows(picture)])
+    return reports.plain(picture, "data", "conditions"), [headline, *lines]

@@ -1,12 +1,15 @@
 """The `export` and `import` commands."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Unpack
 
 import click
 
 from uhaverify.cli import options, reports
 from uhaverify.cli.exits import OK
 from uhaverify.errors import InputError, counted
+
+if TYPE_CHECKING:
+    from uhaverify.questions.weights import Imported, ImportOptions
 
 
 @click.command(epilog="Example: uhaverify export model.json -o model.safetensors")
@@ -45,37 +48,45 @@ def export(model: str, output: str, timeout: float, as_json: bool) -> int:
 @click.option("--accept-class", type=int, metavar="0|1", help="Of two outputs, which accepts.")
 @click.option(
     "--part",
-    "parts",
+    "named",
     multiple=True,
     metavar="ROLE=NAME",
     help="Which tensor is the embedding, positions, norm or output; layers=NAME,NAME for "
     "those that run, in order; unused=NAME,NAME to leave others out.",
 )
 @options.common
-def import_(file: str, output: str, parts: tuple[str, ...], as_json: bool, **given: Any) -> int:
+def import_(
+    file: str, output: str, named: tuple[str, ...], as_json: bool, **given: "Unpack[ImportOptions]"
+) -> int:
     """Make a model of FILE: exported weights, a PyTorch state dict, or a .json to round.
 
     The options from --alphabet to --part say what a state dict does not.
     """
     from uhaverify.questions.weights import import_weights
 
-    roles = dict(part.partition("=")[::2] for part in parts)
-    if len(roles) < len(parts) or not all(roles.values()):
+    roles = dict(part.partition("=")[::2] for part in named)
+    if len(roles) < len(named) or not all(roles.values()):
         raise InputError("--part takes ROLE=NAME, once for each role")
-    result = import_weights(file, output, parts=roles, **given)
+    given["parts"] = roles
+    result = import_weights(file, output, **given)
+    reports.emit(as_json, *report(result, output))
+    return OK
+
+
+def report(result: "Imported", output: str | None = None) -> reports.Report:
+    """`output` is the file that the model was written to, if any."""
     model, rounding = result.model, result.rounding
     shape = counted(len(model.layers), "layer"), counted(len(model.heads), "head")
     moved = f"{rounding.changed:,} of {counted(rounding.weights, 'weight')} changed"
     rows = [
         ("model", f"width {model.dim}, {', '.join(shape)}, readout {model.readout}"),
+        ("left out", ", ".join(result.left_out) or None),
         reports.alphabet_row(model.alphabet, False),
         ("rounding", f"{moved}, {rounding.saturated:,} saturated"),
     ]
     if rounding.changed:
         rows.append(("", f"largest error {rounding.largest_error:.3g}, in {rounding.largest_at}"))
-    if result.left_out:
-        rows.insert(1, ("left out", ", ".join(result.left_out)))
     about = {"precision": model.arithmetic, "readout": model.readout, "alphabet": model.alphabet}
     data = {"output": output, **about, **vars(rounding), "left_out": result.left_out}
-    reports.emit(as_json, data, [f"wrote {output} in {model.arithmetic}", *reports.aligned(rows)])
-    return OK
+    headline = f"wrote {output}" if output else "a transformer"
+    return data, [f"{headline} in {model.arithmetic}", *reports.aligned(rows)]

@@ -1,5 +1,6 @@
 """Options whose value is one of a few names."""
 
+import re
 from enum import StrEnum
 from typing import TypeVar
 
@@ -11,6 +12,6 @@ Choice = TypeVar("Choice", bound=StrEnum)
 def one_of(choices: type[Choice], name: str) -> Choice:
     """The member with this name. Any other name is an `InputError` that lists the choices."""
     if name not in list(choices):
-        what = choices.__name__.lower()
+        what = re.findall("[A-Z][a-z]*", choices.__name__)[-1].lower()  # The noun of its name.
         raise InputError(f"unknown {what} {name!r}; expected one of {', '.join(choices)}")
     return choices(name)

@@ -8,9 +8,16 @@ from uhaverify.errors import InputError, Place
 from uhaverify.formats.renaming import parse_renaming, show_renaming
 from uhaverify.inputs.alphabets import on_one_alphabet
 from uhaverify.inputs.intent import check_options, check_texts
-from uhaverify.inputs.reading import Alphabet, ModelLike, Reading, ReadingOptions, Renaming
+from uhaverify.inputs.reading import (
+    Alphabet,
+    ModelLike,
+    Reading,
+    ReadingOptions,
+    Renaming,
+    strictness,
+)
 from uhaverify.models.attention import Side
-from uhaverify.models.base import STRICTNESS, TEXT_VERSION, Model, Readout
+from uhaverify.models.base import TEXT_VERSION, Model, Readout
 from uhaverify.models.brasp import Program
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.models.logic import Logical
@@ -109,9 +116,8 @@ class Question:
             f"the first model is renamed {show_renaming(pairs)}": pairs,
             f"words have length {self.min_len} or more": self.min_len,
             f"words are accepted by {loaded[-1].name}": self.assuming is not None,
-            STRICTNESS: any(model.kind == "ltl" for model in loaded),
         }
-        return tuple(text for text, applies in wordings.items() if applies)
+        return tuple(text for text, applies in wordings.items() if applies) + strictness(*loaded)
 
     def _subject(self, spec: ModelLike, rename: Renaming = None) -> Model:
         try:

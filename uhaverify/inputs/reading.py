@@ -1,5 +1,6 @@
 """The options that say how to read a model, and reading one with them."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypedDict
@@ -11,7 +12,7 @@ from uhaverify.formats.words import parse_alphabet
 from uhaverify.inputs.alphabets import adopted
 from uhaverify.inputs.choices import one_of
 from uhaverify.models.automaton import Automaton
-from uhaverify.models.base import TEXT_VERSION, Model, Readout
+from uhaverify.models.base import STRICTNESS, TEXT_VERSION, Model, Readout
 from uhaverify.models.cascade import Cascade
 from uhaverify.models.reversed import Reversed
 
@@ -63,3 +64,12 @@ class Reading:
         if isinstance(model, Automaton | Cascade | Reversed):
             return replace(model.widened(symbols), source=model.source)
         return adopted(model, tuple(symbols), "the given alphabet") if model.inferred else model
+
+
+def strictness(*specs: ModelLike | None) -> tuple[str, ...]:
+    """The condition that says how LTL is read, if one of these models is a formula; else none."""
+    kinds = (
+        spec.kind if isinstance(spec, Model) else formats.named_syntax(os.fspath(spec))
+        for spec in filter(None, specs)
+    )
+    return (STRICTNESS,) if "ltl" in kinds else ()

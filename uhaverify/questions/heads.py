@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from uhaverify.decide.results import HeadResult, Subject
 from uhaverify.errors import InputError
 from uhaverify.formats.text.brasp import rows
-from uhaverify.inputs.question import Kind, Question, attending
+from uhaverify.inputs.question import Kind, Question, QuestionOptions, attending
 from uhaverify.inputs.reading import ModelLike
 from uhaverify.models.attention import Side
 from uhaverify.models.base import Model
@@ -24,7 +24,6 @@ _Flip = tuple[dict[str, Any], Model]
 """The fields that name a head, and the model with that head on its other side."""
 
 _ONE_ANSWER_ONLY = ("certificate", "save_proof", "emit_smt", "emit_aiger")
-_SOLVING = ("engine", "timeout", "shortest", "progress")
 
 
 def separate_heads(model: ModelLike, **options: Unpack[Options]) -> list[HeadResult]:
@@ -32,24 +31,22 @@ def separate_heads(model: ModelLike, **options: Unpack[Options]) -> list[HeadRes
     return list(each_head(model, **options))
 
 
-def each_head(model: ModelLike, **options: Any) -> Iterator[HeadResult]:
-    """Each head is a question of its own, with the whole timeout."""
+def each_head(model: ModelLike, **options: Unpack[Options]) -> Iterator[HeadResult]:
+    """Yields the results of `separate_heads` as they come. Each head gets the whole timeout."""
     for name in _ONE_ANSWER_ONLY:
-        if options.pop(name, None) is not None:
+        if options.get(name) is not None:
             raise InputError(f"--{name.replace('_', '-')} does not go with --per-head")
-    solving = {name: options.pop(name) for name in _SOLVING if name in options}
-    question = Question.of(Kind.SEPARATE, (model,), **options)
-    loaded = limited(question.loaded, solving.get("timeout", DEFAULT_TIMEOUT))
+    asked = {k: x for k, x in options.items() if k in QuestionOptions.__optional_keys__}
+    question = Question.of(Kind.SEPARATE, (model,), **cast(QuestionOptions, asked))
+    loaded = limited(question.loaded, options.get("timeout", DEFAULT_TIMEOUT))
     given = attending(question.subjects(loaded)[0])
-    scope: dict[str, Any] = {
-        "max_len": question.max_len,
-        "min_len": question.min_len,
-        "assuming": None if question.assuming is None else loaded[-1],
-    }
+    each = cast(Options, {k: x for k, x in options.items() if k not in asked})
+    each["min_len"], each["max_len"] = question.min_len, question.max_len
+    each["assuming"] = None if question.assuming is None else loaded[-1]
     conditions = question.conditions(loaded)
     names = tuple(Subject(x, given.readout, given.arithmetic) for x in ("as given", "flipped"))
     for head, flipped in _operations(given) if isinstance(given, Program) else _heads(given):
-        result = ask(Kind.EQUIV, (given, flipped), **scope, **solving)
+        result = ask(Kind.EQUIV, (given, flipped), **each)
         yield replace(HeadResult(**vars(result), **head), models=names, conditions=conditions)
 
 

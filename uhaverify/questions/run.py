@@ -1,7 +1,7 @@
 """`run`: the plain evaluators on given words, with every intermediate value on request."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 from uhaverify.displayed import Displayed
@@ -10,7 +10,7 @@ from uhaverify.formats.files import FilePath
 from uhaverify.formats.words import parse_word, read_words, show_word
 from uhaverify.inputs.alphabets import has_stand_in
 from uhaverify.inputs.question import load_alone
-from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions, Renaming
+from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions, Renaming, strictness
 from uhaverify.models.attention import Side
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model, Readout, Word, accepted
@@ -42,6 +42,7 @@ class RunResult(Displayed):
     traces: list[Trace] | None = None
     arithmetic: str | None = None
     stand_in: str | None = None
+    conditions: tuple[str, ...] = field(default=(), repr=False)
 
 
 def run(
@@ -71,9 +72,8 @@ def run(
         traces = [_trace(subject, word) for word in parsed] if trace else None
         answers = accepted(subject, parsed)
         about = symbols, subject.inferred, subject.readout
-        return RunResult(
-            answers, parsed, *about, traces, subject.arithmetic, symbols[-1] if open_ended else None
-        )
+        notes = subject.arithmetic, symbols[-1] if open_ended else None, strictness(subject)
+        return RunResult(answers, parsed, *about, traces, *notes)
 
     return limited(work, timeout)
 

@@ -1,7 +1,7 @@
 """`sample`: labelled words to train and test on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Unpack
 
 import numpy as np
@@ -12,7 +12,7 @@ from uhaverify.automata.partial_order import cycle
 from uhaverify.displayed import Displayed
 from uhaverify.errors import InputError, InternalError, counted
 from uhaverify.inputs.question import Kind, Question
-from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions
+from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions, strictness
 from uhaverify.languages.confusion import confused_words
 from uhaverify.languages.sampling import Words
 from uhaverify.languages.views import HeadScheme
@@ -35,11 +35,14 @@ class Example(NamedTuple):
 
 @dataclass(frozen=True)
 class Sample(Displayed):
-    """With `hard`, neighbours form the pairs, and there are none if so many layers suffice."""
+    """Labelled words. With `hard`, examples 2k and 2k+1 are a pair that `layers` leftmost layers
+    confuse, and there are no examples if that many layers recognise the language."""
 
     examples: list[Example]
     alphabet: tuple[str, ...]
     alphabet_inferred: bool
+    layers: int | None = field(default=None, repr=False)
+    conditions: tuple[str, ...] = field(default=(), repr=False)
 
     def __iter__(self) -> Iterator[Example]:
         return iter(self.examples)
@@ -80,7 +83,8 @@ def sample(
         else:
             longest = min_len + USUAL_LENGTH if max_len is None else max_len
             examples = _balanced(automata, count, min_len, longest, rng)
-        return Sample(examples, models[0].alphabet, models[0].inferred)
+        about = models[0].alphabet, models[0].inferred
+        return Sample(examples, *about, depth if hard else None, strictness(*models))
 
     return limited(work, timeout)
 

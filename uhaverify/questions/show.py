@@ -25,7 +25,7 @@ from uhaverify.inputs.alphabets import has_stand_in
 from uhaverify.inputs.choices import one_of
 from uhaverify.inputs.outputs import check_outputs
 from uhaverify.inputs.question import attending, load_alone
-from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions
+from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions, strictness
 from uhaverify.models.attention import Side
 from uhaverify.models.base import Model, Readout, Word
 from uhaverify.models.brasp import Program
@@ -76,6 +76,7 @@ class Picture(Displayed):
     certificate: Cycle | None = None
     note: str | None = None
     data: bytes = field(default=b"", repr=False)
+    conditions: tuple[str, ...] = field(default=(), repr=False)
 
 
 def show(
@@ -103,7 +104,8 @@ def show(
         subject = load_alone(model, Reading(**reading), vector=vector)
         chosen = asked or _default_view(subject, word is not None or as_given, sink, form)
         _check_view(chosen, subject, word is not None, sink, as_given)
-        picture = Picture(chosen, form, subject.alphabet, subject.inferred, subject.readout)
+        about = subject.alphabet, subject.inferred, subject.readout
+        picture = Picture(chosen, form, *about, conditions=strictness(subject))
         if word is not None:
             text = word if isinstance(word, str) else show_word(word, subject.alphabet)
             parsed = parse_word(

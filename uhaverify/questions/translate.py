@@ -16,7 +16,7 @@ from uhaverify.formats.load import as_written
 from uhaverify.inputs.choices import one_of
 from uhaverify.inputs.outputs import check_outputs
 from uhaverify.inputs.question import load_alone
-from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions, Renaming
+from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions, Renaming, strictness
 from uhaverify.models.attention import Pooling
 from uhaverify.models.base import Model, Readout, Word
 from uhaverify.models.comparison import Comparison, Relation
@@ -32,7 +32,7 @@ from uhaverify.translations.translation import (
 _SPOT_CHECKS = 8
 
 
-class Target(StrEnum):
+class TranslationTarget(StrEnum):
     LTL = "ltl"
     BRASP = "brasp"
     UHAT = "uhat"
@@ -45,11 +45,11 @@ class Target(StrEnum):
 
     @property
     def kind(self) -> str:
-        return "dfa" if self in (Target.POFA, Target.RPOFA) else self.value
+        return "dfa" if self in (TranslationTarget.POFA, TranslationTarget.RPOFA) else self.value
 
     @property
     def has_readout(self) -> bool:
-        return self in (Target.LTL, Target.BRASP, Target.UHAT)
+        return self in (TranslationTarget.LTL, TranslationTarget.BRASP, TranslationTarget.UHAT)
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,7 @@ class Translation(Displayed):
     certificate: Cycle | Counter | None = None
     words: tuple[Word, ...] = ()
     mirrored: bool = False
+    conditions: tuple[str, ...] = field(default=(), repr=False)
 
     def __bool__(self) -> bool:
         return self.exists
@@ -112,17 +113,17 @@ def translate(
     For an automaton, the `syntax` of the text may be "dot" or "att".
     Raises `LimitError` if time or memory runs out before the check is complete.
     """
-    target = one_of(Target, to)
+    target = one_of(TranslationTarget, to)
     wanted = None if to_readout is None else one_of(Readout, to_readout)
     if max_len is not None and max_len < 0:
         raise InputError(f"--max-len must be at least 0, not {max_len}")
     if emit_smt is not None and max_len is None:
         raise InputError("--emit-smt needs --max-len")
-    dual = dual or target is Target.RPOFA
+    dual = dual or target is TranslationTarget.RPOFA
     if dual and (leftmost or wanted is Readout.LAST):
         raise InputError("--dual and --to rpofa go with neither --leftmost nor readout last")
     pooling = None if attention is None else one_of(Pooling, attention)
-    if pooling and (dual or target is not Target.UHAT):
+    if pooling and (dual or target is not TranslationTarget.UHAT):
         raise InputError("--attention goes with --to uhat, and not with --dual")
     check_outputs([emit_smt], [model])
 
@@ -171,7 +172,8 @@ def translate(
 def _built(
     source: Model, outcome: Model | Obstacle, readout: Readout | None, syntax: str | None
 ) -> Translation:
-    about = source.alphabet, source.inferred, readout
+    conditions = strictness(source)
+    blank = Translation(False, source.alphabet, source.inferred, readout, conditions=conditions)
     if isinstance(outcome, Obstacle):
         if outcome.certificate:
             words = (
@@ -179,9 +181,9 @@ def _built(
             )
             if len(set(map(source.accepts, words))) != 2:
                 raise InternalError(f"the source does not bear out {outcome.certificate}")
-        return Translation(False, *about, **outcome._asdict())
+        return replace(blank, **outcome._asdict())
     text, written = as_written(outcome, syntax)
-    return Translation(True, *about, model=written, text=text)
+    return replace(blank, exists=True, model=written, text=text)
 
 
 def _checks(comparison: Comparison, max_len: int | None) -> Iterator[Result]:

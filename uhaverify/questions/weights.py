@@ -1,9 +1,10 @@
 """`export` and `import`: weights out and in, as safetensors."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TypedDict, Unpack
 
 from uhaverify.displayed import Displayed
 from uhaverify.errors import InputError, Place
@@ -27,6 +28,28 @@ from uhaverify.inputs.reading import Alphabet, ModelLike
 from uhaverify.models.precision import Precision
 from uhaverify.models.transformer import Transformer
 from uhaverify.runtime.processes import DEFAULT_TIMEOUT, limited
+
+
+class _StateDictOptions(TypedDict, total=False):
+    heads: int | None
+    attention: str | None
+    mask: str | None
+    readout: str | None
+    norm: str | None
+    activation: str | None
+    eps: float | None
+    embedding_scale: float | str | None
+    extend: str | None
+    accept_class: int | None
+    parts: Mapping[str, str]
+
+
+class ImportOptions(_StateDictOptions, total=False):
+    """The keywords of `import_weights`."""
+
+    precision: str | None
+    alphabet: Alphabet
+    timeout: float
 
 
 @dataclass(frozen=True)
@@ -55,12 +78,12 @@ def import_weights(
     precision: str | None = None,
     alphabet: Alphabet = None,
     timeout: float = DEFAULT_TIMEOUT,
-    **architecture: Any,
+    **architecture: Unpack[_StateDictOptions],
 ) -> Imported:
     """Reads an exported file, a PyTorch state dict or a .json transformer.
 
-    `precision`, such as "float16" or "fixed:8:4", rounds the weights. The other keywords are the
-    fields of `Architecture`, for a state dict. `output` is written as .json or .safetensors.
+    `precision`, such as "float16" or "fixed:8:4", rounds the weights. The other keywords say
+    what a state dict does not. `output` is written as .json or .safetensors.
     """
     wanted = None if precision is None else precision_named(precision)
     if isinstance(alphabet, str):

@@ -1,0 +1,73 @@
+"""The `run` command."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Unpack
+
+import click
+
+from uhaverify.cli import options, reports
+from uhaverify.cli.exits import OK
+from uhaverify.errors import InputError
+from uhaverify.formats.words import show_symbol
+from uhaverify.models.base import Word
+
+if TYPE_CHECKING:
+    from uhaverify.inputs.reading import ReadingOptions
+    from uhaverify.questions.run import RunResult, Trace
+
+    class _RunOptions(ReadingOptions):
+        words_file: str | None
+        trace: bool
+        vector: str | None
+        rename: str | None
+        timeout: float
+
+
+@click.command(epilog="Example: uhaverify run ltl:'P(b & P a)' ab ba '' --trace")
+@click.argument("model")
+@click.argument("words", nargs=-1)
+@click.option("--words", "words_file", metavar="FILE", help="Read words, one a line.")
+@click.option("--trace", is_flag=True, help="Show every vector or activation, and each pick.")
+@options.vector
+@options.rename
+@options.reading
+@options.common
+def run(model: str, words: tuple[str, ...], as_json: bool, **given: "Unpack[_RunOptions]") -> int:
+    """Does MODEL accept each of the WORDS?"""
+    from uhaverify.questions.run import run
+
+    if not words and given["words_file"] is None:
+        raise InputError("give a WORD, or --words FILE; the empty word is ''")
+    reports.emit(as_json, *report(run(model, words, **given)))
+    return OK
+
+
+def report(result: "RunResult") -> reports.Report:
+    def lines() -> Iterator[str]:
+        for number, word in enumerate(result.words):
+            answer = "accepted" if result.accepted[number] else "rejected"
+            yield f"{answer}  {reports.word_text(word)}"
+            if result.traces:
+                yield from _table(result.traces[number], word)
+                yield ""
+        rows = [("readout", result.readout), ("arithmetic", result.arithmetic)]
+        if result.stand_in and not result.alphabet_inferred:
+            rows.append(("where", f"{result.stand_in} is any other symbol"))
+        yield from reports.aligned([*rows, *reports.scope_rows(result)])
+
+    return reports.plain(result, "conditions"), lines()
+
+
+def _table(trace: "Trace", word: Word) -> Iterator[str]:
+    symbols = ["start", *map(show_symbol, word), "end"]
+    rows = [
+        ["position", *map(str, trace.positions)],
+        ["symbol", *(symbols[i] for i in trace.positions)],
+        *(
+            [label, *("-" if x is None else str(x).removesuffix(".0") for x in cells)]
+            for label, cells in trace.rows
+        ),
+    ]
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for label, *cells in rows:
+        yield "  ".join(["", label.ljust(first), *map(str.rjust, cells, widths)]).rstrip()
