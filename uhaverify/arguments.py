@@ -1,4 +1,4 @@
-"""Holds the arguments of a public function to its annotations."""
+"""Checks the arguments of a public function against its annotations, at each call."""
 
 import inspect
 import os

@@ -1,4 +1,4 @@
-"""Lets models and results display themselves in a notebook, with code that lies above them."""
+"""The base class that makes models and results display in a notebook."""
 
 from collections.abc import Callable
 from typing import ClassVar
@@ -9,7 +9,7 @@ Bundle = dict[str, str | bytes]
 
 class Displayed:
     renderer: ClassVar[Callable[["Displayed"], Bundle]]
-    """Set by the package's `__init__`."""
+    """Calls `notebook.bundle`, which this layer may not import. `__init__.py` sets it."""
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> Bundle:
         return Displayed.renderer(self)

@@ -1,4 +1,4 @@
-"""What a notebook shows for a model or a result. It is always short, and never long in coming."""
+"""What a notebook shows for a model or a result, within limits on its size and its time."""
 
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
@@ -14,6 +14,7 @@ from uhaverify.drawing.scene import legible
 from uhaverify.errors import InputError, LimitError, counted
 from uhaverify.models.base import Model
 from uhaverify.models.syntactic import Syntactic
+from uhaverify.models.transformer import Transformer
 from uhaverify.questions.show import Picture, show
 from uhaverify.runtime.processes import limited
 
@@ -58,10 +59,7 @@ def _summary(model: Model, problem: str | None = None) -> str:
     rows: dict[str, Any] = {"kind": model.kind, "name": model.source and model.name}
     rows |= dict([reports.alphabet_row(model.alphabet, model.inferred)])
     rows |= {"readout": model.readout, "arithmetic": model.arithmetic, "not drawn": problem}
-    if model.kind == "uhat":
-        from uhaverify.models.transformer import Transformer
-
-        assert isinstance(model, Transformer)
+    if isinstance(model, Transformer):
         rows["size"] = f"width {model.dim}, {counted(model.weights, 'weight')}"
         rows["layers"] = {
             f"layer {depth}": "; ".join(f"{h.side} {h.mask}" for h in layer.heads) or "no head"
@@ -73,7 +71,7 @@ def _summary(model: Model, problem: str | None = None) -> str:
 
 
 def _html(value: Any, name: str = "") -> str:
-    """`name` is that of the field that holds it."""
+    """Any value as HTML. `name` is the name of the field that holds it."""
     if isinstance(value, Model):
         return _summary(value)
     if isinstance(value, Tie):

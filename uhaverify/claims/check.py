@@ -33,7 +33,7 @@ _ON_ONE_MODEL = "the translator is run on the model, and the result is proved eq
 
 @dataclass(frozen=True)
 class ClaimResult(Displayed):
-    """True when the verdict is the expected one.
+    """The answer to `check`. It is true when the verdict is the expected one.
 
     `coverage` lists the models that were checked, on words of up to `bound` symbols if that is
     set. A refutation has the text of a `model` that fails, the `reason` and often a word.
@@ -77,6 +77,12 @@ def claim_named(name: str) -> Claim:
     return CLAIMS[name]
 
 
+def _undecided(name: str, model: ModelLike | None) -> ClaimResult:
+    claim = claim_named(name)
+    about = claim.statement, Verdict.UNKNOWN, claim.expected, claim.method, claim.correction
+    return ClaimResult(name, *about, conditions=strictness(model))
+
+
 def check_each(
     claims: Sequence[str],
     *,
@@ -91,14 +97,11 @@ def check_each(
         carrying(partial(once, partial(check, claim, **options)), [options.get("model")], scheduler)
         for claim in claims
     ]
-    conditions = strictness(options.get("model"))
     limit = backstop(options.get("timeout", DEFAULT_TIMEOUT))
     for name, outcome in zip(claims, outcomes_anywhere(work, limit, jobs, scheduler), strict=True):
         if isinstance(outcome.error, InputError):
             raise outcome.error
-        claim = claim_named(name)
-        about = claim.statement, Verdict.UNKNOWN, claim.expected, claim.method, claim.correction
-        lost = ClaimResult(name, *about, reason=str(outcome.error), conditions=conditions)
+        lost = replace(_undecided(name, options.get("model")), reason=str(outcome.error))
         yield lost if outcome.latest is None else outcome.latest
 
 
@@ -128,10 +131,8 @@ def check(
     complete = max_len is None and (model is not None or chosen.steps is not None)
     holds = Verdict.PROVED if complete else Verdict.BOUNDED
     expected = Verdict.REFUTED if chosen.correction else holds
-    general = model is None or chosen.steps is None
-    about = chosen.method if general else _ON_ONE_MODEL, chosen.correction
-    result = ClaimResult(claim, chosen.statement, Verdict.UNKNOWN, expected, *about, bound=max_len)
-    result = replace(result, conditions=strictness(model))
+    method = chosen.method if model is None or chosen.steps is None else _ON_ONE_MODEL
+    result = replace(_undecided(claim, model), expected=expected, method=method, bound=max_len)
 
     def families() -> Iterator[Family]:
         if model is None:

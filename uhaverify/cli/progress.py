@@ -21,7 +21,10 @@ _CLEAR_LINE = "\r\x1b[K"
 
 @contextmanager
 def status_line() -> Iterator[Callable[[Result], object] | None]:
-    """Gives the callback for preliminary results. A timer draws: threads fork badly."""
+    """Gives a callback whose latest result is shown on stderr, or None if that is no terminal.
+
+    A timer signal redraws the line, because a thread would make forking unsafe.
+    """
     if not sys.stderr.isatty():
         yield None
         return
@@ -44,7 +47,7 @@ def status_line() -> Iterator[Callable[[Result], object] | None]:
 
 
 def with_bar(results: Iterable[T], total: int) -> Iterator[T]:
-    """The bar makes way for what is printed about each result."""
+    """Yields the results under a progress bar, which is erased while each one is printed."""
     if total < 2 or not sys.stderr.isatty():
         yield from results
         return

@@ -1,4 +1,4 @@
-"""Puts the models of a question on one alphabet."""
+"""Puts the models of a question, and the words that are given with them, on one alphabet."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -6,9 +6,9 @@ from typing import cast
 
 from uhaverify.errors import InputError, Place
 from uhaverify.formats import load as formats
-from uhaverify.formats.words import show_symbol
+from uhaverify.formats.words import parse_word, show_symbol, show_word
 from uhaverify.models.automaton import Automaton
-from uhaverify.models.base import Model, with_stand_in
+from uhaverify.models.base import Model, Word, with_stand_in
 from uhaverify.models.syntactic import Syntactic
 
 
@@ -21,12 +21,20 @@ def has_stand_in(model: Model, given: Sequence[str] | None) -> bool:
         return model.inferred
     *named, last = model.alphabet
     drawn = model.source and model.source.syntax in ("dot", "att", "jff", "lang")
-    mentioned = isinstance(model, Syntactic) and last in model.mentioned
-    return model.alphabet == with_stand_in(named) and not (drawn or mentioned)
+    return model.alphabet == with_stand_in(named) and not (drawn or last in model.mentioned)
+
+
+def given_word(word: Sequence[str], alphabet: Sequence[str], name: str, stand_in: bool) -> Word:
+    """The symbols of a word that is given as text or as a list. Errors call it `name`."""
+    text = word if isinstance(word, str) else show_word(word, alphabet)
+    return parse_word(text, alphabet, Place(name), stand_in)
 
 
 def on_one_alphabet(models: Sequence[Model]) -> list[Model]:
-    """An inferred alphabet gives way to a declared one; declared ones must be alike."""
+    """The models over the alphabet that they declare, or else over all symbols that they name.
+
+    Declared alphabets that differ are an `InputError`.
+    """
     declared = [model for model in models if not model.inferred]
     if not declared:
         alphabet = with_stand_in(symbol for model in models for symbol in model.alphabet[:-1])
@@ -45,6 +53,7 @@ def on_one_alphabet(models: Sequence[Model]) -> list[Model]:
 
 
 def adopted(model: Model, alphabet: tuple[str, ...], owner: str) -> Model:
+    """A model with an inferred alphabet, over a declared one, which errors call `owner`."""
     if extra := set(model.alphabet[:-1]) - set(alphabet):
         if model.source:  # The parser knows where the symbol stands.
             formats.parse(model.source, alphabet, model.readout)
@@ -56,7 +65,7 @@ def _over(model: Model, alphabet: tuple[str, ...]) -> Model:
     """A model with an inferred alphabet, over another that has all the symbols that it names."""
     if isinstance(model, Syntactic):
         return replace(model, alphabet=alphabet)
-    assert isinstance(model, Automaton)
+    assert isinstance(model, Automaton)  # Every other kind declares its alphabet.
     columns = [x if x in model.alphabet[:-1] else model.alphabet[-1] for x in alphabet]
     if model.source:  # Evidence refers to the states as the stored text will number them.
         model, columns = cast(Automaton, formats.parse(model.source, alphabet)), list(alphabet)

@@ -25,7 +25,7 @@ class _Carrying(Generic[T]):
 def carrying(
     job: Callable[[], Iterable[T]], specs: Iterable[object], scheduler: str | None
 ) -> Callable[[], Iterable[T]]:
-    """`specs` are the models and other files that the job reads."""
+    """The job, with the content of the files among `specs` packed in if it goes to a cluster."""
     if scheduler is None:
         return job
     files: dict[str, bytes | InputError] = {}

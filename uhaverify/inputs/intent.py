@@ -8,14 +8,13 @@ from uhaverify.formats.words import show_symbol
 from uhaverify.inputs.reading import Reading
 from uhaverify.models.base import Model
 from uhaverify.models.ltl import Formula
-from uhaverify.models.syntactic import Syntactic
 
 
 def check_options(models: Sequence[Model], reading: Reading) -> None:
     """Refuses an `alphabet` or `readout` that every model overrides with its own."""
     given, readout = set(reading.symbols or ()), reading.readout
     first, own = models[0], set(models[0].alphabet)
-    widened = all(model.readout is None and not isinstance(model, Syntactic) for model in models)
+    widened = all(model.widened(()) for model in models)
     if given and not (given <= own if widened else given == own):
         differing = " ".join(map(show_symbol, sorted(given ^ own)))
         cause = f"--alphabet differs in {differing} from the alphabet that this model declares"
@@ -27,7 +26,7 @@ def check_options(models: Sequence[Model], reading: Reading) -> None:
 
 
 def check_texts(models: Sequence[Model], every_position: bool = False) -> None:
-    """For models on one alphabet. One that is declared leaves little to be misread."""
+    """Refuses a formula or expression that is likely misread. The models share an alphabet."""
     for model in models:
         if model.kind == "regex" and model.source and (model.inferred or " " in model.alphabet):
             from uhaverify.formats.text.regex import check_blanks
@@ -37,12 +36,12 @@ def check_texts(models: Sequence[Model], every_position: bool = False) -> None:
             from uhaverify.inputs.vacuity import check_formula
 
             check_formula(model, every_position)
-        if model.inferred and model.kind == "regex" and isinstance(model, Syntactic):
+        if model.inferred and model.kind == "regex":
             _check_spelling(model)
 
 
-def _check_spelling(expression: Syntactic) -> None:
-    """Each character of an expression is a symbol, but another model may name longer ones."""
+def _check_spelling(expression: Model) -> None:
+    """Refuses an expression that reads as the symbols a, b where another model has the one ab."""
     mentioned = expression.mentioned
     for name in expression.alphabet:
         if len(name) > 1 and name not in mentioned and mentioned.issuperset(name):

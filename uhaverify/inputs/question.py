@@ -1,4 +1,4 @@
-"""A question about languages, as data: all that a stored proof or a certificate must repeat."""
+"""A question about languages: its models and the options that say what is asked of them."""
 
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -39,7 +39,7 @@ class Kind(StrEnum):
         return 2 if self in (Kind.EQUIV, Kind.SUBSET) else 1
 
 
-class _Scope(TypedDict, total=False):
+class _QuestionFields(TypedDict, total=False):
     max_len: int | None
     min_len: int
     assuming: ModelLike | None
@@ -48,12 +48,14 @@ class _Scope(TypedDict, total=False):
     rename: Renaming
 
 
-class QuestionOptions(ReadingOptions, _Scope):
+class QuestionOptions(ReadingOptions, _QuestionFields):
     """The keywords that say what is asked, as opposed to how it is answered."""
 
 
 @dataclass(frozen=True)
 class Question:
+    """All that a stored proof or a certificate must record to ask the same thing again."""
+
     kind: Kind
     models: tuple[ModelLike, ...]
     reading: Reading = field(default_factory=Reading)
@@ -73,7 +75,7 @@ class Question:
         readout: str | None = None,
         plus: str | None = None,
         version: int = TEXT_VERSION,
-        **scope: Unpack[_Scope],
+        **scope: Unpack[_QuestionFields],
     ) -> "Question":
         """The question that the keywords of a public function, or of a stored proof, ask."""
         return Question(kind, models, Reading(alphabet, readout, plus, version), **scope)
@@ -104,9 +106,9 @@ class Question:
         return models
 
     def conditions(self, loaded: list[Model]) -> tuple[str, ...]:
-        """All that narrows the question or fixes its meaning, in words."""
+        """A phrase for each option that narrows the question or fixes its meaning."""
         subjects, vector = loaded[: self.kind.arity], (self.vector or "").removeprefix("$")
-        having = [isinstance(model, Logical) and vector in model.names for model in subjects]
+        having = [vector in model.vectors for model in subjects]
         owner = "" if all(having) else f" of {'A' if having[0] else 'B'}"
         source = subjects[0].source
         pairs = parse_renaming(self.rename) if self.rename else source.rename if source else ()
@@ -131,6 +133,7 @@ class Question:
         )
 
     def comparison(self, loaded: list[Model]) -> Comparison:
+        """The statement to decide, given the result of `loaded`."""
         models = self.subjects(loaded)
         assuming = None if self.assuming is None else loaded[-1]
         if self.kind is Kind.SEPARATE:
@@ -156,7 +159,7 @@ class Question:
 def load_alone(
     spec: ModelLike, reading: Reading, rename: Renaming = None, vector: str | None = None
 ) -> Model:
-    """The model of a question that has no other, checked for what the user meant."""
+    """Loads the only model of a question, with the checks of `intent.py`."""
     question = Question(Kind.EMPTY, (spec,), reading, vector=vector, rename=rename)
     return question.subjects(question.loaded())[0]
 
@@ -166,20 +169,15 @@ def with_output(models: list[Model], vector: str | None) -> list[Model]:
     if vector is None:
         return models
     name = vector.removeprefix("$")
-    chosen = [
-        replace(model, term=model.names[name])
-        if isinstance(model, Logical) and name in model.names
-        else model
-        for model in models
-    ]
-    if chosen == models:
-        known = [name for model in models if isinstance(model, Logical) for name in model.names]
+    known = [vector for model in models for vector in model.vectors]
+    if name not in known:
         listed = f"; there are {', '.join(list(dict.fromkeys(known))[:20])}" if known else ""
         raise InputError(f"no model defines the vector {vector!r}{listed}")
-    return chosen
+    return [model.with_output(name) for model in models]
 
 
 def attending(model: Model) -> "Program | Transformer":
+    """The model itself if it is of a kind that has attention; otherwise an `InputError`."""
     if isinstance(model, Program):
         return model
     from uhaverify.models.transformer import Transformer

@@ -11,10 +11,7 @@ from uhaverify.formats.renaming import parse_renaming, renamed
 from uhaverify.formats.words import parse_alphabet
 from uhaverify.inputs.alphabets import adopted
 from uhaverify.inputs.choices import one_of
-from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import STRICTNESS, TEXT_VERSION, Model, Readout
-from uhaverify.models.cascade import Cascade
-from uhaverify.models.reversed import Reversed
 
 ModelLike = Model | FilePath
 """A model, the name of its file, or inline text such as "ltl:P a"."""
@@ -42,7 +39,7 @@ class Reading:
     readout: str | None = None
     plus: str | None = None
     version: int = TEXT_VERSION
-    """Of the stored proof that names the models. Version 1 did not check what the user meant."""
+    """The version of the stored proof that names the models. Version 1 skips `intent.py`."""
 
     @property
     def symbols(self) -> Sequence[str] | None:
@@ -50,6 +47,7 @@ class Reading:
         return parse_alphabet(self.alphabet) if isinstance(self.alphabet, str) else self.alphabet
 
     def load(self, spec: ModelLike, rename: Renaming = None) -> Model:
+        """The model that `spec` names. One that is already loaded is fitted to the options."""
         symbols, pairs = self.symbols, parse_renaming(rename) if rename else ()
         if not isinstance(spec, Model):
             at = None if self.readout is None else one_of(Readout, self.readout)
@@ -61,8 +59,8 @@ class Reading:
             own = model.alphabet[:-1] if model.inferred else model.alphabet
             # Its definition, which a certificate stores, may accept words with the added symbols.
             return formats.parse(model.source, list(dict.fromkeys([*own, *symbols])))
-        if isinstance(model, Automaton | Cascade | Reversed):
-            return replace(model.widened(symbols), source=model.source)
+        if wider := model.widened(symbols):
+            return replace(wider, source=model.source)
         return adopted(model, tuple(symbols), "the given alphabet") if model.inferred else model
 
 

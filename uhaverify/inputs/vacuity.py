@@ -27,7 +27,7 @@ class _Needs(NamedTuple):
 
 
 def check_formula(formula: Formula, every_position: bool) -> None:
-    """With `every_position`, it is read inside the word as well as at its readout."""
+    """Refuses a formula with such a part. With `every_position`, its readout does not matter."""
     _check_one_symbol_a_position(formula)
     if not every_position:
         _check_readout(formula)

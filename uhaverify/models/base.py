@@ -17,7 +17,7 @@ STRICTNESS = "LTL operators are strict, and each position has one symbol"
 _BATCH = 256
 
 TEXT_VERSION = 2
-"""Of the rules for reading text. Stored evidence names the version that it was written under."""
+"""The version of the rules for reading text. Stored evidence names the one it was written under."""
 
 
 def with_stand_in(named: Iterable[str]) -> tuple[str, ...]:
@@ -57,7 +57,10 @@ class Source(NamedTuple):
 
 
 class Margin(NamedTuple):
-    """`size` is reached on `word`: by this layer and head, counted from 1, or by the output."""
+    """How narrowly a pick or an answer is decided on `word`.
+
+    It is the pick of this `layer` and `head`, counted from 1, or the answer if they are None.
+    """
 
     size: float
     word: Word
@@ -91,7 +94,7 @@ class Model(Displayed, ABC):
 
     @property
     def arithmetic(self) -> str | None:
-        """The precision of those numbers."""
+        """The name of the precision of its weights, if it has any."""
         return None
 
     @abstractmethod
@@ -99,8 +102,26 @@ class Model(Displayed, ABC):
         """The plain evaluator. Every symbol of `word` must be in the alphabet."""
 
     def accepts_each(self, words: Sequence[Word]) -> list[bool]:
-        """The same for several words of one length."""
+        """`accepts` for each of several words of one length."""
         return [self.accepts(word) for word in words]
+
+    @property
+    def mentioned(self) -> set[str]:
+        """The symbols that its text names. A model that is a table or weights names none."""
+        return set()
+
+    @property
+    def vectors(self) -> list[str]:
+        """The names that `with_output` takes. Only formulas and programs have any."""
+        return []
+
+    def with_output(self, vector: str) -> Self:
+        """The model that answers with this named vector; the model itself if it has none such."""
+        return self
+
+    def widened(self, symbols: Iterable[str]) -> Self | None:
+        """The same language over more symbols, or None if this kind of model cannot take more."""
+        return None
 
     def changed(self, **fields: object) -> Self:
         """A copy with other fields, which the source text no longer describes."""

@@ -25,7 +25,7 @@ def on_side(side: Side, term: Term, operands: list[Term]) -> Term:
 
 
 def spans_positions(term: Term) -> bool:
-    """Whether it is a connective of a score or value with something read at j below it."""
+    """Whether the term is a connective that has an operand, at any depth, that is read at j."""
     return term.reads_j and term.op is not Op.AT_J
 
 

@@ -61,11 +61,12 @@ class Comparison:
         return self.assuming.accepts_each(words)
 
     def is_counterexample(self, word: Word, max_len: int | None) -> bool:
-        """For a word from outside, which may have any symbols."""
+        """Whether a word that may have any symbols and any length refutes the statement."""
         fits = set(word) <= set(self.alphabet) and (max_len is None or len(word) <= max_len)
         return fits and self.refuted_by([word])[0]
 
     def differing_position(self, word: Word) -> int | None:
+        """The first position of the word at which the two models differ, if there is one."""
         first, second = self.models
         assert isinstance(first, Logical) and isinstance(second, Logical)
         shared = first.readout is second.readout

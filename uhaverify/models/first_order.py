@@ -9,7 +9,7 @@ from uhaverify.models.syntactic import Syntactic
 from uhaverify.models.terms import Op, Term, fold_all, postorder
 
 Variables = tuple[str, ...]
-"""Distinct and sorted."""
+"""Names of variables, distinct and sorted."""
 
 _Orders = frozenset[tuple[str, str]]
 
@@ -45,7 +45,7 @@ def free_in(term: Term, operands: Sequence[Variables]) -> Variables:
 
 
 def free_variables(root: Term) -> dict[Term, Variables]:
-    """For every subterm, operands first."""
+    """The free variables of every subterm, operands first."""
     return fold_all([root], free_in)
 
 
@@ -63,7 +63,7 @@ class Sentence(Syntactic):
 
     @property
     def is_pfo2(self) -> bool:
-        """Two variable names, and each quantifier inside another is bounded by `y < x`."""
+        """Whether it has at most two variables and bounds each inner quantifier by `y < x`."""
         quantifiers = [term for term in postorder(self.term) if term.op is Op.EXISTS]
         if len({term.label for term in quantifiers}) > 2:
             return False

@@ -2,8 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from typing import Self, TypeVar
 
 from uhaverify.models.base import Readout
 from uhaverify.models.syntactic import Rule, Syntactic
@@ -32,6 +32,13 @@ class Logical(Syntactic):
     def is_leftmost(self) -> bool:
         """Whether it is written in the leftmost fragment: `P` alone, or leftmost under `j<i`."""
 
+    @property
+    def vectors(self) -> list[str]:
+        return list(self.names)
+
+    def with_output(self, vector: str) -> Self:
+        return replace(self, term=self.names[vector]) if vector in self.names else self
+
     def column(self, word: Sequence[str]) -> Column:
         return self.columns(word, self.term)[self.term]
 
@@ -40,6 +47,7 @@ class Logical(Syntactic):
         return position is not None and bool(self.column(word)[position])
 
     def rewritten_as(self, kind: type[L], rule: Rule) -> L:
+        """`rewritten`, as a model of another `kind` with the same alphabet and readout."""
         image = self.rewritten(rule)
         return kind(self.alphabet, self.readout, image.term, image.names, inferred=self.inferred)
 

@@ -41,7 +41,7 @@ def matches(letter: Term, symbol: str) -> bool:
 
 
 def size_from(term: Term, operand_sizes: Sequence[int]) -> int:
-    """Symbols and operators, with every repeat written out and concatenation as an operator."""
+    """The number of symbols and operators, concatenation included, with repeats written out."""
     copies: int = max(1, term.label[0], term.label[1] or 0) if term.op is Op.REPEAT else 1
     return copies * (1 + sum(operand_sizes))
 
@@ -87,7 +87,7 @@ class Regex(Syntactic):
 
     @property
     def is_l_expression(self) -> bool:
-        """The same, with ak not in Ak."""
+        """Whether it is written as a union of A0* a1 A1* … an An*, with ak not in Ak."""
         return all(self._leaves_each_loop(factors[::-1]) for factors in self._products())
 
     def _products(self) -> list[list[Term]]:

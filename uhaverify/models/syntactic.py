@@ -1,4 +1,4 @@
-"""Models that are a term."""
+"""The base of the models that are written as text: formulas, programs and expressions."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -8,12 +8,15 @@ from uhaverify.models.base import Model
 from uhaverify.models.terms import Op, Term, fold_all, postorder
 
 Rule = Callable[[Term, list[Term]], Term]
-"""A term's image, given the images of its operands."""
+"""Rewrites a term, given its operands already rewritten."""
 
 
 @dataclass(frozen=True, eq=False)
 class Syntactic(Model):
-    """`names` are the user's definitions. The term is valid over any alphabet with its symbols."""
+    """A model given by a `term`, which is valid over any alphabet that has its symbols.
+
+    `names` are the terms that the user gave names to.
+    """
 
     term: Term
     names: Mapping[str, Term] = field(default_factory=dict, repr=False)
@@ -29,7 +32,7 @@ class Syntactic(Model):
         return symbols
 
     def rewritten(self, rule: Rule) -> Self:
-        """Applies `rule` from the leaves up. The names follow their terms."""
+        """A copy with `rule` applied from the leaves up, to `term` and to each named term."""
         image = fold_all([self.term, *self.names.values()], rule)
         names = {name: image[term] for name, term in self.names.items()}
         return self.changed(term=image[self.term], names=names)

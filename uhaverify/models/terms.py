@@ -135,7 +135,7 @@ def fold_all(
 def fold(
     root: Term, rule: Callable[[Term, list[T]], T], enter: Callable[[Term], bool] | None = None
 ) -> T:
-    """The root's result. Each other one is dropped after its last use, as they may be large."""
+    """`fold_all` for the root alone. Other results may be large, so each goes once used."""
     order = postorder(root, enter=enter)
     operands = {term: term.args if enter is None or enter(term) else () for term in order}
     last_use = {arg: term for term in order for arg in operands[term]}

@@ -9,7 +9,7 @@ from uhaverify.formats.automata.catalogue import CATALOGUE, Parameter
 
 @dataclass(frozen=True)
 class BuiltIn:
-    """`model` is what `load` takes, with the default `parameters` spelt out."""
+    """A built-in language. `model` names it for `load`, with its default `parameters`."""
 
     name: str
     model: str

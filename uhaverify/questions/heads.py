@@ -64,7 +64,7 @@ def _heads(model: "Transformer") -> Iterator[_Flip]:
 
 
 def _operations(program: Program) -> Iterator[_Flip]:
-    """Those that the output does not read are listed too."""
+    """A flip for each attention operation, including those that the output does not read."""
     names = {term: name for name, term in reversed([*program.names.items(), *rows(program)])}
     for term in postorder(*program.names.values(), program.term):
         if term.op is Op.ATTEND:

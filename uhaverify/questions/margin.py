@@ -16,7 +16,10 @@ _QUICK_SECONDS = 1.0
 
 
 def margin(model: ModelLike, *, timeout: float = DEFAULT_TIMEOUT) -> Margins:
-    """Raises `LimitError` if time or memory runs out before even short words are done."""
+    """The narrowest pick and answer of a transformer, on all words or else on short ones.
+
+    Raises `LimitError` if time or memory runs out before even the short words are done.
+    """
 
     def work() -> Iterator[Margins]:
         subject = load(model)
@@ -35,6 +38,7 @@ def margin(model: ModelLike, *, timeout: float = DEFAULT_TIMEOUT) -> Margins:
 
 
 def quick_margins(models: Iterable[Model]) -> Iterator[Margins]:
+    """The margins of those models for which a second is enough to find some."""
     for model in models:
         with suppress(LimitError, InputError):  # A NaN on words outside the question is no fault.
             yield margin(model, timeout=_QUICK_SECONDS)

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple, Unpack
+from typing import TYPE_CHECKING, NamedTuple, Unpack, cast
 
 from uhaverify.displayed import Displayed
-from uhaverify.errors import Place
 from uhaverify.formats.files import FilePath
-from uhaverify.formats.words import parse_word, read_words, show_word
-from uhaverify.inputs.alphabets import has_stand_in
+from uhaverify.formats.words import read_words
+from uhaverify.inputs.alphabets import given_word, has_stand_in
 from uhaverify.inputs.question import load_alone
 from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions, Renaming, strictness
 from uhaverify.models.attention import Side
@@ -34,6 +33,8 @@ class Trace(NamedTuple):
 
 @dataclass(frozen=True)
 class RunResult(Displayed):
+    """An answer for each of `words`. Symbols outside the alphabet were read as `stand_in`."""
+
     accepted: list[bool]
     words: list[Word]
     alphabet: tuple[str, ...]
@@ -62,11 +63,7 @@ def run(
     def work() -> RunResult:
         subject = load_alone(model, Reading(**reading), rename, vector)
         symbols, open_ended = subject.alphabet, has_stand_in(subject, reading.get("alphabet"))
-        texts = (word if isinstance(word, str) else show_word(word, symbols) for word in given)
-        parsed = [
-            parse_word(text, symbols, Place(f"word {k}"), open_ended)
-            for k, text in enumerate(texts, 1)
-        ]
+        parsed = [given_word(x, symbols, f"word {k}", open_ended) for k, x in enumerate(given, 1)]
         if words_file is not None:
             parsed += read_words(words_file, symbols, open_ended)
         traces = [_trace(subject, word) for word in parsed] if trace else None
@@ -79,22 +76,19 @@ def run(
 
 
 def _trace(model: Model, word: Word) -> Trace:
+    """A kind of model that has no trace of its own shows which prefixes it accepts."""
+    lengths = list(range(len(word) + 1))
     if isinstance(model, Automaton):
-        return Trace(list(range(len(word) + 1)), [("state", list(model.states(word)))])
-    if model.readout is None:
-        lengths = list(range(len(word) + 1))
-        return Trace(
-            lengths, [("prefix accepted", [int(model.accepts(word[:n])) for n in lengths])]
-        )
+        return Trace(lengths, [("state", list(model.states(word)))])
     if isinstance(model, Formula | Program):
         positions = model.readout.positions(len(word))
         window = slice(positions.start, positions.stop)
         rows = [(label, cells[window]) for label, cells in _vectors(model, word)]
         return Trace(list(positions), rows)
-    from uhaverify.models.transformer import Transformer
-
-    assert isinstance(model, Transformer)
-    return Trace(list(model.evaluated(len(word))), list(_activations(model, word)))
+    if model.kind == "uhat":  # Importing the class would load numpy for every kind.
+        transformer = cast("Transformer", model)
+        return Trace(list(transformer.evaluated(len(word))), list(_activations(transformer, word)))
+    return Trace(lengths, [("prefix accepted", [int(model.accepts(word[:n])) for n in lengths])])
 
 
 def _vectors(model: Formula | Program, word: Word) -> Iterator[Row]:

@@ -151,8 +151,10 @@ def _varied(
     longest: int | None,
     rng: np.random.Generator,
 ) -> list[tuple[Word, Word]]:
-    """Any word to the cycle's state will do as u, any that tells its states apart as z, and
-    any number of rounds from `layers` on."""
+    """`count` random pairs u (v w)^k z and u (v w)^k v z, with k at least `layers`.
+
+    u is any word that leads to the cycle's state, and z any that tells its two states apart.
+    """
     u, v, w, z = certificate
     step = len(v + w)
     least = len(u + z) + layers * step

@@ -20,8 +20,7 @@ from uhaverify.drawing.svg import svg
 from uhaverify.drawing.tikz import tikz
 from uhaverify.errors import InputError, LimitError, Place
 from uhaverify.formats.files import FilePath, write_text
-from uhaverify.formats.words import parse_word, show_word
-from uhaverify.inputs.alphabets import has_stand_in
+from uhaverify.inputs.alphabets import given_word, has_stand_in
 from uhaverify.inputs.choices import one_of
 from uhaverify.inputs.outputs import check_outputs
 from uhaverify.inputs.question import attending, load_alone
@@ -55,9 +54,10 @@ _KINDS = {
 
 @dataclass(frozen=True)
 class Picture(Displayed):
-    """`data` is the file's content. `answers` are those on `word`, one for each panel.
+    """A drawing. `data` is the content of its file.
 
-    The first is the model's own. For attention, `panels` names the tie rule of each.
+    `answers` has the answer on `word` in each panel, the model's own first. For attention,
+    `panels` names the tie rule of each.
     `shortest` is set if the word was searched for, and `states` and `certificate` for an automaton.
     """
 
@@ -107,13 +107,8 @@ def show(
         about = subject.alphabet, subject.inferred, subject.readout
         picture = Picture(chosen, form, *about, conditions=strictness(subject))
         if word is not None:
-            text = word if isinstance(word, str) else show_word(word, subject.alphabet)
-            parsed = parse_word(
-                text,
-                subject.alphabet,
-                Place("the word"),
-                has_stand_in(subject, reading.get("alphabet")),
-            )
+            open_ended = has_stand_in(subject, reading.get("alphabet"))
+            parsed = given_word(word, subject.alphabet, "the word", open_ended)
             picture = replace(picture, word=parsed)
         if chosen is View.FORMULA:
             assert isinstance(subject, Syntactic)
@@ -155,7 +150,7 @@ def _default_view(model: Model, on_word: bool, sink: bool, form: str) -> View:
         return View.ATTENTION
     if not on_word and form == "tex" and model.kind in formula.KINDS:
         return View.FORMULA
-    if not on_word and isinstance(model, Formula | Program):
+    if not on_word and model.kind in _KINDS[View.DEPENDENCIES][0]:
         return View.DEPENDENCIES
     return View.AUTOMATON
 
@@ -174,22 +169,20 @@ def _check_view(view: View, model: Model, has_word: bool, sink: bool, as_given: 
 
 
 def _sides(model: "Program | Transformer") -> list[object]:
-    """One for each head, within the limit."""
+    """The tie rule of each head or operation. Refuses a model with too many to draw."""
     if isinstance(model, Program):
-        sides = [operation.label[0] for operation in model.operations]
+        sides, what = [operation.label[0] for operation in model.operations], "attention operations"
     else:
-        sides = [head.side for head in model.heads]
-    what = "attention operations" if isinstance(model, Program) else "heads"
+        sides, what = [head.side for head in model.heads], "heads"
     check_size(len(sides), MAX_HEADS, what)
     return sides
 
 
-def _has_ties(model: "Program | Transformer") -> bool:
-    return any(isinstance(side, Side) for side in _sides(model))
-
-
 def _panel_sides(model: "Program | Transformer") -> list[Side | None]:
-    """The model itself first, which is None unless all its ties go one way; then the rewritten."""
+    """The side to which each panel breaks all ties; None leaves them as they are.
+
+    The first panel always shows the model as it was given.
+    """
     own = [side for side in Side if side in _sides(model)]
     if len(own) == 1:
         return [own[0], own[0].mirrored]
@@ -199,10 +192,10 @@ def _panel_sides(model: "Program | Transformer") -> list[Side | None]:
 def _with_separating_word(
     picture: Picture, model: "Program | Transformer", timeout: float
 ) -> Picture:
-    """If there is none, the picture becomes that of the automaton."""
+    """The picture with a word on which the sides differ or, if none exists, the automaton view."""
     from uhaverify.questions.compare import separate
 
-    if _has_ties(model):
+    if any(isinstance(side, Side) for side in _sides(model)):
         result = separate(model, timeout=timeout)
         if result.verdict is Verdict.UNKNOWN:
             raise LimitError(f"no separating word was found, as {result.reason}; give a WORD")

@@ -32,7 +32,7 @@ def small_automaton(model: Model) -> Automaton:
 
 
 def _lower_bounds(model: Model) -> Iterator[int]:
-    """Prefixes that some suffix tells apart lead to different states."""
+    """Lower bounds on the number of states, from counting prefixes that a suffix tells apart."""
     random = Random(0)
 
     def word(length: int) -> Word:

@@ -54,7 +54,7 @@ class TranslationTarget(StrEnum):
 
 @dataclass(frozen=True)
 class Translation(Displayed):
-    """Either `model`, its `text` and the `check` against the source, or why none can exist.
+    """The new `model`, its `text` and its `check` against the source, or why none `exists`.
 
     `certificate` is a cycle or a counter of the minimal automaton; other reasons speak of `words`.
     If `mirrored`, the certificate is about the reversed language.

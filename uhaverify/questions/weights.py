@@ -54,7 +54,7 @@ class ImportOptions(_StateDictOptions, total=False):
 
 @dataclass(frozen=True)
 class Imported(Displayed):
-    """`left_out` names the layers and tensors of the file that `parts` kept out of the model."""
+    """An imported model. `left_out` names the layers and tensors that `parts` kept out of it."""
 
     model: Transformer
     rounding: Rounding

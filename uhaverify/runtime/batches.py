@@ -1,4 +1,4 @@
-"""Many jobs on the cores there are, each with a clock of its own, reported in the order given."""
+"""Runs many jobs on the available cores, each with its own time limit."""
 
 import os
 import sys
@@ -16,7 +16,7 @@ from uhaverify.runtime.processes import Workers, bare, check_timeout, out_of_tim
 T = TypeVar("T")
 
 _SHARES_PER_WORKER = 8
-"""A worker takes several small jobs at a time, since a fork costs more than one of them."""
+"""Jobs are handed out in this many groups a worker, since a fork costs more than a small job."""
 
 
 @dataclass
@@ -31,12 +31,13 @@ _Message = tuple[int, int, Outcome[T], bool]  # The process, the job, its outcom
 
 
 def shares(jobs: int, at_once: int) -> deque[range]:
+    """The job numbers, cut into the ranges that a worker takes at one time."""
     size = max(1, jobs // (at_once * _SHARES_PER_WORKER))
     return deque(range(jobs)[k : k + size] for k in range(0, jobs, size))
 
 
 def backstop(timeout: float) -> float:
-    """For a job that keeps its own time, in up to two steps."""
+    """A batch's time limit for a job that itself applies `timeout` to each of up to two steps."""
     check_timeout(timeout)
     return 2 * timeout + 10
 
@@ -48,7 +49,7 @@ def once(job: Callable[[], T]) -> Iterator[T]:
 def outcomes(
     jobs: Sequence[Callable[[], Iterable[T]]], timeout: float, at_once: int | None = None
 ) -> Iterator[Outcome[T]]:
-    """One for each job, as soon as those before it are out. No job's failure stops another."""
+    """Runs the jobs in parallel and yields their outcomes in order. A failure stops no other."""
     check_timeout(timeout)
     if at_once is not None and at_once < 1:
         raise InputError(f"--jobs must be at least 1, not {at_once}")
@@ -61,7 +62,7 @@ def outcomes(
 
 
 def _cores() -> int:
-    """Those that this process may use, which `taskset` or a job scheduler can restrict."""
+    """How many cores this process may use, which `taskset` or a job scheduler can restrict."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 

@@ -27,7 +27,7 @@ def outcomes_anywhere(
     at_once: int | None,
     scheduler: str | None,
 ) -> Iterator[Outcome[T]]:
-    """With a `scheduler`, the jobs must pickle and carry all that they read."""
+    """`outcomes`, here or on a `scheduler`, where jobs must pickle and carry their files."""
     if scheduler is None:
         yield from outcomes(jobs, timeout, at_once)
         return
@@ -58,7 +58,7 @@ def _client(address: str) -> Any:
 
 
 def _run(work: bytes) -> bytes:
-    """In a new interpreter. A worker has threads, and a fork could catch one holding a lock."""
+    """Runs pickled jobs in a new interpreter, since a Dask worker's threads make a fork unsafe."""
     command = [sys.executable, "-P", "-m", __name__, str(os.getpid())]
     done = subprocess.run(command, input=work, capture_output=True, check=False)
     if done.returncode < 0:

@@ -28,7 +28,8 @@ NEEDED_PACKAGES = sys.stdlib_module_names | {
     *("contourpy", "cycler", "dateutil", "defusedxml", "fontTools", "kiwisolver", "packaging"),
     *("pyparsing", "regex", "six", "typing_extensions"),
 }
-"""What a child may import. Other imports are not awaited: one may be waiting for our answer."""
+"""The packages that a child may import. A fork waits for other threads' imports of these alone,
+since the import of any other may itself be waiting for our answer."""
 
 NO_FORK = threading.RLock()
 """While a thread holds this, no other starts a child."""
@@ -37,7 +38,7 @@ os.register_at_fork(after_in_child=NO_FORK._at_fork_reinit)  # type: ignore[attr
 
 
 class ImportUnderWay(Exception):
-    """The child got half a module from another thread, and has left. Another try may succeed."""
+    """The fork came while another thread was importing, so the child exited. Try again."""
 
 
 class Child:
@@ -60,7 +61,7 @@ class Child:
             raise LimitError(f"a worker process could not be started: {error}") from None
 
     def is_ours(self) -> bool:
-        """False once the host has reaped it, when its id may be that of another process."""
+        """Whether `pid` is still this child's. It is not once the host program has reaped it."""
         if self._handle is not None and sys.platform == "linux":
             try:
                 signal.pidfd_send_signal(self._handle, 0)
@@ -74,7 +75,7 @@ class Child:
                 os.kill(self.pid, how)
 
     def reap(self) -> int | None:
-        """The exit code, unless the host took it or ignores SIGCHLD."""
+        """Waits for its exit code, which is None if the host reaped it or ignores SIGCHLD."""
         try:
             return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1]) if self.is_ours() else None
         except ChildProcessError:
@@ -86,7 +87,7 @@ class Child:
                 os.close(self._handle)
 
     def _fork_from_lasting_thread(self, serve: Callable[[BinaryIO], NoReturn]) -> None:
-        """Linux ties a child to the thread that forked it, and the caller's may end first."""
+        """Forks from a thread that outlives the child, which Linux kills when that thread ends."""
         failures: SimpleQueue[BaseException | None] = SimpleQueue()
 
         def keep() -> None:
@@ -167,7 +168,7 @@ def _imports_under_way(caller: int) -> list[str]:
 
 
 def _above_standard_streams(descriptor: int) -> int:
-    """If the host has closed stderr and a pipe took its number, a warning would go down it."""
+    """The descriptor, moved above 2 so that a write to a closed stderr cannot land in it."""
     if descriptor > 2:
         return descriptor
     try:
@@ -177,7 +178,7 @@ def _above_standard_streams(descriptor: int) -> int:
 
 
 def _leave_host() -> None:
-    """Drops, in a new child, what only makes sense in the program that it was forked from."""
+    """Resets, in a new child, the import locks and signal handlers that it inherited."""
     _bootstrap._module_locks.clear()  # type: ignore[attr-defined]
     if sys.version_info < (3, 12):  # It shares a lock among all instances, which may be held.
         cached_property.lock = property(lambda _: nullcontext(), lambda *_: None)  # type: ignore[attr-defined]

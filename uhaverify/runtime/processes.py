@@ -41,11 +41,11 @@ _pipe: BinaryIO | None = None
 
 _LIBRARIES = ("lark", "z3")
 _wanted: list[str] = []
-"""What the last job had to import. Loading it here before the next spares all later ones."""
+"""The modules that the last job imported. The parent loads them, so later jobs need not."""
 
 
 class _Imported(list[str]):
-    pass
+    """A job's last message: the modules that it imported."""
 
 
 class Workers(Generic[T]):
@@ -72,7 +72,7 @@ class Workers(Generic[T]):
         return any(child.pid == pid for child in self._running.values())
 
     def start(self, job: Callable[[], Iterable[T]], timeout: float | None = None) -> int:
-        """Returns the process id. `timeout` only backs up the caller's own clock."""
+        """Forks a worker for `job` and returns its id. It ends itself soon after `timeout`."""
         serve = partial(_serve, job, os.getpid(), timeout)
         deadline = time.monotonic() + (timeout or DEFAULT_TIMEOUT)
         while True:
@@ -118,7 +118,7 @@ class Workers(Generic[T]):
                     os.setpriority(os.PRIO_PROCESS, child.pid, _LOWEST_PRIORITY)
 
     def stop(self, pids: Container[int] | None = None) -> None:
-        """These processes, or else all. Each gets a moment to end and reap its own workers."""
+        """Ends these processes, or else all. Each gets a moment to end its own workers first."""
         if os.getpid() != self._owner:
             return
         readers = [x for x, child in self._running.items() if pids is None or child.pid in pids]
@@ -143,7 +143,7 @@ def check_timeout(timeout: float) -> None:
 
 
 def bare(error: E) -> E:
-    """Fit to send: once Dask is imported, an error pickles with its causes, which may not."""
+    """The error without its causes and traceback, which Dask would try to pickle with it."""
     error.__context__ = error.__cause__ = None
     return error.with_traceback(None)
 
@@ -196,7 +196,10 @@ def limited(work: Callable[[], T], timeout: float) -> T:
 
 
 def raced(*jobs: Callable[[], Iterable[object]]) -> Generator[object, None, None]:
-    """The messages of all the jobs, and None now and then. One that meets a limit just leaves."""
+    """Runs the jobs at once and yields their messages, and None at least every 50 ms.
+
+    A job that runs out of time or memory ends without an error.
+    """
     with Workers[object]() as group:
         for job in jobs:
             group.start(job)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from uhaverify.models.transformer import Transformer
 
 OUT_OF_TIME = Beyond(None, "time ran out")
-"""What a result says until the answer is in."""
+"""The value that a result keeps if its worker is stopped before `beyond_leftmost` returns."""
 
 _NOT_QUICK = Beyond(None, "it takes longer to tell; --beyond gives it the time")
 _LOOKS_AHEAD = Beyond(None, "the model looks ahead, where leftmost is not the weaker side")
@@ -27,7 +27,7 @@ _OTHER_MEANS = Beyond(None, "periodic positions or averaging can lift a leftmost
 _MAX_WEIGHTS = 200
 _MAX_OPERATIONS = 16
 _PROCESSOR_SECONDS = 0.05
-"""Not the clock's seconds, so that a busy machine gives the same answer."""
+"""The length of a short try. It is processor time, so that a busy machine answers alike."""
 
 
 def beyond_leftmost(
@@ -36,9 +36,10 @@ def beyond_leftmost(
     patient: bool,
     any_size: bool = False,
 ) -> Beyond:
-    """For a worker to call, since a `patient` one keeps no time.
+    """Whether no leftmost model has the language of `rightmost`, with the reason.
 
-    A caller that has taken its time already may as well try a model of `any_size`.
+    If `patient`, it runs without a time limit, so call it in a worker that has one. Otherwise it
+    tries for a moment, and only on a small model unless `any_size` is set.
     """
     if isinstance(rightmost, Program):
         masks = [operation.label[1] for operation in rightmost.operations]

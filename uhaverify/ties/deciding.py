@@ -17,6 +17,7 @@ from uhaverify.models.transformer import Transformer
 
 
 def deciding_tie(model: Program | Transformer, word: Word) -> Tie:
+    """The tie that leads to different answers on `word`, on which the sides must differ."""
     position = model.readout.position(len(word))
     assert position is not None
     if isinstance(model, Program):
