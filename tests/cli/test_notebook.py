@@ -62,7 +62,8 @@ def test_symbols_stay_text():
 
 def test_a_question_loads_no_drawing():
     script = (
-        "import sys, uhaverify.cli.main; uhaverify.equiv('re:a', 're:a'); "
+        "import sys, uhaverify.cli.main; list(uhaverify.cli.main.cli.commands.values()); "
+        "uhaverify.equiv('re:a', 're:a'); "
         "print([m for m in sys.modules if any(x in m for x in ('drawing', 'graphviz', 'matplot'))])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

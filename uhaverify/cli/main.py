@@ -4,35 +4,35 @@ Each command imports its question only when it runs, so that it loads no library
 """
 
 import traceback
+from collections import UserDict
+from importlib import import_module
+from typing import Any
 
 import click
 
-from uhaverify.cli.check import check
-from uhaverify.cli.classify import classify
-from uhaverify.cli.compare import empty, equiv, subset
 from uhaverify.cli.exits import BAD_INPUT, INTERNAL, INTERRUPTED, UNKNOWN
-from uhaverify.cli.languages import languages
-from uhaverify.cli.margin import margin
-from uhaverify.cli.proofs import proofs
-from uhaverify.cli.recheck import recheck
 from uhaverify.cli.reports import emit
-from uhaverify.cli.run import run
-from uhaverify.cli.sample import sample
-from uhaverify.cli.separate import separate
-from uhaverify.cli.show import show
-from uhaverify.cli.synth import synth
-from uhaverify.cli.translate import translate
-from uhaverify.cli.weights import export, import_
 from uhaverify.decide.results import Verdict
 from uhaverify.errors import InputError, InternalError, LimitError, NotANumber
 
-_COMMANDS = (
-    *(equiv, subset, empty, separate, classify, synth, translate, run, show, sample, margin),
-    *(export, import_, languages, check, proofs, recheck),
+_ALONE = "check classify languages margin proofs recheck run sample separate show synth translate"
+_FILES = {name: name for name in _ALONE.split()}
+_FILES |= {"equiv": "compare", "subset": "compare", "empty": "compare"}
+_FILES |= {"export": "weights", "import": "weights"}
+
+
+class _Commands(UserDict[str, Any]):
+    """Maps a name to its command, whose file is imported only then, to keep start-up short."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        members = vars(import_module(f"uhaverify.cli.{self.data[name]}")).values()
+        return next(x for x in members if isinstance(x, click.Command) and x.name == name)
+
+
+@click.group(
+    commands=_Commands(_FILES),
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-
-
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="uhaverify")
 def cli() -> None:
     """Proofs and counterexamples for hard-attention transformers, B-RASP, LTL and automata.
@@ -42,10 +42,6 @@ def cli() -> None:
 
     Exit codes: 0 holds, 1 refuted, 2 bad input, 3 out of time or memory, 4 internal error.
     """
-
-
-for command in _COMMANDS:
-    cli.add_command(command)
 
 
 def exit_code(arguments: list[str]) -> int:

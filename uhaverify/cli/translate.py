@@ -8,7 +8,6 @@ from uhaverify.cli import options, reports
 from uhaverify.cli.exits import FAILED, OK
 from uhaverify.cli.progress import status_line
 from uhaverify.formats.files import write_text
-from uhaverify.formats.load import ending_syntax
 
 if TYPE_CHECKING:
     from uhaverify.inputs.reading import ReadingOptions
@@ -49,6 +48,7 @@ def translate(
     model: str, to: str, output: str | None, as_json: bool, **given: "Unpack[_TranslateOptions]"
 ) -> int:
     """Write the language of MODEL as another kind of model, checked first."""
+    from uhaverify.formats.load import ending_syntax
     from uhaverify.inputs.choices import one_of
     from uhaverify.inputs.outputs import check_ending, check_outputs
     from uhaverify.questions.translate import TranslationTarget, translate
