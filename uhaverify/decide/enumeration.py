@@ -17,7 +17,7 @@ _HOPELESS = 1 << 22
 
 
 def short_words(comparison: Comparison) -> Iterator[Bounded | Refuted]:
-    """A deep transformer may take seconds to tabulate, and fail on a word of two symbols."""
+    """Tries the shortest words on transformers, which is far quicker than tabulating them."""
     sizes = [model.weights for model in comparison.models]
     if not 0 < max(sizes) <= _MAX_WEIGHTS:
         return
@@ -29,7 +29,7 @@ def short_words(comparison: Comparison) -> Iterator[Bounded | Refuted]:
 def all_words(
     comparison: Comparison, max_len: int | None, cause: LimitError
 ) -> Iterator[Bounded | Refuted]:
-    """Shortest first, with random longer ones in between. Ends by raising `cause`."""
+    """Tries all words by length, and random longer ones. Raises `cause` when they get too many."""
     alphabet, rng = comparison.alphabet, Random(0)
     for length in count(comparison.min_len):
         yield _of_length(comparison, length)

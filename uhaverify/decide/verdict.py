@@ -1,8 +1,8 @@
-"""Puts a comparison to the engines, replays what they find, and keeps them honest."""
+"""Runs the engines on a comparison, replays their words, and fails if two of them disagree."""
 
 import time
 from collections.abc import Generator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from enum import StrEnum
 from math import inf
@@ -12,10 +12,12 @@ from uhaverify.decide.results import Result, Subject, Verdict
 from uhaverify.encode.machine import machine
 from uhaverify.encode.tables import product
 from uhaverify.engines.portfolio import Report, findings, table_findings
-from uhaverify.errors import InputError, InternalError, LimitError, Place
+from uhaverify.engines.simulation import bad_part
+from uhaverify.errors import InputError, InternalError, LimitError, NotANumber, Place
 from uhaverify.models.base import Word
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.models.logic import Logical
+from uhaverify.queries.circuit import FALSE, Query
 from uhaverify.queries.verdicts import Bounded, Proved, Refuted
 
 SHORTENING_SECONDS = 1.0
@@ -35,7 +37,7 @@ def decide(
     engine: Engine = Engine.AUTO,
     shortest: bool = False,
 ) -> Generator[Result, None, None]:
-    """Each result improves on the one before, so that a caller can stop at any time.
+    """Yields ever better results, so that a caller can stop at any time and keep the last.
 
     With `shortest` or `max_len`, it goes on until a counterexample is known to be a shortest one.
     """
@@ -51,7 +53,7 @@ def decide(
                 break
             if knowledge.word is not None:
                 give_up = min(give_up, now + patience)
-            # An engine in this process may now fall silent for good, so its report cannot wait.
+            # These run in this process, and their next report may never come, so yield now.
             if now >= next_report or report[0] in ("smt", "enumeration"):
                 if (result := knowledge.result()) != reported:
                     yield (reported := result)
@@ -99,7 +101,13 @@ def _reports(
         return
     if tables := product(comparison):
         yield from table_findings(tables)
-    yield from (("enumeration", finding) for finding in short_words(comparison))
+    # If a translation is wrong because the tables are, that must not pass for a counterexample.
+    may_be_translated = any(m.source is None and not m.weights for m in comparison.models)
+    for finding in short_words(comparison):
+        if isinstance(finding, Refuted) and may_be_translated:
+            with suppress(LimitError):
+                _check_tables(comparison, machine(comparison), finding.word)
+        yield "enumeration", finding
     if comparison.is_reflexive:
         yield "sharing", Proved()
     try:
@@ -107,7 +115,19 @@ def _reports(
     except LimitError as error:
         yield from (("enumeration", finding) for finding in all_words(comparison, max_len, error))
     else:
-        yield from findings(query)
+        for report in findings(query):
+            if isinstance(found := report[1], Refuted):
+                _check_tables(comparison, query, found.word)
+            yield report
+
+
+def _check_tables(comparison: Comparison, query: Query, codes: tuple[int, ...]) -> None:
+    """Raises `InternalError` if the query has no answer on this word, and NaN is not the cause."""
+    unanswered = Query(query.circuit, query.unanswered)
+    if unanswered.bad != FALSE and (part := bad_part(unanswered, codes)) is not None:
+        with suppress(NotANumber):
+            comparison.refuted_by([word := tuple(comparison.alphabet[k] for k in part)])
+            raise InternalError(f"the word {list(word)} leaves a table of activations")
 
 
 class _Knowledge:

@@ -1,11 +1,11 @@
-"""Automata as they are: a circuit would only make them larger."""
+"""A comparison of automata as a query on their transition tables, with no circuit."""
 
 from uhaverify.errors import LimitError
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model
 from uhaverify.models.comparison import Comparison
 from uhaverify.models.regex import Regex
-from uhaverify.queries.tables import Product, Transitions
+from uhaverify.queries.tables import Acceptor, Product
 
 _LARGE_EXPRESSION = 2000
 """Symbols and operators. A circuit has a latch for each symbol, and is slow with so many."""
@@ -14,7 +14,7 @@ _MAX_SUBSETS = 100_000
 
 
 def product(comparison: Comparison) -> Product | None:
-    """None unless every model is an automaton, or an expression that is best made one."""
+    """The query, or None unless all models are automata, or expressions of which one is large."""
     models = list(filter(None, (*comparison.models, comparison.assuming)))
     if not all(isinstance(model, Automaton | Regex) for model in models):
         return None
@@ -25,10 +25,10 @@ def product(comparison: Comparison) -> Product | None:
         automata = list(map(_automaton, models))
     except LimitError:
         return None
-    tables = [Transitions(x.table(comparison.alphabet), x.start, x.accepting) for x in automata]
+    tables = [Acceptor(x.table(comparison.alphabet), x.start, x.accepting) for x in automata]
     if least := comparison.min_len:
         rows = [[min(length + 1, least)] * len(comparison.alphabet) for length in range(least + 1)]
-        tables.append(Transitions(rows, 0, {least}))
+        tables.append(Acceptor(rows, 0, {least}))
     count = len(comparison.models)
 
     def fails(answers: list[bool]) -> bool:

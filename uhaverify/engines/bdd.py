@@ -133,7 +133,7 @@ def _holds(function: Any, assignment: list[bool | None]) -> bool:
 
 
 def _by_distance(machine: Machine) -> list[int]:
-    """Breadth first from the symbols, which interleaves chains that run side by side."""
+    """A variable order: breadth first from the symbols, which interleaves parallel chains."""
     circuit = machine.circuit
     conjuncts, stack = [], [machine.constraint]
     while stack:
@@ -163,7 +163,7 @@ def _by_distance(machine: Machine) -> list[int]:
 
 
 def _by_use(machine: Machine) -> list[int]:
-    """Depth first from the bad states, which keeps together what is combined together."""
+    """A variable order: depth first from the bad states, which keeps operands adjacent."""
     circuit, variables = machine.circuit, _variables(machine.circuit)
     stack = [*variables, machine.constraint >> 1, machine.bad >> 1]
     seen: dict[int, None] = {}

@@ -11,7 +11,7 @@ _MAX_VARIABLES = 1_000_000
 
 
 def check(machine: Machine) -> Iterator[Bounded | Refuted]:
-    """Ends with no verdict once the solver would take too much memory."""
+    """Yields a finding for each length, until the solver would take too much memory."""
     solver = Solver()
     read: list[dict[int, int]] = []
     for frame in unrolling(machine, solver):

@@ -26,7 +26,7 @@ class Obligation(NamedTuple):
     then: "Obligation | None" = None
 
     def symbols(self) -> list[int]:
-        """The way to a bad state."""
+        """The symbols that lead from `cube` to a bad state."""
         symbols, step = [], self
         while step.then:
             symbols.append(step.symbol)
@@ -35,7 +35,7 @@ class Obligation(NamedTuple):
 
 
 class Facts:
-    """Proved clauses, found by any of their latches."""
+    """Proved clauses, indexed by each of their latches."""
 
     def __init__(self, clauses: Iterable[Clause] = ()) -> None:
         self.about: dict[int, list[Clause]] = defaultdict(list)
@@ -111,7 +111,7 @@ class Steps:
         return entered
 
     def predecessor(self, obligation: Obligation) -> Obligation:
-        """Comes after `enters` was true of its cube."""
+        """States with a step into the obligation's cube. Call it once `enters` returned True."""
         circuit, holds, frame = self.circuit, self.solver.holds, self.frame
         needed = [self._constraint]
         for literal in obligation.cube:
@@ -124,7 +124,7 @@ class Steps:
         return Obligation(self._lifted(needed), self.solver.symbol(frame.symbols), obligation)
 
     def generalised(self, cube: Cube, within: Sequence[int] = ()) -> Cube:
-        """A part of the cube that no step enters either. Comes after `enters` was false of it."""
+        """A smaller set of literals that no step enters. Call it once `enters` returned False."""
         cube, failures = self._core(cube), 0
         for literal in reversed(cube):
             if literal not in cube:
@@ -154,7 +154,7 @@ class Steps:
         return self.solver.solve(assumptions)
 
     def _core(self, cube: Cube) -> Cube:
-        """Keeps enough to exclude the states known to be reachable: no invariant lacks those."""
+        """The literals of the solver's core, and enough others to exclude all sampled states."""
         core = self.solver.core()
         kept = [literal for literal in cube if self._next[literal] in core]
         for literal in sorted(set(cube).difference(kept), key=lambda literal: literal & 1):

@@ -62,11 +62,11 @@ class _Sweep:
         self._spare = _SPARE_CALLS
 
     def latch(self, node: int) -> int:
-        """A register's next value is not copied yet, so it counts as free."""
+        """The copy of a latch. A register becomes a free input, as its next value comes later."""
         return self.circuit.guess() if node in self.copy.source.registers else self.copy.latch(node)
 
     def settled(self, node: int, image: int) -> int:
-        """What becomes of the query's next gate or latch, whose plain copy is `image`."""
+        """The literal for `node`: an earlier signal proved equal to it, or its copy `image`."""
         source = self.copy.source
         kind, operands = source.kinds[node], {source.left[node] >> 1, source.right[node] >> 1}
         if node in source.registers or (kind == GATE and not operands <= self._signals):
@@ -131,7 +131,7 @@ class _Sweep:
         return True
 
     def _partners(self, signal: int, reads: frozenset[int], alike: list[int]) -> list[int]:
-        """Where simulation leaves many, those that read the same latches come first."""
+        """The signals to compare `signal` with. Those that read the same latches come first."""
         of, right = self._samples.of, self.circuit.right
         readers = (self._readers[read][-_READERS:] for read in reads)
         candidates = {
@@ -174,7 +174,7 @@ class _Sweep:
         return True
 
     def _latches_read(self, signal: int) -> frozenset[int] | None:
-        """None if it reads too much for a quick proof."""
+        """The latches that `signal` reads, or None if it reads too much for a quick proof."""
         circuit = self.circuit
         stack = [circuit.left[signal >> 1] >> 1, circuit.right[signal >> 1] >> 1]
         seen: set[int] = set()
@@ -191,7 +191,7 @@ class _Sweep:
         return tuple([self._origin[literal] for literal in literals])
 
     def _state(self, direction: int, clauses: Iterable[Clause], *equal: tuple[int, int]) -> None:
-        """Facts in a row about one direction make one lemma."""
+        """Records proved facts. Consecutive ones about one direction go into one lemma."""
         if not self.lemmas or self.lemmas[-1][0] != direction:
             self.lemmas.append((direction, [], []))
         self.lemmas[-1][1].extend(clauses)

@@ -28,7 +28,7 @@ Engine = Callable[[Machine], Iterable[Finding]]
 
 
 class Entrant(NamedTuple):
-    """After `sprint` seconds of work it seldom wins, and yields the cores to the others."""
+    """An engine in the race. After `sprint` seconds it seldom wins, so its priority drops."""
 
     check: Engine
     sprint: float
@@ -57,11 +57,11 @@ _INDUCTION_ALONE = 2.0
 _TICK = 0.05
 
 Report = tuple[str, Finding | None]
-"""An engine's name and what it found. None only shows that time passes."""
+"""An engine's name and what it found. None is sent while waiting, so callers can check a clock."""
 
 
 def findings(query: Query) -> Iterator[Report]:
-    """Goes on until every engine has given up, so the caller stops once it knows enough."""
+    """Yields what the engines find until all have given up. The caller stops when it has enough."""
     if query.bad == FALSE:
         yield "sharing", Proved()
         return
@@ -84,7 +84,7 @@ def findings(query: Query) -> Iterator[Report]:
 def table_findings(query: Product) -> Iterator[Report]:
     for finding in product.check(query):
         if isinstance(finding, Proved):
-            with _trusting_nothing():
+            with _bad_proof_is_a_bug():
                 verify_tuples(query, finding.tuples)
         yield "product", finding
 
@@ -97,19 +97,19 @@ class _Reduction:
     lemmas: tuple[Lemma, ...] = ()
 
     def verified(self, invariant: Proved) -> Proved:
-        with _trusting_nothing():
+        with _bad_proof_is_a_bug():
             verify_invariant(self.rest, invariant, partial(Solver, not invariant.diagram))
         return replace(invariant, lemmas=self.lemmas)
 
 
 def _reduced(query: Query, samples: Samples) -> _Reduction:
     lemmas = induction.lemmas(query, samples)
-    with _trusting_nothing():
+    with _bad_proof_is_a_bug():
         return _Reduction(verified_reduction(query, lemmas, partial(Solver, True)), lemmas)
 
 
 @contextmanager
-def _trusting_nothing() -> Iterator[None]:
+def _bad_proof_is_a_bug() -> Iterator[None]:
     try:
         yield
     except InvalidEvidence as error:
@@ -143,7 +143,7 @@ class _Race:
         self.running: dict[str, int] = {}
 
     def run(self, samples: Samples | None) -> Iterator[Report]:
-        """With `samples`, induction has yet to run. It starts first, beside two cheap engines."""
+        """Yields the reports. Given `samples`, it first runs induction beside two cheap engines."""
         with self.workers as workers:
             if samples:
                 workers.start(lambda: [_reduced(self.start.rest, samples)])

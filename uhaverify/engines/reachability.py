@@ -12,7 +12,7 @@ _BYTES_PER_ENTRY = 110
 
 
 def check(machine: Machine) -> Iterator[Finding]:
-    """Ends with no verdict if there are too many inputs or states."""
+    """Yields bounds, then a verdict unless there are too many inputs or states."""
     if machine.circuit.symbols << len(machine.circuit.guesses) > _MAX_INPUTS:
         return
     from uhaverify.queries.states import Stepper  # numpy loads here, off the other engines' time.

@@ -9,7 +9,7 @@ from uhaverify.queries.cnf import Cnf
 
 
 class Solver(Cnf):
-    """CaDiCaL suits a few hard calls. MiniSat starts and answers faster when there are many."""
+    """An incremental SAT solver: MiniSat for many easy calls, CaDiCaL for a few hard ones."""
 
     def __init__(self, many_easy_calls: bool = False) -> None:
         self._solver = Minisat22() if many_easy_calls else Cadical195()
@@ -24,7 +24,7 @@ class Solver(Cnf):
         return bool(self._solver.solve(assumptions))
 
     def solve_within(self, conflicts: int, assumptions: Sequence[int] = ()) -> bool | None:
-        """None if it takes more conflicts than that."""
+        """Like `solve`, but returns None after that many conflicts."""
         self._model = None
         self._solver.conf_budget(conflicts)
         answer: bool | None = self._solver.solve_limited(assumptions)

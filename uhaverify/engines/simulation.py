@@ -20,6 +20,8 @@ _ROUNDS = 200
 
 
 class WordBatch:
+    """So many words of one length. `values[node]` has a bit for each position and gap."""
+
     def __init__(self, circuit: Circuit, words: int, length: int) -> None:
         self.circuit, self.words, self.length = circuit, words, length
         self.stride = length + 1
@@ -30,7 +32,7 @@ class WordBatch:
         self.values = [0] * len(circuit)
 
     def draw(self, rng: Random) -> None:
-        """Each word has its own bias: few symbols, rare symbols or long runs."""
+        """Draws random words, each with its own bias: few symbols, rare symbols or long runs."""
 
         def noise() -> int:
             return rng.getrandbits(self.width)
@@ -192,7 +194,7 @@ def survey(circuit: Circuit) -> Iterator[WordBatch]:
 
 
 def check(machine: Machine) -> Iterator[Refuted]:
-    """Words of every scale. Guesses are made right, so each run is a real one."""
+    """Tries random words of many lengths. Guesses get their true values, so each run is real."""
     rng, deep = Random(1), _deep(machine.circuit)
     lengths = [max(1, deep >> turn % deep.bit_length() // 2) for turn in range(_ROUNDS)]
     for batch in batches(machine.circuit, lengths, 1 << 17, rng):
@@ -208,6 +210,15 @@ def _deep(circuit: Circuit) -> int:
     for node, (kind, a, b) in enumerate(nodes):
         depth[node] = max(depth[a >> 1], depth[b >> 1]) + (kind > GATE)
     return 24 + 2 * circuit.symbols * max(depth)
+
+
+def bad_part(query: Query, word: tuple[int, ...]) -> tuple[int, ...] | None:
+    """A bad word of the query if `word` is one: that word, or else a prefix or suffix of it."""
+    batch = WordBatch(query.circuit, 1, len(word))
+    for position, symbol in enumerate(word, 1):
+        batch.values[symbol + 1] |= 1 << position
+    batch.run()
+    return batch.counterexample(query.bad)
 
 
 def shortened(query: Query, word: tuple[int, ...]) -> Iterator[Refuted]:

@@ -72,7 +72,7 @@ def _embedded(model: Transformer) -> _Bimachine:
 
 
 def _after(model: Transformer, layer: Layer, below: _Bimachine, is_top: bool) -> _Bimachine:
-    """One layer up. The top one has activations only where the answer is read."""
+    """The bimachine after `layer`. The top one has activations only where the answer is read."""
     at_start, at_last, at_end = (
         not is_top or model.readout is readout
         for readout in (Readout.START, Readout.LAST, Readout.END)

@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 
 class Glushkov:
-    """A position is an occurrence of a letter, once the repeats are written out.
+    """The automaton. Its positions are the occurrences of letters, with repeats written out.
 
     `letters` has the term at each. With `backwards`, words are matched from their last symbol.
     """
@@ -74,7 +74,7 @@ class Glushkov:
 
 
 def _written_out(term: Term, operands: list[Term]) -> Term:
-    """With no repeats but *, + and ?."""
+    """The term with counted repeats expanded, so that only *, + and ? remain."""
     if term.op is not Op.REPEAT:
         return term.over(operands)
     (body,), (least, most) = operands, term.label

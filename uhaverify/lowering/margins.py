@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from uhaverify.automata.exploration import way_to
+from uhaverify.automata.search import BreadthFirst
 from uhaverify.lowering.discrete.variables import number_rows
 from uhaverify.lowering.transducers import Transducer, readout_letters, top_layer, transducers
 from uhaverify.models.attention import Pooling
@@ -38,7 +39,7 @@ class _Lead(NamedTuple):
 
 
 def everywhere(model: Transformer) -> Iterator[Margin]:
-    """Margins among which are the smallest on any word. The model must look back."""
+    """Yields margins that include the smallest on any word. The model must only look back."""
     machines = transducers(model, len(model.layers[:-1]))
     for depth, (layer, below) in enumerate(zip(model.layers, machines, strict=False), 1):
         last = depth == len(model.layers)
@@ -102,20 +103,20 @@ def _races(
     scores: list[float],
     values: list[int],
 ) -> Iterator[tuple[float, Word]]:
-    """For one query, each gap that some word gives it."""
+    """Yields each lead that this query's pick can have over its rival, with a word for it."""
 
     def joined(race: _Lead, key: int | None) -> _Lead:
         return race if key is None else race.joined(scores[key], values[key])
 
     table, emits = below.next.tolist(), below.emits.tolist()
-    queue: list[tuple[int, _Lead, Word]] = [(0, joined(_Lead(), below.bos), ())]
-    seen = {queue[0][:2]}
-    for state, race, word in queue:
+
+    def successors(pair: tuple[int, _Lead]) -> list[tuple[int, _Lead]]:
+        state, race = pair
+        return [(q, joined(race, key)) for q, key in zip(table[state], emits[state], strict=False)]
+
+    search = BreadthFirst(model.alphabet, (0, joined(_Lead(), below.bos)), successors)
+    for state, race in search:
         final = joined(race, query if head.mask.sees_self else None)
         for k in letters.tolist() if final.rival > -inf else ():
             if emits[state][k] == query:
-                yield final.gap, word + model.alphabet[k : k + 1]
-        for k, symbol in enumerate(model.alphabet):
-            if (after := (table[state][k], joined(race, emits[state][k]))) not in seen:
-                seen.add(after)
-                queue.append((*after, (*word, symbol)))
+                yield final.gap, search.word((state, race)) + model.alphabet[k : k + 1]

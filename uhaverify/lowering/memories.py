@@ -200,6 +200,6 @@ class PoolMemory(Memory):
 
 
 def memory_of(precision: Precision, head: Head, x: Numbers, asking: Numbers) -> Memory:
-    """For keys among the activations `x`, and queries among those numbered `asking`."""
+    """The head's memory. Its keys are the activations `x`, and its queries are `x[asking]`."""
     kind = PoolMemory if isinstance(head.side, Pooling) else PickMemory
     return kind(precision, head, x, asking)

@@ -14,7 +14,7 @@ _Regions = tuple[Term, ...]
 
 
 def as_vector(sentence: Sentence) -> Term | None:
-    """Has the same language under readout `end`. None if a subformula has three free variables."""
+    """A vector with this language under readout `end`; None if that needs three variables."""
     free = free_variables(sentence.term)
     if any(len(variables) > 2 for variables in free.values()):
         return None
@@ -67,7 +67,7 @@ def _at_j(vector: Term) -> Term:
 
 
 def _some(mask: Mask, score: Term) -> Term:
-    """The side makes no difference, and is the weak one for the mask."""
+    """Whether a visible position has the score. Either side would do; it takes the weaker."""
     side = Side.LEFTMOST if mask is Mask.BEFORE else Side.RIGHTMOST
     return FALSE if score is FALSE else attend(side, mask, score, TRUE, FALSE)
 

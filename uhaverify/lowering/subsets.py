@@ -13,7 +13,7 @@ _ACCEPTING = 1
 
 
 def regex_to_dfa(model: Regex, most: int = MAX_STATES) -> Automaton:
-    """A state has one bit for acceptance, then one for each position that may match next."""
+    """The automaton. A state has a bit for acceptance and for each position that may be next."""
     positions = Glushkov(model, backwards=True)
     bits = [2 << k for k in range(len(positions.letters))]
     # Read backwards, the positions that lead to one are those that follow it.

@@ -29,7 +29,7 @@ class Transducer(NamedTuple):
 
 
 def transducers(model: Transformer, layers: int | None = None) -> list[Transducer]:
-    """One for the embedding, and for each layer or for that many."""
+    """A transducer for the embedding and for each layer, or for the first `layers` of them."""
     machines = [embedding(model)]
     letters = np.arange(machines[0].emits.shape[1])
     for layer in model.layers[:layers]:
@@ -43,22 +43,26 @@ def readout_letters(model: Transformer) -> Numbers:
 
 
 def top_layer(model: Transformer, below: Transducer) -> tuple[Numbers, Numbers]:
-    """Its table, and the output for each state and readout letter. It matters only there."""
+    """The last layer's transitions, and the logit for each state and readout letter."""
     top = model.layers[-1] if model.layers else Layer(())
     machine = _after(model, top, below, readout_letters(model))
     return machine.next, model.logit(machine.x)[machine.emits]
 
 
+def looking_back(model: Transformer) -> tuple[Numbers, Numbers]:
+    """The `top_layer` of a model whose heads only look back."""
+    return top_layer(model, transducers(model, len(model.layers[:-1]))[-1])
+
+
 def as_automata(model: Transformer) -> tuple[Automaton, Automaton]:
-    """For the words that it accepts, and for those on which its output is NaN."""
-    below = transducers(model, len(model.layers[:-1]))[-1]
-    return output_automata(model, *top_layer(model, below))
+    """Automata for the words that it accepts, and for those on which its output is NaN."""
+    return output_automata(model, *looking_back(model))
 
 
 def output_automata(
     model: Transformer, moves: Numbers, outputs: Numbers
 ) -> tuple[Automaton, Automaton]:
-    """The same, from a table and the output for each state and readout letter."""
+    """Automata for acceptance and for NaN, from transitions and logits as in `top_layer`."""
 
     def recognising(holds: Numbers) -> Automaton:
         if not holds.any():
@@ -73,7 +77,7 @@ def output_automata(
 
 
 def embedding(model: Transformer) -> Transducer:
-    """A state is the row of the table of positions."""
+    """The transducer of the embedding. Its states are the rows of the table of positions."""
     model.check_parts(parts.FINITE_STATE, "the automaton of a layer")
     symbols, has_zero = len(model.alphabet), 0 in model.evaluated(0)
     letters = np.arange(symbols + (model.readout is Readout.END))

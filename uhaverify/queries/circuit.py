@@ -156,12 +156,14 @@ class Query(NamedTuple):
     """Is there a word on which `bad` holds?
 
     `bad` reads only latches, each once it has passed over the whole word. `facts` are clauses
-    over latches of one direction that are known to hold everywhere.
+    over latches of one direction that are known to hold everywhere. `unanswered` is the part of
+    `bad` that says that a model gives NaN or leaves its tables.
     """
 
     circuit: Circuit
     bad: int
     facts: tuple[Clause, ...] = ()
+    unanswered: int = FALSE
 
 
 class Copy:
@@ -216,17 +218,18 @@ def equality(latch: int, other: int) -> list[Clause]:
 
 
 def simplified(clauses: Iterable[Iterable[int]]) -> tuple[Clause, ...]:
-    """Without constants, repetitions and the clauses that always hold."""
+    """The clauses without constants, repetitions and those that always hold."""
     sets = (set(clause) - {FALSE} for clause in clauses)
     useful = (c for c in sets if TRUE not in c and not any(x ^ 1 in c for x in c))
     return tuple(dict.fromkeys(tuple(sorted(clause)) for clause in useful))
 
 
 def trimmed(query: Query) -> Query:
-    """Without the marker and without what `bad` does not depend on."""
+    """The same query without the marker and the nodes that `bad` does not depend on."""
     copy = Copy(query.circuit)
-    copy.run(nodes := query.circuit.cone([query.bad]), copy.latch)
-    return Query(copy.target, copy(query.bad), copy.clauses(query.facts, set(nodes)))
+    copy.run(nodes := query.circuit.cone([query.bad, query.unanswered]), copy.latch)
+    facts = copy.clauses(query.facts, set(nodes))
+    return Query(copy.target, copy(query.bad), facts, copy(query.unanswered))
 
 
 def prevailing(circuit: Circuit) -> int:

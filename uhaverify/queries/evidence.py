@@ -22,7 +22,7 @@ from uhaverify.queries.verdicts import Lemma, Proved
 
 
 class InvalidEvidence(Exception):
-    """Says which condition fails."""
+    """A proof does not hold. The message says which condition fails."""
 
 
 def verify(query: Query, proof: Proved, new_solver: Callable[[], Cnf]) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 States = tuple[int, ...]
 
 
-class Transitions(NamedTuple):
+class Acceptor(NamedTuple):
     next: Sequence[Sequence[int]]
     start: int
     accepting: Container[int]
@@ -15,7 +15,7 @@ class Transitions(NamedTuple):
 class Product(NamedTuple):
     """Is there a word on which `fails` holds of the automata's answers?"""
 
-    tables: tuple[Transitions, ...]
+    tables: tuple[Acceptor, ...]
     fails: Callable[[list[bool]], bool]
 
     @property

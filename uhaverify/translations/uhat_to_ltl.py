@@ -7,5 +7,5 @@ from uhaverify.translations.brasp_to_ltl import select
 
 
 def uhat_to_ltl(model: Transformer, undefined: bool = False) -> Formula:
-    """With `undefined`, for the words on which the output is NaN."""
+    """A formula for the accepted words or, with `undefined`, for those whose output is NaN."""
     return Formula(model.alphabet, model.readout, acceptance(model, select, undefined))

@@ -24,8 +24,7 @@ from uhaverify.queries.circuit import (
 
 
 def machine(comparison: Comparison) -> Query:
-    """A query whose bad words are the counterexamples, and those on which a model has no answer:
-    it gives NaN, or leaves its tables. Replaying the word tells the three apart."""
+    """A query whose bad words are the counterexamples, and those on which a model has no answer."""
     circuit = Circuit(len(comparison.alphabet))
     symbols = {name: circuit.symbol(k) for k, name in enumerate(comparison.alphabet)}
     models = [*comparison.models, *filter(None, [comparison.assuming])]
@@ -45,13 +44,15 @@ def machine(comparison: Comparison) -> Query:
         bad = circuit.conj(answers[0], answers[1] ^ 1)
     else:
         bad = answers[0]
-    bad = circuit.any_of([bad, *undefined[: len(comparison.models)]])
+    unanswered = circuit.any_of(undefined[: len(comparison.models)])
     if comparison.assuming:
-        bad = circuit.disj(circuit.conj(bad, answers[-1]), undefined[-1])
+        bad = circuit.conj(bad, answers[-1])
+        unanswered = circuit.disj(circuit.conj(unanswered, answers[-1]), undefined[-1])
     long_enough = TRUE
     for _ in range(comparison.min_len):
         long_enough = circuit.once(direction, long_enough)
-    return trimmed(Query(circuit, circuit.conj(bad, long_enough)))
+    bad = circuit.conj(circuit.disj(bad, unanswered), long_enough)
+    return trimmed(Query(circuit, bad, unanswered=circuit.conj(unanswered, long_enough)))
 
 
 def _values(circuit: Circuit, symbols: dict[str, int], model: Model) -> tuple[int, int, Readout]:

@@ -12,20 +12,24 @@ from uhaverify.models.base import Readout
 from uhaverify.models.transformer import Transformer, parts
 
 
-def described(model: Transformer, logic: Logic[B]) -> tuple[B, B]:
-    """The conditions for acceptance and for NaN, at the readout position."""
+def described(model: Transformer, logic: Logic[B], guarded: bool = False) -> tuple[B, B]:
+    """The conditions for acceptance and for NaN, at the readout position.
+
+    If `guarded`, the second also holds on the words that leave the tables.
+    """
+    network, readout = discretise(model), model.readout if guarded else None
     if model.bos is None:
-        return describe(discretise(model), logic)
+        return describe(network, logic, readout)
     outer = WithBos(logic)
     accepts, undefined = (
         outer.lowered(both.at_zero if model.readout is Readout.START else both.elsewhere)
-        for both in describe(discretise(model), outer)
+        for both in describe(network, outer, readout)
     )
     return accepts, undefined
 
 
 def discretise(model: Transformer) -> Network:
-    """Dense models have few activations; sparse ones have many, but few values per coordinate."""
+    """Tabulates a dense model by whole activations, and a sparse one by coordinates."""
     if model.pools:
         raise LimitError("a head that averages has no table of picks")
     model.check_parts(parts.HARD, "the table of activations")

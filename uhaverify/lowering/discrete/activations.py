@@ -1,7 +1,7 @@
 """Tabulates whole activations, layer by layer.
 
-Invariant: each layer's table contains every activation that occurs there on any word. It is closed
-over every choice of picks, less the choices that are shown here to be impossible.
+A layer's table has a row for every choice of picks, less those that are pruned here as impossible.
+Neither is trusted: `row_check` recomputes the rows, and a pruned pick is a bad state in a proof.
 """
 
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uhaverify.errors import LimitError
+from uhaverify.lowering.discrete.row_check import check_activations
 from uhaverify.lowering.discrete.variables import (
     MAX_ROWS,
     NEVER,
@@ -43,7 +44,7 @@ class _Spot(NamedTuple):
 
 def by_activation(model: Transformer) -> Network:
     variables, x, occurs = _embedding(model)
-    precision = model.precision
+    precision, vectors = model.precision, {variables[-1]: x}
     for depth, layer in enumerate(model.layers):
         is_key = np.zeros(len(x), dtype=bool)
         for spot, activations in occurs.items():
@@ -63,15 +64,18 @@ def by_activation(model: Transformer) -> Network:
         else:
             x, results = number_rows(np.concatenate(list(outputs)))
         variables += _layer_variables(layer, variables[-1], ranks, rows, results, len(x))
+        vectors[variables[-1]] = x
         parts = np.split(results[numbers], np.cumsum([len(part) for part in choices[:-1]]))
         occurs = dict(zip(occurs, map(np.unique, parts), strict=True))
     answers = x if model.layers else _answers(model, x)
     sets = (tuple(np.flatnonzero(answers == answer).tolist()) for answer in (_ACCEPTS, _UNDEFINED))
-    return Network(variables, variables[-1], *sets)
+    network = Network(variables, variables[-1], *sets)
+    check_activations(model, network, vectors)
+    return network
 
 
 def _embedding(model: Transformer) -> tuple[list[Variable], Numbers, dict[_Spot, Numbers]]:
-    """The variables up to the first activations, those, and which occur at each spot."""
+    """Returns the variables that number the embeddings, the vectors, and those at each spot."""
     tokens = np.arange(len(model.embedding) + (model.bos is not None))
     variables: list[Variable] = [Letter(len(tokens))]
     if model.positions is None:
@@ -106,7 +110,7 @@ def _spots(model: Transformer) -> dict[_Spot, Numbers]:
 def _scores(
     model: Transformer, layer: Layer, x: Numbers, asking: Numbers, depth: int
 ) -> list[Numbers]:
-    """For each head, of each activation for each other. Only the rows of `asking` are filled."""
+    """Each head's scores, indexed by query and key. Only the rows of `asking` are filled."""
     _check_size(len(x) ** 2 * len(layer.heads), _MAX_PAIRS, depth)
     precision, asking = model.precision, np.unique(asking)
     tables = [np.zeros((len(x), len(x)), precision.dtype) for _ in layer.heads]
@@ -200,7 +204,7 @@ def _answers(model: Transformer, x: Numbers) -> Numbers:
 def _layer_variables(
     layer: Layer, x: Variable, scores: list[Numbers], rows: Numbers, results: Numbers, size: int
 ) -> list[Variable]:
-    """The layer's output last. One head gives it directly; several are joined one at a time."""
+    """A pick for each head, and lookups that join them one by one. The last is the output."""
 
     def table(shape: tuple[int, ...], index: tuple[Numbers, ...], entries: Numbers) -> Numbers:
         filled = np.full(shape, NEVER)

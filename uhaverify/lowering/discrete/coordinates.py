@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 
 from uhaverify.errors import LimitError
+from uhaverify.lowering.discrete.row_check import check_coordinates
 from uhaverify.lowering.discrete.tables import (
     Table,
     combine,
@@ -39,11 +40,12 @@ _MAX_JOINT = 1 << 14
 def by_coordinate(model: Transformer) -> Network:
     builder = _Builder(model)
     x = [table((0,), column) for column in model.embedding.T]
-    for layer in model.layers:
-        x = builder.layer(layer, x)
+    stages = [x := builder.layer(layer, x) for layer in model.layers]
     (output,) = builder.affine(model.output.weight[None], x, model.output.bias[None])
     variable, values = builder.joined([combine(lambda value: (value > 0) * 1, output)])
-    return Network(builder.variables, variable, tuple(np.flatnonzero(values).tolist()))
+    network = Network(builder.variables, variable, tuple(np.flatnonzero(values).tolist()))
+    check_coordinates(model, network, stages, builder.heads)
+    return network
 
 
 class _Builder:
@@ -52,6 +54,7 @@ class _Builder:
         self.precision = model.precision
         self.variables: list[Variable] = [Letter(len(model.embedding))]
         self._lookups: dict[tuple[tuple[int, ...], bytes], int] = {}
+        self.heads: dict[Variable, Head] = {}
         self._entries = 0
 
     def layer(self, layer: Layer, x: list[Table]) -> list[Table]:
@@ -103,6 +106,7 @@ class _Builder:
             self._spend(results.size)
             pick = Pick(len(distinct), head.side, head.mask, query, key, variable, scores, results)
             self.variables.append(pick)
+            self.heads[pick] = head
             for coordinate, column in zip(group, distinct.T, strict=True):
                 yield coordinate, table((len(self.variables) - 1,), column)
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from typing import Generic, NamedTuple, TypeVar
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from uhaverify.lowering.discrete.variables import NEVER, Count, Lookup, Network, Pick, Variable
 from uhaverify.models.attention import Mask, Side
+from uhaverify.models.base import Readout
 from uhaverify.models.precision import Numbers
 
 B = TypeVar("B")
@@ -45,18 +46,31 @@ class Logic(Generic[B]):
         return [*(self.conj(a, self.negate(b)) for a, b in pairwise(past)), past[-1]]
 
 
-def describe(network: Network, logic: Logic[B]) -> tuple[B, B]:
-    """The conditions for acceptance and for NaN, at the readout position."""
-    needed = {network.output}
+def describe(network: Network, logic: Logic[B], guarded: Readout | None = None) -> tuple[B, B]:
+    """The conditions for acceptance and for NaN, at the readout position.
+
+    If that position is given as `guarded`, the second also holds on each word that meets an entry
+    `NEVER` where it matters. On any other word, then, what the tables left out changes nothing.
+    """
+    needed, attended = {network.output}, set[Variable]()
     for variable in reversed(network.variables):
         if variable in needed and isinstance(variable, Lookup | Pick):
             needed.update(variable.inputs)
-    names = _Names(logic)
-    for variable in network.variables:
-        if variable in needed:
-            names.add(variable)
-    output = network.output
-    return names.among(output, network.accepting), names.among(output, network.undefined)
+            attended.update(variable.inputs if variable in attended else ())
+            attended.update((variable.key, variable.value) if isinstance(variable, Pick) else ())
+    names, output = _Names(logic), network.output
+    variables = [variable for variable in network.variables if variable in needed]
+    for variable in variables:
+        names.add(variable)
+    accepts, undefined = (names.among(output, x) for x in (network.accepting, network.undefined))
+    if guarded is None:
+        return accepts, undefined
+    # A variable that some head reads matters at every position, and any other only at the readout.
+    anywhere = logic.any_of([names.leaves_table(x) for x in variables if x in attended])
+    here = [names.leaves_table(x) for x in variables if x not in attended]
+    whole_word = Mask.FROM if guarded is Readout.START else Mask.UP_TO
+    somewhere, _ = logic.attend(Side.LEFTMOST, whole_word, [anywhere], [])
+    return accepts, logic.any_of([undefined, somewhere, *here])
 
 
 class _Query(NamedTuple):
@@ -91,6 +105,15 @@ class _Names(Generic[B]):
             self._conditions[variable] = logic.negate(one), one
         else:
             self._conditions[variable] = [logic.any_of(ways[k]) for k in range(variable.size)]
+
+    def leaves_table(self, variable: Variable) -> B:
+        """The condition that the entry is `NEVER`. Its own table is full, so no key is left out."""
+        if isinstance(variable, Pick) and (missing := variable.results == NEVER).any():
+            return self.logic.any_of(self._pick(replace(variable, size=2, results=missing * 1))[1])
+        if isinstance(variable, Lookup) and (missing := variable.table == NEVER).any():
+            ways = self._lookup(replace(variable, size=2), variable.inputs, missing * 1, {})
+            return self.logic.any_of(ways[1])
+        return self.logic.any_of([])
 
     def among(self, variable: Variable, values: Values) -> B:
         if len(values) == variable.size:
