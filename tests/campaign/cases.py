@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from random_expressions import random_regex
 from samples import finite_formula
 from uhaverify.errors import LimitError, NotANumber
 from uhaverify.formats.load import dumps
-from uhaverify.generators.descriptions import random_cascade, random_regex
+from uhaverify.generators.descriptions import random_cascade
 from uhaverify.generators.models import (
     PARTS,
     random_automaton,

@@ -12,12 +12,13 @@ from automata.fa.dfa import DFA
 from automata.fa.nfa import NFA
 
 import uhaverify
+from random_expressions import random_regex
 from uhaverify.automata.minimise import minimise
 from uhaverify.automata.partial_order import partial_order
 from uhaverify.encode.machine.regex import regex_accepts
 from uhaverify.errors import InputError, LimitError
 from uhaverify.formats.load import dumps, load, parse
-from uhaverify.generators.descriptions import random_r_expression, random_regex
+from uhaverify.generators.descriptions import random_r_expression
 from uhaverify.lowering.subsets import regex_to_dfa
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Source

@@ -1,4 +1,4 @@
-"""The evidence that a language is not R-trivial. A result carries it, so it needs no library."""
+"""The evidence that a language is not R-trivial. Results import it, so it loads no library."""
 
 from typing import NamedTuple
 
@@ -14,6 +14,6 @@ class Cycle(NamedTuple):
     z: Word
 
     def confused(self, layers: int) -> tuple[Word, Word]:
-        """Exactly one is in the language, yet this many leftmost layers answer both alike."""
+        """Two words, just one in the language, that this many leftmost layers answer alike."""
         rounds = self.u + (self.v + self.w) * layers
         return rounds + self.z, rounds + self.v + self.z

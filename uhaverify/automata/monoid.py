@@ -40,7 +40,10 @@ class Monoid:
 
 
 def settled(elements: Rows) -> tuple[Rows, Rows]:
-    """A power of each element that takes every state into its cycle, and where that still moves."""
+    """A high power of each element, which takes every state into its cycle under that element.
+
+    Also returns, for each element and state, whether that cycle has more than one state.
+    """
     power = elements
     for _ in range(elements.shape[1].bit_length()):
         power = np.take_along_axis(power, power, axis=1)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from random import Random
+from types import UnionType
 from typing import Any, NamedTuple
 
 from uhaverify.decide.results import Verdict
@@ -30,7 +31,7 @@ class Case(NamedTuple):
 
 
 class Family(NamedTuple):
-    """`description` follows the number of members in a report. Smaller members come first."""
+    """Models to try a claim on, smallest first. A report gives their number, then `description`."""
 
     description: str
     members: Iterable[Model | Case]
@@ -44,18 +45,26 @@ class Sweep(NamedTuple):
 
 
 class Hypothesis(NamedTuple):
-    """Unless it is `wide`, it is only about transformers that are as in the paper."""
+    """The models that a claim is about: those of the class `kinds` for which `holds` is true.
+
+    Unless it is `wide`, a transformer must also be as in the paper, which `check` tests.
+    """
 
     description: str
-    admits: Callable[[Model], bool]
+    kinds: type[Model] | UnionType = Model
+    holds: Callable[[Any], bool] = lambda _: True
     wide: bool = False
+
+    def admits(self, model: Model) -> bool:
+        return isinstance(model, self.kinds) and self.holds(model)
 
 
 @dataclass(frozen=True)
 class Claim:
-    """`steps` are the cases of a structural induction, with free operands: they cover every model.
+    """A statement of the paper. `obligations` lists what must hold of one model.
 
-    A claim with a `correction` fails as worded.
+    `steps` are the cases of a structural induction; their operands are free, so they cover every
+    model. A claim with a `correction` is false as worded.
     """
 
     name: str

@@ -123,7 +123,7 @@ def transformers(
 
 
 def automata(sweep: Sweep, ordered: bool = False) -> Iterator[Family]:
-    """One for each language."""
+    """Families of automata, or of POFAs if `ordered`. The small ones have distinct languages."""
     kind, size = "POFAs" if ordered else "automata", 3 + (ordered and sweep.size > 1)
 
     def small() -> Iterator[Automaton]:

@@ -35,7 +35,7 @@ _FAINTEST = 0.02
 
 
 class Panel(NamedTuple):
-    """`side` is None for the model as it is given."""
+    """One run of the model, with all ties broken to `side`, or as given if that is None."""
 
     side: Side | None
     accepts: bool
@@ -49,7 +49,7 @@ class Panel(NamedTuple):
 def attention_scene(
     word: Word, panels: Sequence[Panel], answer_at: int, bos: bool, tie: tuple[str, int] | None
 ) -> Scene:
-    """`tie` names the head and the position at which the sides part. The model comes first."""
+    """The panels side by side, the given model first. `tie` is the deciding head and position."""
     heads = panels[0].heads
     symbols = ["bos" if bos else "start", *map(symbol_label, word), "end"]
     cells = {i: symbols[i] for i in heads[0].weights}

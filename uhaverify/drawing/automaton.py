@@ -21,7 +21,7 @@ _DIAMETER = 28
 def automaton_scene(
     automaton: Automaton, word: Word | None = None, sink: bool = False
 ) -> tuple[Scene, Cycle | None]:
-    """Marks the run on `word` if there is one, and else the cycle. `automaton` must be minimal."""
+    """A picture of a minimal automaton, and its cycle if any. Marks `word`, or else that cycle."""
     check_size(len(automaton.next), MAX_STATES, STATES)
     ordered = partial_order(automaton)
     cycle = ordered if isinstance(ordered, Cycle) else None
@@ -31,11 +31,7 @@ def automaton_scene(
     else:
         path = automaton.states(cycle.u + cycle.v + cycle.w)[len(cycle.u) :] if cycle else []
         colour, pale = Colour.RED, Colour.PALE_RED
-    dead = [
-        state
-        for state, row in enumerate(automaton.next)
-        if set(row) == {state} and state not in automaton.accepting
-    ]
+    dead = automaton.absorbing() - automaton.accepting
     hidden = [] if sink else [state for state in dead if state not in (automaton.start, *path)]
     # The sink comes last, so that showing it renumbers nothing.
     shown = sorted(set(range(len(automaton.next))) - set(hidden), key=lambda q: (q in dead, q))

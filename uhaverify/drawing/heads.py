@@ -33,7 +33,7 @@ def head_name(layer: int | None, head: int | None) -> str:
 
 
 def looks(model: "Program | Transformer", word: Word, side: Side | None) -> list[Looks]:
-    """Inputs first, with every tie broken to `side`, or else as the model says."""
+    """Where each head looks, lowest layer first. If `side` is given, all ties go to it."""
     if isinstance(model, Program):
         return list(_of_program(model, word, side))
     return list(_of_transformer(model.with_side(side) if side else model, word))

@@ -11,7 +11,7 @@ _COLUMNS = 16
 
 
 def symbol_label(symbol: str) -> str:
-    """Σ and ε have meanings of their own here."""
+    """A symbol's text. Σ and ε are quoted, since bare they mean any symbol and the empty word."""
     return legible(quote(symbol) if symbol in ("Σ", "ε") else show_symbol(symbol), 24)
 
 

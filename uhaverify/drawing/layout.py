@@ -31,7 +31,7 @@ class Node(NamedTuple):
 
 
 class Edge(NamedTuple):
-    """Between nodes, by their indices. `label` has the lines."""
+    """An arrow between two nodes, given by their indices. `label` has its lines of text."""
 
     tail: int
     head: int

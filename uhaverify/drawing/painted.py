@@ -18,11 +18,11 @@ _ALIGNMENTS = {"start": "left", "middle": "center", "end": "right"}
 _INCH = 72
 _DPI = 216
 _MAX_PIXELS = 6000
-"""Along the longer side."""
+"""The limit for the longer side of a picture."""
 
 
 def painted(scene: Scene, form: str) -> bytes:
-    """Resets matplotlib's settings, so it belongs in a worker process."""
+    """The bytes of a PNG or PDF. This resets matplotlib's settings, so call it in a worker."""
     _check_glyphs(scene)
     matplotlib.rcdefaults()
     matplotlib.rcParams["pdf.fonttype"] = 42  # Publishers refuse Type 3 fonts.
@@ -64,7 +64,7 @@ def _xy(points: Iterable[Point]) -> list[tuple[float, float]]:
 
 
 def _check_glyphs(scene: Scene) -> None:
-    """Symbols that all came out as empty boxes could not be told apart."""
+    """Refuses a character that the font lacks, since it would be drawn as an empty box."""
     known = get_font(_font(False)).get_charmap()
     for text in scene.texts:
         if missing := [character for character in text.text if ord(character) not in known]:

@@ -93,7 +93,7 @@ class Scene:
     notes: list[tuple[str, Colour]] = field(default_factory=list)
 
     def with_legend(self) -> "Scene":
-        """The notes become small print under the picture."""
+        """A copy with the notes drawn in small print under the picture."""
         scene = replace(self, texts=list(self.texts), notes=[])
         columns = max(_NOTE_COLUMNS, int(self.width / (0.58 * SMALL)))
         for note, colour in self.notes:
@@ -109,7 +109,7 @@ def disc(centre: Point, diameter: float, fill: Colour, colour: Colour = Colour.I
 
 
 def text_width(text: str, size: float) -> float:
-    """Close to DejaVu Sans, which is wider than what replaces it. No installed font is asked."""
+    """An estimate for DejaVu Sans, the widest font that we name, without consulting any font."""
     return size * math.fsum(map(_advance, text))
 
 

@@ -30,7 +30,7 @@ _ESCAPES = {
 
 
 def escaped(text: str) -> str:
-    """For text mode. A character that the fonts lack is written as its code point."""
+    """The text for LaTeX's text mode. A character that the fonts lack becomes its code point."""
     return "".join(map(_character, text))
 
 
@@ -47,7 +47,7 @@ def _character(character: str) -> str:
 
 
 def document(body: str, preamble: list[str], fragment: bool) -> str:
-    """A `fragment` is for `\\input`, and names what it needs in a comment."""
+    """A whole document, or a `fragment` for `\\input` that names its package in a comment."""
     if fragment:
         return f"% Needs {preamble[0]}\n{body}"
     lines = [r"\documentclass{article}", *preamble, r"\pagestyle{empty}", r"\begin{document}"]

@@ -25,7 +25,7 @@ def place_at(name: str, text: str, offset: int) -> Place:
 
 @contextmanager
 def only_files(files: Mapping[str, bytes | InputError]) -> Iterator[None]:
-    """Reads come from these, and never from the disk."""
+    """Inside this context, files are read from this mapping and never from the disk."""
     token = _CARRIED.set(files)
     try:
         yield

@@ -2,62 +2,116 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from uhaverify.errors import InputError, Place
 from uhaverify.formats.files import FilePath, read_text
-from uhaverify.formats.json_document import parse_json
+from uhaverify.formats.json_document import JsonValue, parse_json
 from uhaverify.formats.renaming import Pairs, read_renamed
 from uhaverify.formats.symbols import checked_alphabet
 from uhaverify.models.base import TEXT_VERSION, Model, Readout, Source
 
 
 class Format(NamedTuple):
-    """`module` has `parse(input, alphabet, readout)` and `dumps(model)`.
+    """One way to spell a `kind` of model. Its parser and writer are named in the functions below.
 
-    The input is a `Source`, or for JSON the `JsonValue` of a document whose "format" is `tag`.
+    It is known by a file's ending, by the prefix `syntax:` if it is `inline`, and among the JSON
+    formats by the `tag` under the key "format".
     """
 
     kind: str
     syntax: str
-    module: str
     endings: tuple[str, ...]
     inline: bool = False
     tag: str | None = None
     written: bool = True
 
-    def imported(self) -> ModuleType:
-        """On demand, because lark and numpy each take much of a small question's time."""
-        return import_module(f"uhaverify.formats.{self.module}")
-
 
 # Unless a syntax is asked for, a model is written in the first format of its kind.
 FORMATS = (
-    Format("ltl", "ltl", "text.ltl", (".ltl",), inline=True),
-    Format("brasp", "brasp", "text.brasp", (".brasp",), inline=True),
-    Format("uhat", "json", "weights.transformer", (".json",), tag="uhaverify.transformer/1"),
-    Format("dfa", "json", "automata.dfa", (".json",), tag="uhaverify.dfa/1"),
-    Format("dfa", "dot", "automata.dot", (".dot", ".gv")),
-    Format("dfa", "att", "automata.openfst", (".att",)),
-    Format("dfa", "jff", "automata.jflap", (".jff",), written=False),
-    Format("dfa", "lang", "automata.builtin", (), inline=True, written=False),
-    Format("cascade", "json", "automata.cascade", (".json",), tag="uhaverify.cascade/1"),
-    Format(
-        "reversed", "json", "automata.reversed", (".json",)
-    ),  # Read by one of the two rows above.
-    Format("regex", "re", "text.regex", (".re",), inline=True),
-    Format("regex", "re-plus-union", "text.regex", ()),
-    Format("fo", "fo", "text.first_order", (".fo",), inline=True),
+    Format("ltl", "ltl", (".ltl",), inline=True),
+    Format("brasp", "brasp", (".brasp",), inline=True),
+    Format("uhat", "json", (".json",), tag="uhaverify.transformer/1"),
+    Format("dfa", "json", (".json",), tag="uhaverify.dfa/1"),
+    Format("dfa", "dot", (".dot", ".gv")),
+    Format("dfa", "att", (".att",)),
+    Format("dfa", "jff", (".jff",), written=False),
+    Format("dfa", "lang", (), inline=True, written=False),
+    Format("cascade", "json", (".json",), tag="uhaverify.cascade/1"),
+    Format("reversed", "json", (".json",)),  # Read as a dfa or cascade with "reversed": true.
+    Format("regex", "re", (".re",), inline=True),
+    Format("regex", "re-plus-union", ()),
+    Format("fo", "fo", (".fo",), inline=True),
 )
 
 _ENDINGS = {ending: row.syntax for row in FORMATS for ending in row.endings}
 _ENDINGS[".safetensors"] = "safetensors"  # Not text: its source is the same model as JSON.
 _PREFIXES = {f"{row.syntax}:": row.syntax for row in FORMATS if row.inline}
+
+# Each format is imported on demand: loading them all, and numpy, takes longer than most questions.
+
+
+def _text_parser(syntax: str) -> Callable[[Source, Sequence[str] | None, Readout | None], Model]:
+    parse: Callable[[Source, Sequence[str] | None, Readout | None], Model]
+    match syntax:
+        case "ltl":
+            from uhaverify.formats.text.ltl import parse
+        case "brasp":
+            from uhaverify.formats.text.brasp import parse
+        case "re" | "re-plus-union":
+            from uhaverify.formats.text.regex import parse
+        case "fo":
+            from uhaverify.formats.text.first_order import parse
+        case "dot":
+            from uhaverify.formats.automata.dot import parse
+        case "att":
+            from uhaverify.formats.automata.openfst import parse
+        case "jff":
+            from uhaverify.formats.automata.jflap import parse
+        case "lang":
+            from uhaverify.formats.automata.builtin import parse
+    return parse
+
+
+def _json_parser(kind: str) -> Callable[[JsonValue, Sequence[str] | None, Readout | None], Model]:
+    parse: Callable[[JsonValue, Sequence[str] | None, Readout | None], Model]
+    match kind:
+        case "uhat":
+            from uhaverify.formats.weights.transformer import parse
+        case "dfa":
+            from uhaverify.formats.automata.dfa import parse
+        case "cascade":
+            from uhaverify.formats.automata.cascade import parse
+    return parse
+
+
+def _writer(row: Format) -> Callable[[Any], str]:
+    dumps: Callable[[Any], str]
+    match row.kind, row.syntax:
+        case "ltl", _:
+            from uhaverify.formats.text.ltl import dumps
+        case "brasp", _:
+            from uhaverify.formats.text.brasp import dumps
+        case "regex", _:
+            from uhaverify.formats.text.regex import dumps
+        case "fo", _:
+            from uhaverify.formats.text.first_order import dumps
+        case "uhat", _:
+            from uhaverify.formats.weights.transformer import dumps
+        case "dfa", "json":
+            from uhaverify.formats.automata.dfa import dumps
+        case "dfa", "dot":
+            from uhaverify.formats.automata.dot import dumps
+        case "dfa", "att":
+            from uhaverify.formats.automata.openfst import dumps
+        case "cascade", _:
+            from uhaverify.formats.automata.cascade import dumps
+        case "reversed", _:
+            from uhaverify.formats.automata.reversed import dumps
+    return dumps
 
 
 def load(
@@ -68,7 +122,7 @@ def load(
     rename: Pairs = (),
     version: int = TEXT_VERSION,
 ) -> Model:
-    """A file, known by its ending, or inline text after a prefix such as `ltl:`.
+    """The model in a file, known by its ending, or in inline text after a prefix such as `ltl:`.
 
     With `plus="union"`, + in a regular expression is union.
     """
@@ -86,9 +140,9 @@ def _source(spec: FilePath) -> Source:
     if prefix and (syntax := _PREFIXES.get(prefix[0].lower())):
         return Source(name, syntax, name[prefix.end() :])
     if ending_syntax(name) == "safetensors":
-        return Source(
-            name, "json", import_module("uhaverify.formats.weights.exported").json_text(name)
-        )
+        from uhaverify.formats.weights.exported import json_text
+
+        return Source(name, "json", json_text(name))
     if syntax := ending_syntax(name):
         return Source(name, syntax, read_text(name))
     problem = f"unknown prefix {prefix[0]!r}" if prefix else "unknown file ending"
@@ -102,7 +156,10 @@ def _source(spec: FilePath) -> Source:
 def parse(
     source: Source, alphabet: Sequence[str] | None = None, readout: Readout | None = None
 ) -> Model:
-    """`alphabet` and `readout` serve a text that declares none; `alphabet` widens an automaton."""
+    """The model in a text. `alphabet` and `readout` apply where the text declares none.
+
+    An automaton is widened by any symbols of `alphabet` that it lacks.
+    """
     rows = {row.tag: row for row in FORMATS if row.syntax == source.syntax}
     if not rows:
         raise InputError(f"unknown syntax {source.syntax!r}", Place(source.name))
@@ -113,8 +170,9 @@ def parse(
     row = rows[root["format"].choice(filter(None, rows)) if root else None]
 
     def read(symbols: Sequence[str] | None) -> Model:
-        model: Model = row.imported().parse(root or source, symbols, readout)
-        return replace(model, source=source)
+        if root:
+            return replace(_json_parser(row.kind)(root, symbols, readout), source=source)
+        return replace(_text_parser(row.syntax)(source, symbols, readout), source=source)
 
     if not source.rename:
         return read(alphabet)
@@ -123,8 +181,7 @@ def parse(
 
 def dumps(model: Model, syntax: str | None = None) -> str:
     """Text with the same alphabet, readout and language, by default in `syntax_of(model)`."""
-    text: str = written_format(model.kind, syntax).imported().dumps(model)
-    return text
+    return _writer(written_format(model.kind, syntax))(model)
 
 
 def is_inline(spec: str) -> bool:
@@ -132,7 +189,7 @@ def is_inline(spec: str) -> bool:
 
 
 def named_syntax(spec: str) -> str | None:
-    """What the prefix or the file ending says."""
+    """The syntax that a prefix such as `ltl:`, or else the file's ending, stands for."""
     return (
         _PREFIXES[spec.lower().partition(":")[0] + ":"] if is_inline(spec) else ending_syntax(spec)
     )
@@ -147,7 +204,7 @@ def ending_syntax(path: FilePath) -> str | None:
 
 
 def written_format(kind: str, syntax: str | None = None, place: Place | None = None) -> Format:
-    """Refuses a syntax in which this kind of model is not written."""
+    """The format for writing this kind of model in `syntax`. Raises if there is none."""
     rows = [row for row in FORMATS if row.kind == kind and row.written]
     for row in rows:
         if syntax in (None, row.syntax):
@@ -158,6 +215,6 @@ def written_format(kind: str, syntax: str | None = None, place: Place | None = N
 
 
 def as_written(model: Model, syntax: str | None = None) -> tuple[str, Model]:
-    """Its text, and the model that a user will get by reading that."""
+    """The model's text, and the model that results from reading that text back."""
     text = dumps(model, syntax)
     return text, parse(Source("the result", syntax or syntax_of(model), text))

@@ -22,7 +22,7 @@ _PAIR = re.compile(rf"\s*({_SYMBOL})\s*=\s*({_SYMBOL})(?:\s*,|\s+|\Z)\s*")
 
 
 def parse_renaming(given: str | Mapping[str, str]) -> Pairs:
-    """From text such as `0=a,1=b`."""
+    """The pairs in a mapping, or in text such as `0=a,1=b`."""
     text = normalised(given if isinstance(given, str) else show_renaming(given.items()))
 
     def refuse(cause: str, offset: int) -> InputError:
@@ -49,7 +49,7 @@ def show_renaming(pairs: Iterable[tuple[str, str]]) -> str:
 
 
 def renamed(model: Model, pairs: Pairs) -> Model:
-    """Refuses to merge symbols, and to rename one that a declared alphabet lacks."""
+    """The model with new symbols. Refuses to merge two, or to rename one that it lacks."""
     from uhaverify.models.relabelling import relabelled  # It loads every kind of model.
 
     names, place = dict(pairs), Place(model.name)
@@ -70,7 +70,7 @@ def renamed(model: Model, pairs: Pairs) -> Model:
 def read_renamed(
     read: Callable[[Sequence[str] | None], Model], pairs: Pairs, alphabet: Sequence[str] | None
 ) -> Model:
-    """`alphabet` is in the new names, and `read` takes one in the old."""
+    """Reads a model and renames it. `alphabet` has the new names, and `read` takes the old."""
     if alphabet is None:
         return renamed(read(None), pairs)
     olds = {new: old for old, new in pairs}

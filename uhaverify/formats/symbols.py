@@ -19,7 +19,7 @@ _ALPHABET_ITEM = re.compile(rf'{QUOTED}|[^\s",]+|\S')
 
 
 def normalised(text: str) -> str:
-    """Text that looks the same is the same: é as one character, or as e and an accent."""
+    """The text in Unicode's form NFC, so that é equals an e followed by an accent."""
     return unicodedata.normalize("NFC", text)
 
 
@@ -51,7 +51,7 @@ def show_symbol(symbol: str) -> str:
 
 
 def excerpt(text: str, width: int = 40) -> str:
-    """Short enough for a message or a label."""
+    """The text, cut to `width` characters for a message or a label."""
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
@@ -76,7 +76,7 @@ def checked_alphabet(symbols: Iterable[tuple[str, int]], refuse: Refuse) -> tupl
 
 
 def split_alphabet(text: str, refuse: Refuse) -> tuple[str, ...]:
-    """Symbols with spaces or commas between them."""
+    """The alphabet in a text that has spaces or commas between its symbols."""
     items = [(match[0], match.start()) for match in _ALPHABET_ITEM.finditer(text)]
     for k, (item, offset) in enumerate(items):
         if item == "," and (k in (0, len(items) - 1) or items[k - 1][0] == ","):

@@ -27,7 +27,7 @@ _SPACES = "; put spaces between symbols"
 def parse_word(
     text: str, alphabet: Sequence[str], place: Place, has_stand_in: bool = False
 ) -> Word:
-    """`place` is where the text starts."""
+    """The word that a text spells. `place` is where the text starts, for error messages."""
     return word_parser(alphabet, has_stand_in)(text, place)
 
 
@@ -47,7 +47,7 @@ def show_word(word: Sequence[str], alphabet: Sequence[str]) -> str:
 
 
 def symbols_in(texts: Collection[str]) -> set[str]:
-    """Each character is a symbol, unless some text has spaces inside."""
+    """The symbols that these words use: their characters, unless some word has spaces inside."""
     spelling = _RUN if any(len(text.split()) > 1 for text in texts) else _CHARACTER
     spelt = {item for text in texts for item in spelling.findall(normalised(text))}
     symbols = set()
@@ -69,7 +69,7 @@ def parse_alphabet(text: str) -> tuple[str, ...]:
 def word_parser(
     alphabet: Sequence[str], has_stand_in: bool = False
 ) -> Callable[[str, Place], Word]:
-    """With `has_stand_in`, the alphabet's last symbol replaces unknown ones."""
+    """A reader of words. With `has_stand_in`, the alphabet's last symbol replaces unknown ones."""
     known = set(alphabet)
     spelling = _CHARACTER if all(len(symbol) == 1 for symbol in known) else _RUN
     # Bare, a symbol such as "a" with its quotation marks would be read as a.

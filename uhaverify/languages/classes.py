@@ -31,7 +31,7 @@ class Stutter(NamedTuple):
     z: Word
 
     def confused(self, layers: int) -> tuple[Word, Word]:
-        """Any number of layers answer both alike, if each position sees itself."""
+        """Two words, just one in the language, that models whose masks include i answer alike."""
         return (*self.u, self.a, *self.z), (*self.u, self.a, self.a, *self.z)
 
 
@@ -39,7 +39,7 @@ class MirroredCycle(Cycle):
     """A cycle of the reversed language."""
 
     def confused(self, layers: int) -> tuple[Word, Word]:
-        """For layers that attend rightmost under i<j, read at `start`."""
+        """Two words that this many rightmost layers under i<j, read at `start`, answer alike."""
         one, other = super().confused(layers)
         return one[::-1], other[::-1]
 
@@ -58,7 +58,7 @@ def stutter(automaton: Automaton) -> Stutter | None:
 
 
 def counter(automaton: Automaton, monoid: Monoid | None = None) -> Counter | None:
-    """Why the language is not star-free. The monoid makes it quick, and is not needed."""
+    """Evidence that the language is not star-free, or None. Passing its monoid is faster."""
     if monoid is not None:
         power, moves = settled(monoid.elements)
         if not moves.any():
@@ -74,7 +74,7 @@ def counter(automaton: Automaton, monoid: Monoid | None = None) -> Counter | Non
 
 
 def mirrored_cycle(automaton: Automaton, counting: Counter | None = None) -> MirroredCycle | None:
-    """Why the language is not L-trivial. The reversal can be huge, so other ways come first."""
+    """Evidence that it is not L-trivial, or None. The reversal can be huge, so it comes last."""
     if counting:
         u, v, z = (word[::-1] for word in (counting.u, counting.v, counting.z))
         return MirroredCycle(z, v, v * (counting.period - 1), u)
@@ -88,7 +88,7 @@ def _mirrored(found: Cycle | None) -> MirroredCycle | None:
 
 
 def _probed_cycle(automaton: Automaton) -> MirroredCycle | None:
-    """In an L-trivial language, a suffix of x does not matter before a high power of x."""
+    """Tries seeded words x. If it is L-trivial, no suffix of x matters before a high power of x."""
     for x, suffixes in _probes(automaton):
         (power,), moves = settled(suffixes[-1][None])
         if moves.any():

@@ -23,7 +23,7 @@ _LOOPS = 500
 
 
 def obstacle(automaton: Automaton, architecture: HeadScheme) -> Certificate | None:
-    """A reason why no number of layers will do. Under j<i, there is one whenever that is so."""
+    """Evidence that no number of layers has the language. Under j<i, None means that some does."""
     if architecture.is_leftmost:
         return cycle(automaton, architecture.readout is Readout.LAST)
     if architecture[:3] == ((Side.RIGHTMOST,), Mask.AFTER, Readout.START):
@@ -34,7 +34,10 @@ def obstacle(automaton: Automaton, architecture: HeadScheme) -> Certificate | No
 def confused_words(
     automaton: Automaton, architecture: HeadScheme, layers: int, most: int = MAX_WORDS
 ) -> Pair | None:
-    """None if so many layers suffice. Raises `LimitError` once it has tried `most` words."""
+    """Two words, just one in the language, that every model of this many layers answers alike.
+
+    None if there is no such pair. Raises `LimitError` once it has tried `most` words.
+    """
     automaton = automaton.without_synonyms()  # A model can treat them alike too.
     if architecture.is_leftmost and layers:
         return _for_leftmost(automaton, architecture, layers, most)
@@ -67,10 +70,10 @@ def _by_views(
 def _for_leftmost(
     automaton: Automaton, architecture: HeadScheme, layers: int, most: int
 ) -> Pair | None:
-    """Leftmost lists only grow, and the top one records each symbol that added to any.
+    """`confused_words` for leftmost heads, whose lists (see `views`) only grow.
 
-    So two words share a view iff they differ by symbols that add nothing; without the order, also
-    by swapping neighbours that add to the top list alone.
+    The top list records each symbol that added to any. So two words share a view iff they differ by
+    symbols that add nothing; without the order, also by swapping neighbours that add to it alone.
     """
     table, alphabet = automaton.next, automaton.alphabet
     at_last = architecture.readout is Readout.LAST
@@ -101,12 +104,12 @@ def _lists_known(automaton: Automaton, layers: int) -> BreadthFirst[str, _Known]
 
     def successors(state: _Known) -> Iterator[_Known]:
         q, known = state
-        if set(automaton.next[q]) == {q}:
+        if q in absorbing:
             return
         for a, count in enumerate(known):
             grown = min(count + 1, layers)
             after = tuple([grown if b == a else min(x, grown) for b, x in enumerate(known)])
             yield automaton.next[q][a], after
 
-    start = automaton.start, (0,) * len(automaton.alphabet)
+    absorbing, start = automaton.absorbing(), (automaton.start, (0,) * len(automaton.alphabet))
     return BreadthFirst(automaton.alphabet, start, successors)

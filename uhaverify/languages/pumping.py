@@ -22,7 +22,7 @@ _LONGEST_CUT = 8
 def pumped_words(
     automaton: Automaton, architecture: HeadScheme, layers: int, loops: int
 ) -> tuple[Word, Word] | None:
-    """Tries that many loops. None proves nothing."""
+    """Two confused words, found by editing up to `loops` random loops. None proves nothing."""
     rng, live = Random(0), live_table(automaton)
     for _ in range(loops):
         views = Views(architecture, layers)

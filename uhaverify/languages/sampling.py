@@ -13,7 +13,7 @@ _SHARE = 1 << 20
 
 
 class Words:
-    """Those of up to `longest` symbols that lead from `start` to a goal.
+    """The words of up to `longest` symbols that lead from `start` to one of the `goals`.
 
     The counts are kept as logarithms, since they pass any float within a few thousand symbols.
     """
@@ -35,7 +35,7 @@ class Words:
             self._counts[length + 1] = np.logaddexp.reduce(self._counts[length][table], axis=1)
 
     def lengths(self, shortest: int) -> set[int]:
-        """Those at which there is a word."""
+        """The lengths, from `shortest` on, at which there is such a word."""
         found = np.flatnonzero(self._counts[:, self._start] > -np.inf)
         return set(found[found >= shortest].tolist())
 

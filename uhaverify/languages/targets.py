@@ -19,11 +19,11 @@ class Task(ABC):
 
     @abstractmethod
     def label(self, word: Word) -> bool | None:
-        """None if either answer will do."""
+        """Whether the word must be accepted, or None if either answer will do."""
 
     @abstractmethod
     def words(self) -> Iterator[Word]:
-        """Those that have a label, shortest first."""
+        """The words that have a label, shortest first."""
 
     def first_words(self) -> list[Word]:
         """The examples with which a counterexample-guided search starts."""
@@ -31,7 +31,7 @@ class Task(ABC):
 
     @abstractmethod
     def mistake(self, model: Model) -> Word | None:
-        """A shortest word that a small model gets wrong."""
+        """A shortest word that the model gets wrong, or None. It builds the model's DFA."""
 
     @abstractmethod
     def confused(self, architecture: HeadScheme, layers: int, most: int = MAX_WORDS) -> Pair | None:
@@ -66,7 +66,7 @@ class Language(Task):
 
 
 class Dataset(Task):
-    """If the alphabet is `inferred`, its last symbol stands for all that no word has."""
+    """Labelled words. If the alphabet is `inferred`, its last symbol stands for all others."""
 
     def __init__(
         self, alphabet: tuple[str, ...], labels: Mapping[Word, bool], inferred: bool = False

@@ -16,7 +16,10 @@ from uhaverify.models.base import Readout, Word
 
 
 class HeadScheme(NamedTuple):
-    """Heads of these `sides` under one mask. Unless `ordered`, they only see what occurs: `P`."""
+    """The models whose heads have these `sides` and one mask, under one readout.
+
+    Unless `ordered`, a head learns only what occurs and not in which order, as `P` does.
+    """
 
     sides: tuple[Side, ...]
     mask: Mask = Mask.BEFORE
@@ -37,7 +40,7 @@ _State = tuple[_Lists, ...]  # For each layer.
 
 
 class Views:
-    """Words with equal views get one answer from every such model."""
+    """Numbers what such models know of a word, its view. Equal views get equal answers."""
 
     def __init__(self, architecture: HeadScheme, layers: int) -> None:
         self.architecture, self.layers = architecture, layers
@@ -48,7 +51,7 @@ class Views:
         return len(set(map(self.of, words))) == 1
 
     def of(self, word: Word) -> int | None:
-        """None for the empty word at `last`."""
+        """The number of the word's view, or None for the empty word under readout `last`."""
         _, mask, readout, _ = self.architecture
         if (position := readout.position(len(word))) is None:
             return None
@@ -69,9 +72,9 @@ class Views:
     def explored(
         self, alphabet: Sequence[str], most: int
     ) -> Iterator[tuple[Word, Hashable, int | None]]:
-        """Words with a state and their view, shortest first. If it ends, every view has come.
+        """Yields (word, state, view), shortest first, until every view has occurred.
 
-        Words with one state keep one view whatever follows, so only the first is extended.
+        Words with equal states have equal views whatever follows, so only the first is extended.
         """
         looks_back, at_end = self.architecture.looks_back, self.architecture.readout is Readout.END
 

@@ -9,7 +9,7 @@ from uhaverify.models.base import Model
 
 @dataclass(frozen=True, eq=False)
 class Automaton(Model):
-    """`next[state][k]` follows `alphabet[k]`."""
+    """A complete DFA. `next[state][k]` is the state after the symbol `alphabet[k]`."""
 
     kind = "dfa"
 
@@ -22,7 +22,7 @@ class Automaton(Model):
     def from_lists(
         cls, alphabet: tuple[str, ...], table: Iterable[Iterable[int]], accepts: Iterable[bool]
     ) -> Self:
-        """Starts in state 0."""
+        """The automaton with this table, where `accepts` has a flag per state. It starts in 0."""
         accepting = frozenset(state for state, accepted in enumerate(accepts) if accepted)
         return cls(alphabet, 0, accepting, tuple(map(tuple, table)))
 
@@ -38,6 +38,10 @@ class Automaton(Model):
         """`next`, with its columns in the order of these symbols."""
         columns = list(map(self.alphabet.index, alphabet))
         return [[row[k] for k in columns] for row in self.next]
+
+    def absorbing(self) -> set[int]:
+        """The states that no symbol leaves."""
+        return {state for state, row in enumerate(self.next) if set(row) == {state}}
 
     def after(self, state: int, word: Iterable[str]) -> int:
         for symbol in word:
@@ -58,7 +62,7 @@ class Automaton(Model):
         return self.changed(alphabet=self.alphabet + added, next=table)
 
     def without_synonyms(self) -> Self:
-        """Of the symbols that act alike, only the first."""
+        """The automaton over fewer symbols: of those with the same moves, only the first stays."""
         columns: dict[tuple[int, ...], str] = {}
         for symbol, column in zip(self.alphabet, zip(*self.next, strict=True), strict=True):
             columns.setdefault(column, symbol)

@@ -23,7 +23,7 @@ _LETTER = -1  # The axis of a function of the symbol alone. Other axes are wires
 
 
 def brasp_to_uhat(program: Program, max_inputs: int = MAX_INPUTS) -> Transformer:
-    """If no vector reads more than `max_inputs` wires, layers nest as the operations do."""
+    """An equal transformer. A vector that reads over `max_inputs` wires costs extra layers."""
     compiler = _Compiler(program.alphabet, max_inputs)
     output = compiler.wire(fold(unary_form(program).term, compiler.vector))
     return assemble(program.alphabet, program.readout, list(compiler.wires), output)
@@ -82,7 +82,7 @@ class _Compiler:
         return _negated(self._conj(_negated(f), _negated(g)))
 
     def _on_one_wire(self, f: Table) -> Table:
-        """A function and its negation share the wire."""
+        """`f` as a function of a single wire, which it shares with its negation."""
         if f.values.flat[-1] if f.axes == (_LETTER,) else f.values.flat[0]:
             return _negated(_reading(self.wire(_negated(f))))
         return _reading(self.wire(f))

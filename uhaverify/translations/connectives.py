@@ -28,7 +28,7 @@ class Connectives:
         self._note(TRUE, constant(1), 0)
 
     def atom(self, term: Term) -> Term:
-        """Admits a symbol, a temporal or attention operation, or a known term read at j."""
+        """The smallest known equal of a symbol, an operation, or a known term read at j."""
         if term in self._tables:
             return self._smallest[_key(self._tables[term])]
         if term.op is Op.SYMBOL:
@@ -94,7 +94,7 @@ class Connectives:
         return Table((2 * len(self._tables),), np.arange(2))
 
     def _note(self, term: Term, values: Table, size: int) -> Term:
-        """The smallest known term with this table. One that reads j never replaces a vector."""
+        """Records a term and returns its smallest known equal, preferring one that reads no j."""
         values = self._tables.setdefault(term, values)
         size = self._sizes.setdefault(term, min(size, _MAX_SIZE))
         best = self._smallest.get(key := _key(values))

@@ -67,7 +67,7 @@ def _check_paths(pofa: Automaton, moves: Moves, loops: dict[int, Product]) -> No
 
 
 def dfa_to_regex(automaton: Automaton) -> Regex:
-    """Always eliminates the state that adds the least text (Delgado and Morais's order)."""
+    """An expression, by eliminating the state that adds least text first (Delgado and Morais)."""
     moves = _useful_moves(automaton)
     if not moves:
         return Regex(automaton.alphabet, FALSE)
@@ -113,7 +113,7 @@ class _Labelled:
         check_size(self._total)
 
     def cost(self, state: int) -> tuple[int, int]:
-        """How much eliminating it adds, and then how much it has to copy."""
+        """How much text eliminating the state would add, and how much it would copy."""
         ins = [size for source, size in self.arriving[state].items() if source != state]
         outs = [self.arriving[target][state] for target in self.leaving[state] if target != state]
         loop = self.arriving[state].get(state, 0)
@@ -121,7 +121,7 @@ class _Labelled:
         return sum(ins) * len(outs) + (sum(outs) + loop * len(outs)) * len(ins) - present, present
 
     def eliminate(self, state: int) -> set[int]:
-        """Returns its neighbours."""
+        """Replaces the paths through a state by direct edges, and returns its neighbours."""
         looping = state in self.leaving[state]
         loop = (repeat(concat(*self._remove(state, state))),) if looping else ()
         ins = {source: self._remove(source, state) for source in list(self.arriving[state])}
@@ -137,7 +137,7 @@ class _Labelled:
 
 
 def _joined(before: Product, loop: Product) -> Product:
-    """x x* is x+."""
+    """`before` followed by `loop`, with x x* written as x+."""
     if loop:
         body = tuple(operands_of(Op.CONCAT, loop[0].args[0]))
         if before[-len(body) :] == body:
@@ -146,7 +146,7 @@ def _joined(before: Product, loop: Product) -> Product:
 
 
 def _union(one: Product, other: Product, alphabet: tuple[str, ...]) -> Product:
-    """With the common factors at both ends taken out, and single letters merged into a class."""
+    """`one | other`, with common ends factored out and single letters merged into a class."""
     front = _common_length(one, other)
     back = _common_length(one[front:][::-1], other[front:][::-1])
     middles = [product[front : len(product) - back] for product in (one, other)]
@@ -175,7 +175,7 @@ def _letter(names: Collection[str], alphabet: tuple[str, ...]) -> Term:
 
 
 def _useful_moves(automaton: Automaton) -> Moves:
-    """Between the states that lie on a path from the start to acceptance."""
+    """The moves between the states that lie on a path from the start to acceptance."""
     graph: nx.DiGraph[int] = nx.DiGraph()
     graph.add_edges_from((p, q) for p, row in enumerate(automaton.next) for q in row)
     graph.add_edges_from([(_ENTRY, automaton.start), (_EXIT, _EXIT)])

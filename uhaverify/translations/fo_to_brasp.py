@@ -7,7 +7,7 @@ from uhaverify.models.first_order import Sentence
 
 
 def fo_to_brasp(sentence: Sentence) -> Program | None:
-    """None if the sentence relates three variables."""
+    """An equal program, or None if the sentence relates three variables."""
     if (vector := as_vector(sentence)) is None:
         return None
     return Program(sentence.alphabet, Readout.END, vector, inferred=sentence.inferred)

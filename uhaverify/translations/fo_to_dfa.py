@@ -12,7 +12,7 @@ from uhaverify.translations.ltl_to_dfa import ltl_to_dfa
 
 
 def fo_to_dfa(sentence: Sentence) -> Automaton:
-    """Through LTL where it can: that treats many subformulas at once, and marks no positions."""
+    """An equal automaton, built through LTL where possible, since that is the cheaper way."""
     if program := fo_to_brasp(sentence):
         with suppress(LimitError):
             return ltl_to_dfa(brasp_to_ltl(program))

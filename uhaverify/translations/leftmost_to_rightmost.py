@@ -7,7 +7,7 @@ from uhaverify.translations.unary_form import unary_form
 
 
 def leftmost_to_rightmost(program: Program) -> Program:
-    """The score must read only j, or "an earlier match exists" would answer for another query."""
+    """An equal program with no leftmost operation under j<i. The rewriting needs unary scores."""
     return unary_form(program).rewritten(by_rightmost)
 
 

@@ -11,6 +11,8 @@ from uhaverify.models.syntactic import Syntactic
 from uhaverify.models.terms import Op, Term
 from uhaverify.models.transformer import Head, Transformer
 
+Mirrorable = Reversed | Automaton | Cascade | Transformer | Syntactic
+
 MIRRORED_READOUT = {Readout.END: Readout.START, Readout.START: Readout.END}
 """`last` has no mirror image."""
 
@@ -18,17 +20,19 @@ _OPERATORS = {Op.PAST: Op.FUTURE, Op.FUTURE: Op.PAST, Op.SINCE: Op.UNTIL, Op.UNT
 
 
 def mirror(model: Model) -> Model:
-    if isinstance(model, Reversed):
-        return model.inner
-    if isinstance(model, Automaton | Cascade):
-        return Reversed(model.alphabet, model)
-    if isinstance(model, Transformer):
-        assert model.is_as_in_paper
-        layers = (replace(layer, heads=tuple(map(_head, layer.heads))) for layer in model.layers)
-        model = model.changed(layers=tuple(layers))
-    else:
-        assert isinstance(model, Syntactic)
-        model = model.rewritten(_term)
+    """The model must be `Mirrorable`, and a transformer must be as in the paper."""
+    match model:
+        case Reversed():
+            return model.inner
+        case Automaton() | Cascade():
+            return Reversed(model.alphabet, model)
+        case Transformer() if model.is_as_in_paper:
+            layers = (replace(x, heads=tuple(map(_head, x.heads))) for x in model.layers)
+            model = model.changed(layers=tuple(layers))
+        case Syntactic():
+            model = model.rewritten(_term)
+        case _:
+            raise AssertionError(f"{model.name} has no mirror image")
     return model.changed(readout=MIRRORED_READOUT[model.readout]) if model.readout else model
 
 

@@ -8,7 +8,10 @@ from uhaverify.models.terms import FALSE, TRUE, Op, Term, fold, is_connective
 
 
 def with_readout(formula: Formula, readout: Readout) -> Formula:
-    """`last` rejects the empty word whatever the formula did. From `end` it stays leftmost."""
+    """A formula with the same language, except that `last` always rejects the empty word.
+
+    A leftmost formula stays leftmost when it goes from `end` to `last`.
+    """
     if formula.readout is readout:
         return formula
     term = formula.term

@@ -37,13 +37,13 @@ class Counter(NamedTuple):
     period: int
 
     def confused(self, layers: int) -> tuple[Word, Word]:
-        """Exactly one is in the language, yet this many layers under j<i answer both alike."""
+        """Two words, just one in the language, that this many layers under j<i answer alike."""
         rounds = self.u + self.v * (self.period * layers)
         return rounds + self.z, rounds + self.v + self.z
 
 
 def counter_at(automaton: Automaton, state: int, v: Word) -> Counter:
-    """Repeating `v` must take `state` round a cycle of two or more states."""
+    """The counter that `v` makes at `state`, which it must take round two or more states."""
     cycle = [state]
     while (moved := automaton.after(cycle[-1], v)) != state:
         cycle.append(moved)
@@ -71,7 +71,7 @@ def tabulated(
 
 def live_table(automaton: Automaton) -> Table:
     """The automaton's table, with `GONE` in place of each absorbing state."""
-    absorbing = {state for state, row in enumerate(automaton.next) if set(row) == {state}}
+    absorbing = automaton.absorbing()
     return [[GONE if target in absorbing else target for target in row] for row in automaton.next]
 
 
@@ -83,7 +83,7 @@ def live_pairs(first: Table, second: Table) -> list[States]:
 
 
 def reset_cascade(automaton: Automaton) -> list[Level] | Counter:
-    """The levels determine the state until it is absorbed. `automaton` must be minimal."""
+    """Levels that track a minimal automaton's state until it is absorbed, or else a counter."""
     live = live_table(automaton)
     cascade = [[0] * len(automaton.alphabet)]
     levels: list[Level] = []
@@ -99,7 +99,7 @@ def reset_cascade(automaton: Automaton) -> list[Level] | Counter:
 
 
 def _with_knowledge(live: Table, cascade: Table) -> tuple[Table, list[frozenset[int]]]:
-    """The smallest cascade that knows as much, and the states possible at each of its own."""
+    """The cascade minimised, and for each of its states the automaton's states possible there."""
     possible = defaultdict(set)
     for state, known in live_pairs(live, cascade):
         possible[known].add(state)
@@ -190,7 +190,7 @@ class _Refinement:
         return names
 
     def _counter(self, members: set[int], c: int, k: int) -> Counter:
-        """Two ways to one set map it differently, so one of them, and back, permutes the first."""
+        """The counter that exists when two paths from the first set map its states differently."""
         automaton, root, target = self.automaton, min(members), self.cascade[c][k]
 
         def way(start: int, goal: int) -> Word:

@@ -1,9 +1,9 @@
-"""Composes the constructions."""
+"""Converts a model to another kind by chaining the translations that always apply."""
 
 from collections.abc import Callable
 from functools import cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import networkx as nx
 
@@ -13,7 +13,6 @@ from uhaverify.lowering.subsets import regex_to_dfa
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model
 from uhaverify.models.logic import Logical
-from uhaverify.models.reversed import Reversed
 from uhaverify.translations.brasp_to_ltl import brasp_to_ltl
 from uhaverify.translations.brasp_to_uhat import brasp_to_uhat
 from uhaverify.translations.cascade_to_brasp import cascade_to_brasp
@@ -26,12 +25,7 @@ from uhaverify.translations.uhat_to_brasp import uhat_to_brasp
 from uhaverify.translations.uhat_to_dfa import uhat_to_dfa
 from uhaverify.translations.uhat_to_ltl import uhat_to_ltl
 
-
-def _reversed_to_dfa(model: Reversed) -> Automaton:
-    inner = convert(model.inner, "dfa")
-    assert isinstance(inner, Automaton)
-    return reversal(minimise(inner))
-
+M = TypeVar("M", bound=Model)
 
 CONSTRUCTIONS: dict[tuple[str, str], Callable[[Any], Model]] = {
     ("ltl", "brasp"): ltl_to_brasp,
@@ -45,9 +39,9 @@ CONSTRUCTIONS: dict[tuple[str, str], Callable[[Any], Model]] = {
     ("ltl", "fo"): ltl_to_fo,
     ("fo", "dfa"): fo_to_dfa,
     ("regex", "dfa"): regex_to_dfa,
-    ("reversed", "dfa"): _reversed_to_dfa,
+    ("reversed", "dfa"): lambda model: reversal(minimise(convert_to(model.inner, Automaton))),
 }
-"""Those that apply to every model of their kind."""
+"""By source and target kind, the translations that apply to every model of the source kind."""
 
 
 @cache
@@ -58,11 +52,18 @@ def route(source: str, target: str) -> list[str]:
 
 
 def convert(model: Model, kind: str) -> Model:
-    """Simplifies each formula or program on the way."""
+    """A model of this kind with the same language. Formulas and programs are simplified."""
     model = _tidy(model)
     for step in pairwise(route(model.kind, kind)):
         model = _tidy(CONSTRUCTIONS[step](model))
     return model
+
+
+def convert_to(model: Model, kind: type[M]) -> M:
+    """`convert`, for a caller that needs the result's class."""
+    result = convert(model, kind.kind)
+    assert isinstance(result, kind)
+    return result
 
 
 def _tidy(model: Model) -> Model:

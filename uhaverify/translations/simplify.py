@@ -42,7 +42,7 @@ def _once(build: Connectives, op: Op, f: Term) -> Term:
 
 
 def _since(build: Connectives, op: Op, f: Term, g: Term) -> Term:
-    """Where g holds, f does not matter."""
+    """`f S g` or `f U g`, simplified by the fact that f does not matter where g holds."""
     either = build.disj(f, g)
     if g is FALSE or either is TRUE:
         return _once(build, _ONCE[op], g)
@@ -52,7 +52,7 @@ def _since(build: Connectives, op: Op, f: Term, g: Term) -> Term:
 
 
 def _attend(build: Connectives, term: Term, score: Term, value: Term, default: Term) -> Term:
-    """Where the score fails, the value does not matter."""
+    """The operation, simplified by the fact that the value only matters where the score holds."""
     picked = build.conj(score, value)
     value = FALSE if picked is FALSE else TRUE if build.same(picked, score) else value
     if score is FALSE or (value is default and value in (TRUE, FALSE)):

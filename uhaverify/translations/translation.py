@@ -12,7 +12,6 @@ from uhaverify.models.attention import Pooling
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model, Readout, Word
 from uhaverify.models.brasp import Program
-from uhaverify.models.cascade import Cascade
 from uhaverify.models.first_order import Sentence
 from uhaverify.models.logic import Logical
 from uhaverify.models.ltl import Formula
@@ -24,11 +23,11 @@ from uhaverify.translations.dfa_to_ltl import dfa_to_ltl
 from uhaverify.translations.dfa_to_regex import dfa_to_regex, pofa_to_regex
 from uhaverify.translations.fo_to_brasp import fo_to_brasp
 from uhaverify.translations.ltl_to_pooling import ltl_to_pooling
-from uhaverify.translations.mirror import MIRRORED_READOUT, mirror
+from uhaverify.translations.mirror import MIRRORED_READOUT, Mirrorable, mirror
 from uhaverify.translations.pofa_to_cascade import pofa_to_cascade
 from uhaverify.translations.readouts import with_readout
 from uhaverify.translations.reset_cascade import Counter
-from uhaverify.translations.routes import convert
+from uhaverify.translations.routes import CONSTRUCTIONS, convert, convert_to
 
 _READABLE_LETTERS = 100
 
@@ -46,7 +45,11 @@ class Obstacle(NamedTuple):
 
 
 def translation(model: Model, kind: str, readout: Readout, leftmost: bool) -> Model | Obstacle:
-    """`readout` matters for the kinds that have one. For the others, `leftmost` is R-trivial."""
+    """The language as a model of this kind, or why there is none.
+
+    Only formulas, programs and transformers take the `readout`. For other kinds, `leftmost` asks
+    for the R-trivial form: a POFA, an R-expression or a sentence of PFO².
+    """
     match kind:
         case "dfa" if not leftmost:
             return minimal_dfa(model)
@@ -54,7 +57,7 @@ def translation(model: Model, kind: str, readout: Readout, leftmost: bool) -> Mo
             return _pofa(minimal_dfa(model))
         case "cascade":
             pofa = _pofa(minimal_dfa(model))
-            return pofa_to_cascade(pofa) if isinstance(pofa, Automaton) else pofa
+            return pofa if isinstance(pofa, Obstacle) else pofa_to_cascade(pofa)
         case "regex":
             return _regex(model, leftmost)
         case "fo":
@@ -64,10 +67,10 @@ def translation(model: Model, kind: str, readout: Readout, leftmost: bool) -> Mo
 
 
 def dual_translation(model: Model, kind: str, readout: Readout) -> Model | Obstacle:
-    """The mirror image of a leftmost model: `F` alone, or rightmost under i<j, or L-trivial."""
-    model = _without_extras(model)
+    """The language in L-trivial form, such as `F` alone or rightmost under i<j, or why not."""
+    model = _without_extras(model) if isinstance(model, Mirrorable) else minimal_dfa(model)
     if model.readout is Readout.LAST:
-        model = _at(model, Readout.END)
+        model = with_readout(convert_to(model, Formula), Readout.END)
     result = translation(mirror(model), kind, MIRRORED_READOUT[readout], leftmost=True)
     if isinstance(result, Obstacle):
         reason = f"no model that only has F, or rightmost heads under i<j, has it at {readout}"
@@ -80,16 +83,15 @@ def dual_translation(model: Model, kind: str, readout: Readout) -> Model | Obsta
 
 def pooling_translation(model: Model, pooling: Pooling, readout: Readout) -> Model | Obstacle:
     formula = translation(model, "ltl", readout, leftmost=True)
-    if isinstance(formula, Obstacle) and formula.certificate:
-        reason = f"{formula.reason}, so neither does {pooling} attention at finite precision"
-        return formula._replace(reason=reason)
-    return ltl_to_pooling(formula, pooling) if isinstance(formula, Formula) else formula
+    if not isinstance(formula, Obstacle):
+        assert isinstance(formula, Formula)
+        return ltl_to_pooling(formula, pooling)
+    reason = f"{formula.reason}, so neither does {pooling} attention at finite precision"
+    return formula._replace(reason=reason) if formula.certificate else formula
 
 
 def minimal_dfa(model: Model) -> Automaton:
-    automaton = convert(model, "dfa")
-    assert isinstance(automaton, Automaton)
-    return minimise(automaton)
+    return minimise(convert_to(model, Automaton))
 
 
 def _pofa(automaton: Automaton) -> Automaton | Obstacle:
@@ -112,10 +114,10 @@ def _regex(model: Model, leftmost: bool) -> Model | Obstacle:
     automaton = minimal_dfa(model)
     pofa = _pofa(automaton)
     if leftmost:
-        return pofa_to_regex(pofa) if isinstance(pofa, Automaton) else pofa
+        return pofa if isinstance(pofa, Obstacle) else pofa_to_regex(pofa)
     special: Model | None = None
     with suppress(LimitError):
-        special = pofa_to_regex(pofa) if isinstance(pofa, Automaton) else None
+        special = None if isinstance(pofa, Obstacle) else pofa_to_regex(pofa)
     special = special or _if_dual(automaton, "regex")
     if special and _letters(special) <= _READABLE_LETTERS:
         return special
@@ -129,13 +131,13 @@ def _regex(model: Model, leftmost: bool) -> Model | Obstacle:
 
 
 def _letters(model: Model) -> int:
-    """The symbols and classes in an expression as it is written."""
+    """How many symbols and classes an expression has when it is written out."""
     assert isinstance(model, Regex)
     return fold(model.term, lambda _, below: sum(below) or 1)
 
 
 def _sentence(model: Model, leftmost: bool) -> Model | Obstacle:
-    """From an automaton or expression, PFO² or FFO² if there is one. A formula keeps its shape."""
+    """A first-order sentence. Made from an automaton, it is in PFO² or FFO² where possible."""
     if isinstance(model, Sentence) and (model.is_pfo2 or not leftmost):
         return model
     model = _without_extras(model)
@@ -153,9 +155,7 @@ def _attending(model: Model, kind: str, readout: Readout, leftmost: bool) -> Mod
     if readout is Readout.LAST and model.accepts(()):
         return Obstacle("the language has the empty word, which readout last rejects", words=((),))
     model = _without_extras(model)
-    direct = cascade_to_brasp(model) if isinstance(model, Cascade) else model
-    direct = fo_to_brasp(model) or model if isinstance(model, Sentence) else direct
-    if isinstance(direct, Logical | Transformer):
+    if direct := _with_same_structure(model):
         direct = _at(direct, readout)
         if not leftmost or direct.is_leftmost:
             return convert(direct, kind)
@@ -171,20 +171,26 @@ def _attending(model: Model, kind: str, readout: Readout, leftmost: bool) -> Mod
     return result if isinstance(result, Obstacle) else convert(_at(result, readout), kind)
 
 
+def _with_same_structure(model: Model) -> Logical | Transformer | None:
+    """The model as a formula, program or transformer, if that needs no automaton in between."""
+    match model:
+        case Logical() | Transformer():
+            return model
+        case Sentence():
+            return fo_to_brasp(model)
+    lower = CONSTRUCTIONS.get((model.kind, "brasp")) or CONSTRUCTIONS.get((model.kind, "ltl"))
+    return _with_same_structure(lower(model)) if lower else None
+
+
 def _without_extras(model: Model) -> Model:
-    """Any transformer that we write is plain, and only a plain one has a mirror image."""
+    """A transformer that is not plain becomes a program or automaton; other models are kept."""
     if not isinstance(model, Transformer) or model.is_plain:
         return model
     return convert(model, "brasp") if model.has_formula else minimal_dfa(model)
 
 
-def _at(model: Model, readout: Readout) -> Logical | Transformer:
-    if model.readout is not readout:
-        formula = convert(model, "ltl")
-        assert isinstance(formula, Formula)
-        return with_readout(formula, readout)
-    assert isinstance(model, Logical | Transformer)
-    return model
+def _at(model: Logical | Transformer, readout: Readout) -> Logical | Transformer:
+    return model if model.readout is readout else with_readout(convert_to(model, Formula), readout)
 
 
 def _leftmost_program(automaton: Automaton, readout: Readout) -> Program | Obstacle:
@@ -198,7 +204,7 @@ def _leftmost_program(automaton: Automaton, readout: Readout) -> Program | Obsta
         return Obstacle(reason, words=((), other))
     reason = f"no leftmost model recognises the language under readout {readout}"
     ordered = partial_order(automaton)
-    if isinstance(ordered, Automaton):
+    if not isinstance(ordered, Cycle):
         return cascade_to_brasp(pofa_to_cascade(ordered))
     if readout is Readout.END:
         return Obstacle(reason, ordered)

@@ -58,7 +58,7 @@ def _unsigned(part: Term) -> Term:
 
 
 def _fixed(root: Term, known: dict[Term, bool]) -> Term:
-    """Constants are folded, or no two cases would ever look alike."""
+    """`root` with the `known` parts replaced and constants folded, so that equal cases merge."""
 
     def rule(term: Term, operands: list[Term]) -> Term:
         if term in known:

@@ -30,7 +30,7 @@ Cube = tuple[tuple[int, int], ...]
 
 @dataclass(frozen=True)
 class Embedded:
-    """Its bit for each symbol, then for the marker."""
+    """A wire that the embedding sets: its bit for each symbol, then for the marker."""
 
     bits: tuple[int, ...]
     inputs = ()
@@ -52,7 +52,7 @@ class Fetched:
 
 @dataclass(frozen=True)
 class Computed:
-    """The sum of disjoint cubes, each one hidden unit."""
+    """A wire that a feed-forward block sets: a sum of disjoint cubes, one hidden unit each."""
 
     cubes: tuple[Cube, ...]
 
@@ -67,7 +67,7 @@ Wire = Embedded | Fetched | Computed
 def assemble(
     alphabet: tuple[str, ...], readout: Readout, wires: list[Wire], output: int
 ) -> Transformer:
-    """Wire 0 must be always 1, and each wire must come after its inputs."""
+    """The transformer for these wires. Wire 0 is always 1, and each comes after its inputs."""
     layers, last_use = _schedule(wires, output)
     coordinate, cleared = _allocate(layers, last_use)
     dim = max(coordinate.values()) + 1

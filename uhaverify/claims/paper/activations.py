@@ -10,14 +10,15 @@ from uhaverify.automata.search import BreadthFirst
 from uhaverify.claims import families
 from uhaverify.claims.claim import Claim, Family, Hypothesis, Obligation, Sweep, Violation, require
 from uhaverify.claims.families import BEFORE, LEFT
+from uhaverify.claims.paper.transformers import LEFTMOST_TRANSFORMER
 from uhaverify.lowering.transducers import Transducer, transducers
 from uhaverify.models.attention import Mask, Side
-from uhaverify.models.base import Model, Readout, Word
+from uhaverify.models.base import Readout, Word
 from uhaverify.models.precision import Fixed
 from uhaverify.models.transformer import Head, Layer, Output, Transformer
 
 Activation = bytes
-"""As it is stored, so that a NaN equals itself."""
+"""An activation vector as its bytes, so that a NaN equals itself."""
 
 _Reading = tuple[int, int, tuple[Activation, ...]]
 """The states of two layers, and the lower one's activations so far, by first occurrence."""
@@ -30,7 +31,7 @@ def _emitted(machine: Transducer, state: int, letter: int) -> Activation:
 
 
 def _layers(model: Transformer) -> tuple[list[Transducer], list[Violation]]:
-    """Each layer as an automaton, which covers every length, and where it fails the evaluator."""
+    """Each layer as an automaton, and a violation if one disagrees with the plain evaluator."""
     machines, symbols = transducers(model), range(len(model.alphabet))
     first = model.readout is Readout.START  # The marker comes before the symbols.
     length = _REPLAYED_LENGTH if len(symbols) <= 4 else 2
@@ -128,18 +129,10 @@ def _smallest_first(sweep: Sweep, sides: tuple[Side, ...], heads: int) -> Iterat
     yield from families.transformers(sweep, sides, BEFORE, tuple(Readout)[::-1], heads)
 
 
-def _looks_back(model: Model) -> bool:
-    return isinstance(model, Transformer) and all(head.mask is Mask.BEFORE for head in model.heads)
-
-
 _ONE_HEAD = Hypothesis(
     "a transformer with at most one head in each layer, under j<i",
-    lambda m: (
-        isinstance(m, Transformer) and _looks_back(m) and all(len(x.heads) < 2 for x in m.layers)
-    ),
-)
-_LEFTMOST = Hypothesis(
-    "a leftmost transformer", lambda m: isinstance(m, Transformer) and m.is_leftmost
+    Transformer,
+    lambda m: all([head.mask for head in x.heads] in ([], [Mask.BEFORE]) for x in m.layers),
 )
 _COUNTED = "the activations that occur at any length are counted exactly"
 _EXPLORED = "every order of first occurrences that can arise is visited"
@@ -168,7 +161,7 @@ CLAIMS = (
         "A leftmost layer's output at i depends only on its input at i, and on the order in which "
         "inputs first occur before i.",
         _EXPLORED,
-        _LEFTMOST,
+        LEFTMOST_TRANSFORMER,
         _determined_by(lambda sight: (sight.before, sight.own)),
         lambda sweep: _smallest_first(sweep, LEFT, 2),
     ),
@@ -177,7 +170,7 @@ CLAIMS = (
         "A leftmost layer's output at the last position depends only on the order in which its "
         "inputs first occur.",
         _EXPLORED,
-        _LEFTMOST,
+        LEFTMOST_TRANSFORMER,
         _determined_by(lambda sight: sight.including),
         lambda sweep: _smallest_first(sweep, LEFT, 2),
         correction="The order must be taken over the positions before i, and the inputs at i must "

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import compress, product
 
 from uhaverify.automata.minimise import minimise
-from uhaverify.automata.partial_order import partial_order
+from uhaverify.automata.partial_order import cycle, partial_order
 from uhaverify.claims import families
 from uhaverify.claims.claim import (
     Case,
@@ -21,7 +21,7 @@ from uhaverify.claims.families import AB, ABC
 from uhaverify.claims.free_operands import Free, free_operands
 from uhaverify.generators.descriptions import random_cascade
 from uhaverify.models.automaton import Automaton
-from uhaverify.models.base import Model, Readout
+from uhaverify.models.base import Readout
 from uhaverify.models.brasp import Program
 from uhaverify.models.cascade import Cascade, Pattern, Trigger
 from uhaverify.models.terms import Term
@@ -40,7 +40,7 @@ def _simulates(cascade: Cascade) -> Iterator[Obligation]:
 
 
 def _step(free: Free, vector: Term, flipping: Sequence[bool]) -> Case:
-    """The vector must be the half-reset's state before each position, and after the word."""
+    """The case that `vector` is the state of a half-reset that flips on the flagged symbols."""
     program = Program(free.alphabet, free.readout, vector)
     # Off; just flipped; on. The last position still sees the state before its own symbol.
     table = [list(map(int, flipping)), *[[2] * len(flipping)] * 2]
@@ -61,7 +61,7 @@ def _half_reset_steps() -> Family:
 
 
 def _cascade_steps() -> Family:
-    """A symbol's first bit is the letter, and the other two are states of earlier half-resets."""
+    """The steps of lemC.2. A symbol's bits are a letter and two earlier half-resets' states."""
 
     def cases() -> Iterator[Case]:
         patterns = [
@@ -118,18 +118,13 @@ def _pofa_is_uhat(automaton: Automaton) -> Iterator[Obligation]:
         yield same_language(automaton, result)
 
 
-def _is_pofa(model: Model) -> bool:
-    return isinstance(model, Automaton) and isinstance(partial_order(minimise(model)), Automaton)
-
-
 CLAIMS = (
     Claim(
         "lemC.1",
         "A leftmost B-RASP program simulates every half-reset.",
         "the translator is run on a half-reset that flips on a free vector",
         Hypothesis(
-            "a cascade of one half-reset",
-            lambda model: isinstance(model, Cascade) and len(model.half_resets) == 1,
+            "a cascade of one half-reset", Cascade, lambda model: len(model.half_resets) == 1
         ),
         _simulates,
         _half_resets,
@@ -140,7 +135,7 @@ CLAIMS = (
         "If a leftmost B-RASP program simulates an automaton, one also simulates its cascade "
         "with a half-reset.",
         "induction on the cascade: the translator adds a half-reset to free state vectors",
-        Hypothesis("a cascade of half-resets", lambda model: isinstance(model, Cascade)),
+        Hypothesis("a cascade of half-resets", Cascade),
         _simulates,
         cascades,
         _cascade_steps,
@@ -149,7 +144,7 @@ CLAIMS = (
         "thmC.1",
         "Every partially ordered automaton is equivalent to a leftmost transformer.",
         "the program and the transformer built from each automaton are proved equal to it",
-        Hypothesis("a partially ordered automaton", _is_pofa),
+        Hypothesis("a partially ordered automaton", Automaton, lambda x: not cycle(minimise(x))),
         _pofa_is_uhat,
         lambda sweep: families.automata(sweep, ordered=True),
     ),

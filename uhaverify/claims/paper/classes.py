@@ -37,19 +37,22 @@ from uhaverify.translations.ltl_to_fo import ltl_to_fo
 from uhaverify.translations.mirror import mirror
 from uhaverify.translations.translation import Obstacle, dual_translation, minimal_dfa, translation
 
-_ANY = Hypothesis("any model", lambda _: True)
+_ANY = Hypothesis("any model")
 _DESCRIPTIONS = ("pofa", "regex", "cascade", "ltl", "fo")
 
 
 def _is_r_form(model: Model) -> bool:
     """Whether it is written in one of the forms that are claimed to be R-trivial."""
-    if isinstance(model, Automaton):
-        return all(min(row) >= state for state, row in enumerate(model.next))
-    if isinstance(model, Regex):
-        return model.is_r_expression
-    if isinstance(model, Sentence):
-        return model.is_pfo2
-    return isinstance(model, Cascade) or (is_leftmost(model) and model.readout is Readout.END)
+    match model:
+        case Automaton():
+            return all(min(row) >= state for state, row in enumerate(model.next))
+        case Regex():
+            return model.is_r_expression
+        case Sentence():
+            return model.is_pfo2
+        case Cascade():
+            return True
+    return is_leftmost(model) and model.readout is Readout.END
 
 
 def _is_l_form(model: Model) -> bool:
@@ -94,7 +97,7 @@ def _star_free(model: Model) -> Iterator[Obligation]:
     yield from require(aperiodic or not claimed, "its monoid is not aperiodic")
     formula = translation(automaton, "ltl", Readout.END, leftmost=False)
     yield from require(
-        aperiodic == isinstance(formula, Formula), "its monoid and its translation disagree"
+        aperiodic == isinstance(formula, Model), "its monoid and its translation disagree"
     )
     if isinstance(formula, Obstacle):
         words = formula.certificate.confused(2) if formula.certificate else [()]

@@ -26,17 +26,6 @@ from uhaverify.translations.leftmost_to_rightmost import by_rightmost
 from uhaverify.translations.ltl_to_brasp import ltl_to_brasp
 from uhaverify.translations.unary_form import unary_form
 
-PROGRAM = Hypothesis("a B-RASP program", lambda model: isinstance(model, Program))
-
-_UNARY = Hypothesis(
-    "a B-RASP program whose scores and values read only j; unary-form is about the others",
-    lambda model: isinstance(model, Program) and _is_unary(model),
-)
-_UNARY_LEFTMOST = Hypothesis(
-    "a B-RASP program that attends leftmost under j<i, with scores there that read only j",
-    lambda model: isinstance(model, Program) and _has_unary_leftmost(model),
-)
-
 _INDUCTION = "induction on the {}: the translator is run on each step with free operands"
 
 
@@ -125,11 +114,24 @@ def _unary_operations() -> Iterator[Program]:
 
 
 def _leftmost_with_any_value() -> Iterator[Program]:
-    """At each i a value is some vector of j. Two of them, chosen by x, stand for any number."""
+    """Leftmost operations whose value is one of two free vectors of j, chosen by a third at i."""
     for alphabet, readout, (s, x, v, w, d) in free_operands(5):
         value = (x & at_j(v)) | (~x & at_j(w))
         yield Program(alphabet, readout, attend(Side.LEFTMOST, Mask.BEFORE, at_j(s), value, d))
 
+
+PROGRAM = Hypothesis("a B-RASP program", Program)
+
+_UNARY = Hypothesis(
+    "a B-RASP program whose scores and values read only j; unary-form is about the others",
+    Program,
+    _is_unary,
+)
+_UNARY_LEFTMOST = Hypothesis(
+    "a B-RASP program that attends leftmost under j<i, with scores there that read only j",
+    Program,
+    _has_unary_leftmost,
+)
 
 CLAIMS = (
     Claim(
@@ -137,7 +139,7 @@ CLAIMS = (
         "Every LTL formula has a B-RASP vector that agrees with it at every position, and P needs "
         "only leftmost attention.",
         _INDUCTION.format("formula"),
-        Hypothesis("an LTL formula", lambda model: isinstance(model, Formula)),
+        Hypothesis("an LTL formula", Formula),
         _ltl_is_brasp,
         lambda sweep: chain(families.formulas(sweep), families.formulas(sweep, [Op.PAST])),
         _ltl_steps,

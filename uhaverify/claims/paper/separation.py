@@ -34,12 +34,8 @@ from uhaverify.translations.uhat_to_brasp import uhat_to_brasp
 
 LEFTMOST = Hypothesis(
     "a leftmost transformer or program over two or more symbols, read at end or last",
-    lambda model: (
-        isinstance(model, Program | Transformer)
-        and model.is_leftmost
-        and model.readout in FORWARD
-        and len(model.alphabet) > 1
-    ),
+    Program | Transformer,
+    lambda model: model.is_leftmost and model.readout in FORWARD and len(model.alphabet) > 1,
 )
 
 FLIP_FLOP = "(w0(r0|i[01])*|w1(r1|i[01])*)*"
@@ -48,7 +44,7 @@ _RIVALS = 3
 
 
 def _misses_previous_symbol(model: Program | Transformer) -> Iterator[Obligation]:
-    """One rightmost head recognises "the symbol before the readout position is a"."""
+    """The model confuses two words with other previous symbols, and a rightmost head does not."""
     a, b = model.alphabet[:2]
     previous = Formula(model.alphabet, model.readout, yesterday(symbol(a)))
     rightmost = brasp_to_uhat(ltl_to_brasp(previous))
@@ -157,7 +153,8 @@ CLAIMS = (
         "the minimal automaton of each program is searched for a cycle, the smallest first",
         Hypothesis(
             "a leftmost program, read at last",
-            lambda m: isinstance(m, Program) and m.is_leftmost and m.readout is Readout.LAST,
+            Program,
+            lambda m: m.is_leftmost and m.readout is Readout.LAST,
         ),
         lambda program: _has_leftmost_model(program, "ltl"),
         lambda sweep: families.programs(sweep, LEFT, BEFORE, [Readout.LAST]),
@@ -169,7 +166,7 @@ CLAIMS = (
         "Leftmost transformers recognise prefixes and subsequences, but not local languages, "
         "bounded Dyck languages, flip-flop or parity.",
         "a leftmost transformer is built and proved, or the certificate is replayed",
-        Hypothesis("particular languages, and takes no model", lambda _: False),
+        Hypothesis("particular languages, and takes no model", Model, lambda _: False),
         _has_leftmost_model,
         _named_languages,
     ),

@@ -5,7 +5,6 @@ from itertools import product
 
 import numpy as np
 
-from uhaverify.automata.partial_order import cycle
 from uhaverify.claims import families
 from uhaverify.claims.claim import (
     Claim,
@@ -13,11 +12,11 @@ from uhaverify.claims.claim import (
     Hypothesis,
     Obligation,
     Sweep,
-    Violation,
     require,
     same_language,
 )
 from uhaverify.claims.families import AB, ABC
+from uhaverify.claims.paper.transformers import has_no_cycle
 from uhaverify.generators.models import random_formula, random_transformer
 from uhaverify.models.attention import Mask, Pooling
 from uhaverify.models.base import Model, Readout
@@ -32,14 +31,16 @@ _REPLAYED = 5
 
 
 def _is_r_trivial(model: Model) -> Iterator[Obligation]:
-    """The circuit of such a model is this automaton too, so the evaluator is the witness here."""
+    """The model's automaton has no cycle.
+
+    The model's circuit is built from the same automaton, so the plain evaluator checks it instead.
+    """
     automaton = minimal_dfa(model)
     for length in range(_REPLAYED + 1 if len(model.alphabet) < 5 else 3):
         words = list(product(model.alphabet, repeat=length))
         for word, accepted in zip(words, model.accepts_each(words), strict=True):
             yield from require(automaton.accepts(word) == accepted, "its automaton is wrong", word)
-    if found := cycle(automaton):
-        yield Violation("its automaton returns to an earlier state", found.u + found.v + found.w)
+    yield from has_no_cycle(automaton)
 
 
 def _soft_is_past_ltl(model: Model) -> Iterator[Obligation]:
@@ -52,14 +53,19 @@ def _soft_is_past_ltl(model: Model) -> Iterator[Obligation]:
         yield same_language(model, compiled)
 
 
-def _pools(model: Model, signed: bool) -> bool:
+def _pools(model: Transformer, signed: bool) -> bool:
     return (
-        isinstance(model, Transformer)
-        and model.readout is Readout.END
+        model.readout is Readout.END
         and not (model.positions and model.positions.periodic)
         and all(isinstance(h.side, Pooling) and h.mask is Mask.BEFORE for h in model.heads)
         and (signed or not any(head.signed for head in model.heads))
     )
+
+
+def _is_unsigned_or_past(model: Formula | Transformer) -> bool:
+    if isinstance(model, Formula):
+        return model.is_leftmost and model.readout is Readout.END
+    return _pools(model, signed=False)
 
 
 def _smallest(sweep: Sweep, signed: bool) -> Family:
@@ -110,11 +116,8 @@ CLAIMS = (
         "each transformer's automaton is searched for a cycle, and each formula is compiled",
         Hypothesis(
             "a formula of LTL[P], or a transformer whose heads pool under j<i, read at end",
-            lambda model: (
-                model.is_leftmost and model.readout is Readout.END
-                if isinstance(model, Formula)
-                else _pools(model, signed=False)
-            ),
+            Formula | Transformer,
+            _is_unsigned_or_past,
             wide=True,
         ),
         _soft_is_past_ltl,
@@ -126,6 +129,7 @@ CLAIMS = (
         "the minimal automaton of each model is searched for a cycle, the smallest first",
         Hypothesis(
             "a transformer whose heads pool under j<i, read at end",
+            Transformer,
             lambda model: _pools(model, signed=True),
             wide=True,
         ),

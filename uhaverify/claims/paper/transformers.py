@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from uhaverify.automata.cycle import Cycle
 from uhaverify.automata.minimise import minimise
-from uhaverify.automata.partial_order import partial_order
+from uhaverify.automata.partial_order import cycle
 from uhaverify.claims import families
 from uhaverify.claims.claim import (
     Claim,
@@ -21,6 +20,7 @@ from uhaverify.claims.claim import (
 )
 from uhaverify.claims.families import AT_END, BEFORE, FORWARD, LEFT
 from uhaverify.models.attention import Mask, Pooling, Side
+from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model, Readout
 from uhaverify.models.brasp import Program
 from uhaverify.models.ltl import LOOKS_BACK, Formula
@@ -32,6 +32,8 @@ from uhaverify.translations.mirror import mirror
 from uhaverify.translations.uhat_to_brasp import uhat_to_brasp
 from uhaverify.translations.uhat_to_dfa import uhat_to_dfa
 from uhaverify.translations.uhat_to_ltl import uhat_to_ltl
+
+LEFTMOST_TRANSFORMER = Hypothesis("a leftmost transformer", Transformer, is_leftmost)
 
 _TRANSLATED = "the translation of each model is proved equal to it"
 
@@ -62,7 +64,7 @@ def _uhat_is_past_ltl(model: Model) -> Iterator[Obligation]:
 
 
 def _looks_ahead_rightmost(model: Model) -> bool:
-    """Read off the model itself, so that a wrong mirror cannot vouch for its own work."""
+    """Whether it is in the dual fragment. This avoids `mirror`, which the claim is testing."""
     if isinstance(model, Formula):
         fits = not any(t.op in LOOKS_BACK or t.op is Op.UNTIL for t in postorder(model.term))
     else:
@@ -77,10 +79,13 @@ def _uhat_is_future_ltl(model: Model) -> Iterator[Obligation]:
     yield same_language(model, other)
 
 
+def has_no_cycle(minimal: Automaton) -> Iterator[Violation]:
+    if found := cycle(minimal):
+        yield Violation("its automaton returns to an earlier state", found.u + found.v + found.w)
+
+
 def _uhat_is_pofa(model: Transformer) -> Iterator[Obligation]:
-    automaton = minimise(uhat_to_dfa(model))
-    if isinstance(cycle := partial_order(automaton), Cycle):
-        yield Violation("its automaton returns to an earlier state", cycle.u + cycle.v + cycle.w)
+    yield from has_no_cycle(automaton := minimise(uhat_to_dfa(model)))
     yield same_language(model, automaton)
 
 
@@ -94,7 +99,7 @@ CLAIMS = (
         "thm5.1",
         "B-RASP programs and transformers translate into each other, keeping sides and masks.",
         _TRANSLATED,
-        Hypothesis("a transformer or a program", lambda m: isinstance(m, Program | Transformer)),
+        Hypothesis("a transformer or a program", Program | Transformer),
         _brasp_is_uhat,
         lambda sweep: chain(families.programs(sweep), families.transformers(sweep)),
     ),
@@ -103,8 +108,7 @@ CLAIMS = (
         "Leftmost transformers and LTL[P] recognise the same languages.",
         _TRANSLATED,
         Hypothesis(
-            "a leftmost transformer or a formula of LTL[P]",
-            lambda model: isinstance(model, Formula | Transformer) and model.is_leftmost,
+            "a leftmost transformer or a formula of LTL[P]", Formula | Transformer, is_leftmost
         ),
         _uhat_is_past_ltl,
         _leftmost_of_both_kinds,
@@ -113,9 +117,7 @@ CLAIMS = (
         "thm7.1",
         "Every leftmost transformer is equivalent to a formula of LTL[P].",
         _TRANSLATED,
-        Hypothesis(
-            "a leftmost transformer", lambda m: isinstance(m, Transformer) and m.is_leftmost
-        ),
+        LEFTMOST_TRANSFORMER,
         _uhat_is_past_ltl,
         lambda sweep: families.transformers(sweep, LEFT, BEFORE, FORWARD),
     ),
@@ -125,7 +127,8 @@ CLAIMS = (
         _TRANSLATED,
         Hypothesis(
             "a leftmost transformer, read at end",
-            lambda m: isinstance(m, Transformer) and is_leftmost(m) and m.readout is Readout.END,
+            Transformer,
+            lambda m: m.is_leftmost and m.readout is Readout.END,
         ),
         _uhat_is_pofa,
         lambda sweep: families.transformers(sweep, LEFT, BEFORE, AT_END),
@@ -136,6 +139,7 @@ CLAIMS = (
         "the mirror image of the translation of each model's mirror image is proved equal to it",
         Hypothesis(
             "a formula of LTL[F] or a transformer that is rightmost under i<j, read at start",
+            Formula | Transformer,
             _looks_ahead_rightmost,
         ),
         _uhat_is_future_ltl,

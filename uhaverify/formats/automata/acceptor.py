@@ -21,7 +21,7 @@ def is_epsilon(spelling: str) -> bool:
 
 
 def doubtful_epsilon(spellings: Iterable[str]) -> tuple[str, str] | None:
-    """A spelling and the cause for refusing it: among other Greek letters, ε may be one more."""
+    """If ε or λ stands among other Greek letters, that letter and the reason to refuse it."""
     greek = {spelling for spelling in spellings if re.fullmatch("[α-ωϵ]", spelling)}
     if len(greek) < 2 or not (letter := min(greek & GREEK_EPSILONS, default=None)):
         return None
@@ -43,13 +43,13 @@ class Acceptor:
         return self._numbers.setdefault(name, len(self._numbers))
 
     def add(self, source: int, symbol: str | None, target: int) -> None:
-        """None is an epsilon move."""
+        """Adds an arc. The symbol None makes it an epsilon move."""
         self._arcs[source].setdefault(symbol, []).append(target)
         if symbol is not None:
             self.symbols[symbol] = None
 
     def automaton(self, name: str, added: Sequence[str] | None) -> Automaton:
-        """Over the symbols of the arcs and the `added` ones. A missing arc rejects."""
+        """A complete DFA over the arcs' symbols and the `added` ones. A missing arc rejects."""
         alphabet = tuple(self.symbols | dict.fromkeys(added or ()))
         if not alphabet:
             raise InputError("no transition reads a symbol; give --alphabet", Place(name))

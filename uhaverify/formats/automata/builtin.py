@@ -43,7 +43,7 @@ def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | Non
 
 
 def expanded(specs: Iterable[Spec]) -> list[Spec | str]:
-    """With every built-in language in the place of `lang:all`."""
+    """The specs, with `lang:all` replaced by every built-in language."""
     result: list[Spec | str] = []
     for spec in specs:
         everything = isinstance(spec, str) and spec.lower() == "lang:all"

@@ -32,7 +32,7 @@ class Rule(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """`rule` takes the parameters. If `any_alphabet`, the definition holds over other symbols."""
+    """A built-in language. `rule` takes its parameters; `any_alphabet` allows other symbols."""
 
     definition: str
     source: str
@@ -57,7 +57,7 @@ def _subsequence(word: str) -> Rule:
 
 
 def _overlap(words: tuple[str, ...]) -> Callable[[str, str], str]:
-    """Keeps the longest end of the text that begins one of the words."""
+    """A step function whose state is the longest end of the text that begins one of the words."""
     begun = {word[:k] for word in words for k in range(len(word) + 1)} | {""}
 
     def step(end: str, x: str) -> str:

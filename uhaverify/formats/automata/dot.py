@@ -52,7 +52,7 @@ def _is_accepting(attributes: Attributes) -> bool:
 
 
 def _visible_edges(graph: Graph) -> list[tuple[DotEdge, str]]:
-    """Each with its label. An invisible edge only serves the layout."""
+    """The visible edges, each with its label. An invisible edge only serves the layout."""
     edges = []
     for edge in graph.edges:
         label = edge.attributes.get("label")
@@ -119,7 +119,7 @@ def _add_transitions(graph: Graph, edges: list[tuple[DotEdge, str]], acceptor: A
 
 
 def _check_acceptor(graph: Graph, states: list[DotNode], accepts: bool) -> None:
-    """A drawing that says something else about its states must not pass for the empty language."""
+    """Refuses states with outputs, and a drawing that marks acceptance in an unknown way."""
 
     def look(node: DotNode) -> list[str]:
         keys = _LOOKS + ("fontcolor", "class") * (graph.version > 1)
@@ -157,7 +157,7 @@ def _starts(graph: Graph, arrows: set[str]) -> set[str]:
 
 
 def dumps(automaton: Automaton) -> str:
-    """One symbol an edge, and the start marker that AALpy uses."""
+    """The automaton in DOT, with one symbol on each edge and the start marker that AALpy uses."""
     labels = list(map(label_of, automaton.alphabet))
     lines = ["rankdir=LR", '__start0 [label="", shape=none]']
     for state in range(len(automaton.next)):

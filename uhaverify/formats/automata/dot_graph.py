@@ -207,7 +207,7 @@ def _value(token: Any) -> Value:
 
 
 def _text(piece: str) -> str:
-    """A string loses only the backslashes before a quotation mark or a line break."""
+    """What a token says. A string loses only its backslashes before a quote or a line break."""
     if piece[0] == "<" or "\\" not in piece:
         return piece[1:-1]
     return re.sub(r'(\\\\)|\\(")|\\(?:\r\n?|\n)', r"\1\2", piece[1:-1])

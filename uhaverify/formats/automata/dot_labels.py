@@ -44,7 +44,7 @@ def drawn_text(label: Value, refuse: Refuse) -> str:
 
 
 def spellings(text: str) -> list[str]:
-    """Commas and line breaks separate them."""
+    """The items of a label, which commas and line breaks separate."""
     if text == ",":
         return [quote(text)]
     items = [match[1].strip() for match in _ITEM.finditer(text) if match[0]]
@@ -52,7 +52,7 @@ def spellings(text: str) -> list[str]:
 
 
 def symbol_of(spelling: str, offset: int, refuse: Refuse) -> str | None:
-    """None for an epsilon move."""
+    """The symbol that an item of a label stands for, or None for an epsilon move."""
     if is_epsilon(spelling):
         return None
     if not spelling:

@@ -28,7 +28,7 @@ _FOREIGN = ("pop", "push", "write", "move", "transout", "output")
 
 @dataclass
 class _Element:
-    """ElementTree's do not know where they stand."""
+    """An XML element with its place in the file, which ElementTree would not keep."""
 
     tag: str
     attributes: dict[str, str]
@@ -79,7 +79,7 @@ def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | Non
 
 
 def _check_nothing_is_skipped(root: _Element, body: _Element) -> None:
-    """Other elements only serve the picture, unless they stand where one of ours is missing."""
+    """Refuses an element that we would skip, but that seems meant to affect the language."""
     for stray in root.all("state", "transition") if body is not root else ():
         raise InputError(f"this <{stray.tag}> is outside <automaton>", stray.place)
     for state in body.all("state"):
@@ -114,7 +114,7 @@ def _states(body: _Element, acceptor: Acceptor) -> dict[str, int]:
 
 
 def _word(read: _Element | None, version: int) -> str:
-    """Each character is a symbol. What JFLAP and the author may take differently is refused."""
+    """The characters that a transition reads. Refuses text that seems to mean something else."""
     if read is None:
         return ""
     word = normalised("".join(read.text))

@@ -40,7 +40,7 @@ class _Line(NamedTuple):
         return InputError(cause, Place(self.name, self.number, column))
 
     def counts(self, field: int) -> bool:
-        """In OpenFst's semirings a weight of 0 is free, and Infinity is as good as absent."""
+        """Whether the line counts: its weight is 0 or absent. Infinity means that it does not."""
         if field >= len(self.fields):
             return True
         text = excerpt(self.fields[field])
@@ -83,7 +83,7 @@ def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | Non
 
 
 def _with_empty_labels(lines: list[_Line]) -> list[_Line]:
-    """Between tabs a label may be empty, which is epsilon. Its field is then the empty string."""
+    """The lines, with an empty field for each label left empty between tabs: an epsilon."""
     for line in lines:
         if _BLANK_LABEL.match(line.text):
             raise line.error("this looks like an arc that reads a blank; write it @_SPACE_@")
@@ -108,7 +108,7 @@ def _with_empty_labels(lines: list[_Line]) -> list[_Line]:
 
 
 def _states(lines: list[_Line], acceptor: Acceptor) -> dict[str, int]:
-    """Names are refused, since a title or a header would then pass for the start state."""
+    """Each state's number. Names are refused, as a title would then pass for the start state."""
     values: dict[str, int] = {}
     for line in lines:
         for k, text in enumerate(line.fields[: 1 + (len(line.fields) > 2)]):
@@ -173,7 +173,7 @@ def _symbol(label: str, line: _Line) -> str | None:
 
 
 def dumps(automaton: Automaton) -> str:
-    """Input and output are equal, which is what `fstcompile` reads by default."""
+    """The automaton with each label as input and output, as `fstcompile` expects by default."""
     labels = list(map(_label, automaton.alphabet))
     order = sorted(range(len(automaton.next)), key=lambda state: state != automaton.start)
     arcs = [

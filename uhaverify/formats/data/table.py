@@ -17,7 +17,7 @@ _LABELS = {
 
 
 class _Layout(NamedTuple):
-    """Unless `quoted`, a quotation mark belongs to the word, where it spells a symbol."""
+    """A table's columns. Unless `quoted`, quotation marks are part of a word, not of the CSV."""
 
     delimiter: str
     quoted: bool
@@ -26,7 +26,7 @@ class _Layout(NamedTuple):
     width: int = 2
 
     def cells(self, line: str) -> list[str]:
-        """Without the empty ones at the end."""
+        """The cells of a line, without the empty ones at its end."""
         cells = line.split(self.delimiter)
         if self.quoted and '"' in line:
             cells = next(csv.reader([line], delimiter=self.delimiter, skipinitialspace=True))
@@ -36,14 +36,14 @@ class _Layout(NamedTuple):
 
 
 def truth(label: str) -> bool | None:
-    """None if it is no label. A spreadsheet may write 1 as 1.0."""
+    """What a label such as 1, 1.0 or yes means, or None if the text is no label."""
     with suppress(ValueError):
         return {0.0: False, 1.0: True}.get(float(label))
     return _LABELS.get(label.strip().lower())
 
 
 def word_and_label_cells(lines: list[Line], usual: str) -> Iterator[tuple[Place, str, str]]:
-    """`usual` is the delimiter that the file's ending suggests."""
+    """Each row's place, word and label. `usual` is the delimiter that the ending suggests."""
     layout, skipped = _layout(lines, usual)
     for place, line in lines[skipped:]:
         try:
@@ -61,7 +61,7 @@ def word_and_label_cells(lines: list[Line], usual: str) -> Iterator[tuple[Place,
 
 
 def _layout(lines: list[Line], usual: str) -> tuple[_Layout, int]:
-    """The header decides, and what is above it is a title, unless a labelled word comes first."""
+    """The layout, from the first header or labelled word, and how many lines to skip."""
     for number, (_, line) in enumerate(lines):
         for delimiter in dict.fromkeys([usual, *_DELIMITERS]):
             # With tabs, only a writer that quotes every text also quotes the last cell.

@@ -79,13 +79,9 @@ def _attention(parts: list[Any]) -> Term:
 
 _GRAMMAR = Grammar(
     """
-    ?start: any | SIDE START MASK COMMA any STOP any COLON any -> attention
-    ?any: implication | any IFF implication -> infix
-    ?implication: some | some IMPLIES implication -> infix
-    ?some: all | some OR all -> infix
-    ?all: unary | all AND unary -> infix
-    unary: ATOM -> atom | PREFIX unary -> prefix | OPEN any CLOSE -> group
-    %declare SIDE START MASK COMMA STOP COLON IFF IMPLIES OR AND PREFIX ATOM OPEN CLOSE
+    ?start: formula | SIDE START MASK COMMA formula STOP formula COLON formula -> attention
+    operand: ATOM -> atom | PREFIX operand -> prefix | OPEN formula CLOSE -> group
+    %declare SIDE START MASK COMMA STOP COLON
     """,
     {
         "ATOM": "a vector, 0 or 1",
@@ -205,7 +201,7 @@ def dumps(program: Program) -> str:
 
 
 def rows(program: Program) -> list[tuple[str, Term]]:
-    """For a trace: every vector that `dumps` declares or defines, by that name, in that order."""
+    """The name and term of every vector that `dumps` declares or defines, in that order."""
     table = [(_symbol_vector(name), symbol(name)) for name in program.alphabet]
     return table + [
         (name, t) for t, names in _ProgramWriter(program).names.items() for name in names

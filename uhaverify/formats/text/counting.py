@@ -19,6 +19,6 @@ _LONE = re.compile(r'#(?:[\[(]|\s*(?:\w|"[^"]*+"|\w+\([ij]\))\s*(?:$|[)&|∧∨]
 
 
 def is_count(comment: str, operand_due: bool) -> bool:
-    """Where an operand is due, a count may stand alone; elsewhere it must be in a comparison."""
+    """Whether a comment looks like a count: a comparison, or a lone one where an operand is due."""
     patterns = (_MASKED, _COMPARED, _BOUNDED, *[_LONE] * operand_due)
     return any(pattern.match(comment) for pattern in patterns)

@@ -7,10 +7,17 @@ from typing import NamedTuple, cast
 
 from uhaverify.errors import LimitError
 from uhaverify.formats.symbols import QUOTED, excerpt, quote, unquote
-from uhaverify.formats.text.first_order_writer import BARE, KEYWORDS, SPELT_OUT
+from uhaverify.formats.text.first_order_writer import KEYWORDS, SPELT_OUT
 from uhaverify.formats.text.first_order_writer import dumps as dumps
 from uhaverify.formats.text.grammar import Grammar
-from uhaverify.formats.text.statements import CONNECTIVE_SIGNS, NAME, InputScript, Lexicon, Token
+from uhaverify.formats.text.statements import (
+    BARE,
+    CONNECTIVE_SIGNS,
+    NAME,
+    InputScript,
+    Lexicon,
+    Token,
+)
 from uhaverify.formats.text.variables import Renamer
 from uhaverify.models.base import Readout, Source
 from uhaverify.models.first_order import Sentence, equal, exists, forall, less, letter
@@ -98,13 +105,9 @@ _GRAMMAR = Grammar(
     # A conflict is resolved by reading on, so a DOTTED quantifier reaches as far as it can.
     """
     ?start: formula
-    ?formula: implication | formula IFF implication -> infix
-    ?implication: disjunction | disjunction IMPLIES implication -> infix
-    ?disjunction: conjunction | disjunction OR conjunction -> infix
-    ?conjunction: unary | conjunction AND unary -> infix
-    unary: ATOM -> atom | PREFIX unary -> prefix | DOTTED formula -> prefix
-         | OPEN formula CLOSE -> group
-    %declare IFF IMPLIES OR AND PREFIX DOTTED ATOM OPEN CLOSE
+    operand: ATOM -> atom | PREFIX operand -> prefix | DOTTED formula -> prefix
+           | OPEN formula CLOSE -> group
+    %declare DOTTED
     """,
     {"ATOM": "a formula", "AND": "a binary operator", "CLOSE": "')'"},
 )
@@ -230,7 +233,7 @@ class _SentenceReader:
         return quantified
 
     def _binders(self, pieces: list[_Piece]) -> list[list[_Piece]]:
-        """Each is a variable, perhaps with a relation and its bound."""
+        """Splits a quantifier's pieces into variables, each perhaps with a relation and a bound."""
         binders = [pieces[:1]]
         for before, piece in pairwise(pieces):
             if before[0] in _RELATIONS or piece[0] in _RELATIONS:

@@ -1,16 +1,13 @@
 """Writing a sentence, with its bounded and universal quantifiers put back."""
 
-import re
 from collections.abc import Mapping
 
-from uhaverify.formats.symbols import quote
 from uhaverify.formats.text import printing
 from uhaverify.formats.text.printing import Form
 from uhaverify.models.first_order import Sentence, equal, free_variables
 from uhaverify.models.terms import Op, Term
 
 KEYWORDS = ("exists", "forall", "true", "false")
-BARE = r"(?![A-Z])\w++"
 SPELT_OUT = {"and": "&", "or": "|", "not": "!", "implies": "->", "iff": "<->"}
 """Words that are refused with advice, and so cannot be bare symbols."""
 
@@ -24,17 +21,12 @@ def dumps(sentence: Sentence) -> str:
         term: [f"${name}({', '.join(free[term])})" if free[term] else f"${name}" for name in names]
         for term, names in _names(list(free), printing.names_by_term(sentence.names)).items()
     }
-    writer = _SentenceWriter(calls)
-    lines = [
-        f"alphabet: {' '.join(map(_symbol_text, sentence.alphabet))}",
-        *printing.definitions(calls, "{}", writer.text),
-        calls[sentence.term][-1] if sentence.term in calls else writer.text(sentence.term),
-    ]
-    return "\n".join(lines) + "\n"
+    header = f"alphabet: {' '.join(map(_symbol_text, sentence.alphabet))}"
+    return _SentenceWriter(calls).document([header], sentence.term)
 
 
 def _names(order: list[Term], given: Mapping[Term, list[str]]) -> dict[Term, list[str]]:
-    """A large body passes its name to its quantifier, which so stays next to its bound."""
+    """The terms to define. A quantifier is named in place of its body, to keep its bound inline."""
     chosen, uses = printing.choose_names(order, given, "t"), printing.use_counts(order)
     for term in order:
         body = term.args[0] if term.op is Op.EXISTS else None
@@ -44,26 +36,11 @@ def _names(order: list[Term], given: Mapping[Term, list[str]]) -> dict[Term, lis
 
 
 def _symbol_text(name: str) -> str:
-    bare = re.fullmatch(BARE, name) and name not in (*KEYWORDS, *SPELT_OUT)
-    return name if bare else quote(name)
+    return printing.symbol_text(name, (*KEYWORDS, *SPELT_OUT))
 
 
-class _SentenceWriter:
-    """A derived form is used only where it hides no name."""
-
-    def __init__(self, calls: Mapping[Term, list[str]]) -> None:
-        self.calls = calls
-
-    def text(self, term: Term) -> str:
-        return "".join(printing.spell(self._expanded(term, _QUANTIFIER), self._shape))
-
-    def _unnamed(self, term: Term, op: Op) -> bool:
-        return term.op is op and term not in self.calls
-
-    def _shape(self, term: Term, context: int) -> Form:
-        if term.args and term in self.calls:
-            return printing.atom(self.calls[term][0])
-        return self._expanded(term, context)
+class _SentenceWriter(printing.TermWriter):
+    """Writes terms with `forall`, `->`, `<=` and `!=` put back, unless that would hide a name."""
 
     def _expanded(self, term: Term, context: int) -> Form:
         match term.op, term.args:

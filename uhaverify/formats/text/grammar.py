@@ -18,12 +18,23 @@ _COMMON_RULES: dict[str, Rule] = {
     "infix": lambda parts: parts[1].value(parts[0], parts[2]),
 }
 
+_CONNECTIVES = """
+    ?formula: implication | formula IFF implication -> infix
+    ?implication: disjunction | disjunction IMPLIES implication -> infix
+    ?disjunction: conjunction | disjunction OR conjunction -> infix
+    ?conjunction: operand | conjunction AND operand -> infix
+    %declare IFF IMPLIES OR AND PREFIX ATOM OPEN CLOSE
+"""
+
 
 class Grammar:
-    """`wording` names what a message may ask for, by terminal; `rules` add to the common ones."""
+    """A parser. `text` defines `start` and `operand`; a `formula` is operands with connectives.
+
+    `wording` says how error messages name a terminal, and `rules` build the format's own terms.
+    """
 
     def __init__(self, text: str, wording: Mapping[str, str], **rules: Rule) -> None:
-        self.text = text
+        self.text = text + _CONNECTIVES
         self.wording = wording
         self.rules = _COMMON_RULES | rules
 

@@ -1,6 +1,5 @@
 """Formulas of linear temporal logic as text."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import islice
@@ -11,7 +10,14 @@ from uhaverify.formats.symbols import QUOTED, excerpt, quote, show_symbol, unquo
 from uhaverify.formats.text import printing
 from uhaverify.formats.text.grammar import Grammar
 from uhaverify.formats.text.printing import Form
-from uhaverify.formats.text.statements import CONNECTIVE_SIGNS, NAME, InputScript, Lexicon, Token
+from uhaverify.formats.text.statements import (
+    BARE,
+    CONNECTIVE_SIGNS,
+    NAME,
+    InputScript,
+    Lexicon,
+    Token,
+)
 from uhaverify.models import ltl
 from uhaverify.models.base import Readout, Source
 from uhaverify.models.ltl import LOOKS_AHEAD, LOOKS_BACK, Formula
@@ -19,7 +25,6 @@ from uhaverify.models.terms import FALSE, TRUE, Op, Term, is_connective, postord
 
 LABEL_WIDTH = 48
 
-_BARE = r"(?![A-Z])\w++"
 _CONSTANTS = {"true": TRUE, "false": FALSE}
 _KEYWORDS = (*_CONSTANTS, "alphabet", "readout")
 
@@ -41,7 +46,7 @@ _LEXICON = Lexicon(
     # `since` and `until` are symbols too, but no symbol is followed by a formula.
     rf"""(?P<DEFINE>\$(?P<name>{NAME})\s*:=)
        | (?P<TEMPORAL>(?:since|until)\b (?=[ \t]*(?![SU])[\w(!~¬"$⊤⊥]))
-       | (?P<ATOM>\${NAME}|{QUOTED}|{_BARE})""",
+       | (?P<ATOM>\${NAME}|{QUOTED}|{BARE})""",
     {
         **CONNECTIVE_SIGNS,
         "⊤": ("ATOM", TRUE),
@@ -60,13 +65,10 @@ _LEXICON = Lexicon(
 
 _GRAMMAR = Grammar(
     """
-    ?start: implication | start IFF implication -> infix
-    ?implication: disjunction | disjunction IMPLIES implication -> infix
-    ?disjunction: conjunction | disjunction OR conjunction -> infix
-    ?conjunction: temporal | conjunction AND temporal -> infix
-    ?temporal: unary | unary TEMPORAL temporal -> infix
-    unary: ATOM -> atom | PREFIX unary -> prefix | OPEN start CLOSE -> group
-    %declare IFF IMPLIES OR AND TEMPORAL PREFIX ATOM OPEN CLOSE
+    ?start: formula
+    ?operand: unary | unary TEMPORAL operand -> infix
+    unary: ATOM -> atom | PREFIX unary -> prefix | OPEN formula CLOSE -> group
+    %declare TEMPORAL
     """,
     {"ATOM": "a formula", "AND": "a binary operator", "CLOSE": "')'"},
 )
@@ -165,19 +167,14 @@ def _implied_readout(script: InputScript, term: Term, offset: int) -> Readout:
 def dumps(formula: Formula) -> str:
     given = printing.names_by_term(formula.names)
     chosen = printing.choose_names(postorder(formula.term), given, "t")
-    writer = _FormulaWriter(chosen)
-    lines = [
-        f"alphabet: {' '.join(map(_symbol_text, formula.alphabet))}",
-        f"readout: {formula.readout}",
-        *printing.definitions(chosen, "${}", writer.text),
-        f"${chosen[formula.term][-1]}" if formula.term in chosen else writer.text(formula.term),
-    ]
-    return "\n".join(lines) + "\n"
+    symbols = " ".join(printing.symbol_text(name, _KEYWORDS) for name in formula.alphabet)
+    headers = [f"alphabet: {symbols}", f"readout: {formula.readout}"]
+    return _FormulaWriter(chosen).document(headers, formula.term)
 
 
 def rows(formula: Formula) -> list[tuple[str, Term]]:
-    """For a trace: the symbols used, then definitions and temporal subformulas, operands first,
-    and last the whole formula. `H f` and `G f` stand in for the `P` and `F` inside them.
+    """The label and term of each row of a trace: the symbols used, then the definitions and
+    temporal subformulas, and last the whole formula. `H f` and `G f` hide their `P` and `F`.
     """
     names = printing.names_by_term(formula.names)
     order = postorder(*names, formula.term)
@@ -189,7 +186,7 @@ def rows(formula: Formula) -> list[tuple[str, Term]]:
     symbols = [(name, symbol(name)) for name in formula.alphabet]
     table = [(excerpt(show_symbol(name), LABEL_WIDTH), t) for name, t in symbols if t in uses]
     for term in [*(t for t in order if t in shown and t is not formula.term), formula.term]:
-        labels = [f"${name}" for name in names.get(term, ())] or [writer.label(term)]
+        labels = writer.names.get(term) or [writer.label(term)]
         table.extend((excerpt(label, LABEL_WIDTH), term) for label in labels)
     return table
 
@@ -199,18 +196,11 @@ def label(formula: Formula, part: Term) -> str:
     return excerpt(_FormulaWriter(printing.names_by_term(formula.names)).label(part), LABEL_WIDTH)
 
 
-def _symbol_text(name: str) -> str:
-    return name if re.fullmatch(_BARE, name) and name not in _KEYWORDS else quote(name)
-
-
-class _FormulaWriter:
+class _FormulaWriter(printing.TermWriter):
     """Writes terms with the derived operators put back, unless that would hide a name."""
 
     def __init__(self, names: Mapping[Term, list[str]]) -> None:
-        self.names = names
-
-    def text(self, term: Term) -> str:
-        return "".join(printing.spell(self._expanded(term, printing.IFF), self._shape))
+        super().__init__({term: [f"${name}" for name in each] for term, each in names.items()})
 
     def label(self, term: Term) -> str:
         for depth in (6, 3, 1, 0):
@@ -228,18 +218,10 @@ class _FormulaWriter:
             and self._unnamed(term.args[0].args[0], Op.NOT)
         )
 
-    def _unnamed(self, term: Term, *ops: Op) -> bool:
-        return term.op in ops and term not in self.names
-
-    def _shape(self, term: Term, context: int) -> Form:
-        if term.args and term in self.names:
-            return printing.atom(f"${self.names[term][0]}")
-        return self._expanded(term, context)
-
     def _expanded(self, term: Term, context: int) -> Form:
         match term.op, term.args:
             case Op.SYMBOL, _:
-                return printing.atom(_symbol_text(term.label))
+                return printing.atom(printing.symbol_text(term.label, _KEYWORDS))
             case Op.TRUE | Op.FALSE, _:
                 return printing.atom(term.op.value)
             case Op.NOT, (f,) if self.universal(term):

@@ -1,13 +1,14 @@
 """Writing a shared graph of terms as text: which terms get names, and where brackets go."""
 
 import re
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from uhaverify.formats.symbols import normalised
-from uhaverify.formats.text.statements import NAME
+from uhaverify.formats.symbols import normalised, quote
+from uhaverify.formats.text.statements import BARE, NAME
 from uhaverify.models.terms import Op, Term
 
 MAX_INLINE_NODES = 24
@@ -21,7 +22,7 @@ Operand = tuple[Term, int]
 
 
 class Form(NamedTuple):
-    """How the top of a term is written."""
+    """How a term's top operator is written: how tightly it binds, and its text and operands."""
 
     level: int
     pieces: Sequence[str | Operand]
@@ -57,6 +58,38 @@ def spell(top: Form, shape: Callable[[Term, int], Form], depth: int = -1) -> Ite
         if level < piece[1]:
             pieces = ["(", *pieces, ")"]
         stack.extend([(inner, depth - 1) for inner in reversed(pieces)])
+
+
+def symbol_text(name: str, keywords: Collection[str]) -> str:
+    """A symbol as it stands in a formula: bare if that cannot be misread, and else quoted."""
+    return name if re.fullmatch(BARE, name) and name not in keywords else quote(name)
+
+
+class TermWriter(ABC):
+    """Writes terms as text. An operand that has `names` is written as the first of them."""
+
+    def __init__(self, names: Mapping[Term, list[str]]) -> None:
+        self.names = names
+
+    def text(self, term: Term) -> str:
+        return "".join(spell(self._expanded(term, IFF), self._shape))
+
+    def document(self, headers: list[str], output: Term) -> str:
+        """The header lines, a definition for each name, and last the output."""
+        last = self.names[output][-1] if output in self.names else self.text(output)
+        return "\n".join([*headers, *definitions(self.names, "{}", self.text), last]) + "\n"
+
+    def _unnamed(self, term: Term, *ops: Op) -> bool:
+        return term.op in ops and term not in self.names
+
+    def _shape(self, term: Term, context: int) -> Form:
+        if term.args and term in self.names:
+            return atom(self.names[term][0])
+        return self._expanded(term, context)
+
+    @abstractmethod
+    def _expanded(self, term: Term, context: int) -> Form:
+        """The term's top operator, where the operator around it binds at the level `context`."""
 
 
 def use_counts(terms: Iterable[Term]) -> Counter[Term]:

@@ -68,7 +68,7 @@ _REFUSED_GROUPS = {
 
 
 def _lexicon(plus_is_union: bool) -> Lexicon:
-    """A repeat counts as an ATOM, since a line may end with it."""
+    """The tokens of an expression. A repeat counts as an ATOM, since a line may end with it."""
     plus, union = ("", "+") if plus_is_union else ("+", "")
     counts = r"\{ (?!\ *\}) \ *+ (?P<least>[0-9]*+) \ *+ (?:,\ *+(?P<most>[0-9]*+)\ *+)? \}"
     return Lexicon(

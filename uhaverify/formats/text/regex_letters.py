@@ -94,7 +94,7 @@ def _range(first: str, last: str, offset: int, refuse: Refuse) -> list[str]:
 
 
 def symbol_text(name: str) -> str:
-    """Inside or outside a class. Python reads it too, if it is one visible ASCII character."""
+    """A symbol's text, in or out of a class. For visible ASCII, Python's `re` reads it too."""
     if len(name) > 1 or not name.isascii():
         return quote(name)
     if name.isalnum() or name == "_":

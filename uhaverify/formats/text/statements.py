@@ -24,6 +24,8 @@ from uhaverify.models.terms import Term, symbol
 MAX_CHARACTERS = 32_000_000
 
 NAME = r"[\w?]++"
+BARE = r"(?![A-Z])\w++"
+"""A symbol that needs no quotation marks in a formula."""
 
 CONNECTIVE_SIGNS: dict[str, tuple[str, Any]] = {
     **dict.fromkeys(("!", "~", "¬"), ("PREFIX", Term.__invert__)),
@@ -95,7 +97,7 @@ class InputScript:
         return InputError(cause, place_at(self.name, self.text, offset))
 
     def statements(self) -> Iterator[list[Token]]:
-        """A line break ends a statement unless an operator or a bracket carries it across."""
+        """Each statement's tokens. It ends with its line, unless an operator or bracket is open."""
         statement: list[Token] = []
         new_line, depth = False, 0
         for match in self.lexicon.pattern.finditer(self.text):

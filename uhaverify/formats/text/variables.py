@@ -14,14 +14,14 @@ _Request = tuple[Term, tuple[str, ...]]
 
 
 class Renamer:
-    """Remembers its results, so that a subformula is copied once for each way of renaming it."""
+    """Renames free variables. It copies a subformula only once for each way of renaming it."""
 
     def __init__(self) -> None:
         self._free: dict[Term, Variables] = {}
         self._copies: dict[_Request, Term] = {}
 
     def renamed(self, root: Term, names: Mapping[str, str]) -> Term:
-        """`names` covers the free variables. No other name is brought in."""
+        """`root` with each free variable replaced as in `names`. No other name is brought in."""
         for term in postorder(root, enter=lambda term: term not in self._free):
             if term not in self._free:
                 self._free[term] = free_in(term, [self._free[arg] for arg in term.args])
