@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from uhaverify.automata.product import States, in_step
 from uhaverify.automata.reachable import MAX_STATES as MAX_STATES
-from uhaverify.automata.reachable import reachable, reachable_in_batches
+from uhaverify.automata.reachable import reachable_in_batches
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.precision import Numbers
 
@@ -57,8 +56,11 @@ def side_by_side(*runs: tuple[Automaton, int]) -> tuple[Numbers, Numbers]:
     Returns its table, and for each of its states a row that says which of the automata accept.
     """
     alphabet = runs[0][0].alphabet
-    start: States = tuple(state for _, state in runs)
-    states, table = reachable(start, in_step(*(x.table(alphabet) for x, _ in runs)))
-    columns = zip(runs, np.array(states).T, strict=True)
-    accepts = [np.isin(column, list(x.accepting)) for (x, _), column in columns]
-    return np.array(table), np.stack(accepts, axis=1)
+    tables = [np.array(x.table(alphabet)) for x, _ in runs]
+    # `product.in_step` on whole batches, which is much faster.
+    rows, table = explore(
+        np.array([state for _, state in runs]),
+        lambda rows: np.stack([moves[rows[:, k]] for k, moves in enumerate(tables)], axis=2),
+    )
+    accepts = [np.isin(rows[:, k], list(x.accepting)) for k, (x, _) in enumerate(runs)]
+    return table, np.stack(accepts, axis=1)
