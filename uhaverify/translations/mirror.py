@@ -11,8 +11,6 @@ from uhaverify.models.syntactic import Syntactic
 from uhaverify.models.terms import Op, Term
 from uhaverify.models.transformer import Head, Transformer
 
-Mirrorable = Reversed | Automaton | Cascade | Transformer | Syntactic
-
 MIRRORED_READOUT = {Readout.END: Readout.START, Readout.START: Readout.END}
 """`last` has no mirror image."""
 
@@ -20,7 +18,7 @@ _OPERATORS = {Op.PAST: Op.FUTURE, Op.FUTURE: Op.PAST, Op.SINCE: Op.UNTIL, Op.UNT
 
 
 def mirror(model: Model) -> Model:
-    """The model must be `Mirrorable`, and a transformer must be as in the paper."""
+    """A model of the reversed language. A transformer must be as in the paper."""
     match model:
         case Reversed():
             return model.inner

@@ -9,6 +9,7 @@ import networkx as nx
 
 from uhaverify.automata.minimise import minimise
 from uhaverify.automata.reversal import reversal
+from uhaverify.lowering.kinds import lowered
 from uhaverify.lowering.subsets import regex_to_dfa
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model
@@ -51,9 +52,15 @@ def route(source: str, target: str) -> list[str]:
     return nx.shortest_path(graph, source, target, weight=lambda _, to, __: 1 + (to == "uhat"))
 
 
+def translatable(model: Model) -> Model:
+    """The model itself, or its lowering if no translation knows its kind."""
+    known = any(model.kind in step for step in CONSTRUCTIONS)
+    return model if known else translatable(lowered(model))
+
+
 def convert(model: Model, kind: str) -> Model:
     """A model of this kind with the same language. Formulas and programs are simplified."""
-    model = _tidy(model)
+    model = _tidy(translatable(model))
     for step in pairwise(route(model.kind, kind)):
         model = _tidy(CONSTRUCTIONS[step](model))
     return model

@@ -12,6 +12,7 @@ from uhaverify.models.attention import Pooling
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model, Readout, Word
 from uhaverify.models.brasp import Program
+from uhaverify.models.cascade import Cascade
 from uhaverify.models.first_order import Sentence
 from uhaverify.models.logic import Logical
 from uhaverify.models.ltl import Formula
@@ -23,11 +24,11 @@ from uhaverify.translations.dfa_to_ltl import dfa_to_ltl
 from uhaverify.translations.dfa_to_regex import dfa_to_regex, pofa_to_regex
 from uhaverify.translations.fo_to_brasp import fo_to_brasp
 from uhaverify.translations.ltl_to_pooling import ltl_to_pooling
-from uhaverify.translations.mirror import MIRRORED_READOUT, Mirrorable, mirror
+from uhaverify.translations.mirror import MIRRORED_READOUT, mirror
 from uhaverify.translations.pofa_to_cascade import pofa_to_cascade
 from uhaverify.translations.readouts import with_readout
 from uhaverify.translations.reset_cascade import Counter
-from uhaverify.translations.routes import CONSTRUCTIONS, convert, convert_to
+from uhaverify.translations.routes import convert, convert_to, translatable
 
 _READABLE_LETTERS = 100
 
@@ -50,6 +51,7 @@ def translation(model: Model, kind: str, readout: Readout, leftmost: bool) -> Mo
     Only formulas, programs and transformers take the `readout`. For other kinds, `leftmost` asks
     for the R-trivial form: a POFA, an R-expression or a sentence of PFO².
     """
+    model = translatable(model)
     match kind:
         case "dfa" if not leftmost:
             return minimal_dfa(model)
@@ -68,7 +70,7 @@ def translation(model: Model, kind: str, readout: Readout, leftmost: bool) -> Mo
 
 def dual_translation(model: Model, kind: str, readout: Readout) -> Model | Obstacle:
     """The language in L-trivial form, such as `F` alone or rightmost under i<j, or why not."""
-    model = _without_extras(model) if isinstance(model, Mirrorable) else minimal_dfa(model)
+    model = _without_extras(translatable(model))
     if model.readout is Readout.LAST:
         model = with_readout(convert_to(model, Formula), Readout.END)
     result = translation(mirror(model), kind, MIRRORED_READOUT[readout], leftmost=True)
@@ -178,8 +180,9 @@ def _with_same_structure(model: Model) -> Logical | Transformer | None:
             return model
         case Sentence():
             return fo_to_brasp(model)
-    lower = CONSTRUCTIONS.get((model.kind, "brasp")) or CONSTRUCTIONS.get((model.kind, "ltl"))
-    return _with_same_structure(lower(model)) if lower else None
+        case Cascade():
+            return cascade_to_brasp(model)
+    return None
 
 
 def _without_extras(model: Model) -> Model:

@@ -29,7 +29,7 @@ def doubtful_epsilon(spellings: Iterable[str]) -> tuple[str, str] | None:
     return letter, f'{cause}; write "{letter}" for the one and <eps> for the other'
 
 
-class Acceptor:
+class Nfa:
     """A nondeterministic automaton. Its alphabet is in order of first use."""
 
     def __init__(self) -> None:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from uhaverify.formats.automata.acceptor import NOT_AN_ACCEPTOR, Acceptor, doubtful_epsilon
+from uhaverify.formats.automata.acceptor import NOT_AN_ACCEPTOR, Nfa, doubtful_epsilon
 from uhaverify.formats.automata.dot_graph import Attributes, DotEdge, DotNode, Graph
 from uhaverify.formats.automata.dot_labels import (
     drawn_text,
@@ -22,7 +22,7 @@ _ACCEPTING_WORD = re.compile(r"(?i)(?<![a-z])(?:is_?)?(?:accept|final)")
 
 
 def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | None) -> Automaton:
-    graph, acceptor = Graph(source), Acceptor()
+    graph, acceptor = Graph(source), Nfa()
     if graph.title == "MONA_DFA" and graph.version > 1:
         cause = "MONA's labels are conditions on several variables, and not symbols"
         raise graph.error(f"{cause}; list the symbols on each edge, and rename the graph", 0)
@@ -91,7 +91,7 @@ def _markers(graph: Graph, edges: list[tuple[DotEdge, str]]) -> set[str]:
     return {edge.tail for edge, _ in edges} - others - {edge.head for edge, _ in edges}
 
 
-def _add_transitions(graph: Graph, edges: list[tuple[DotEdge, str]], acceptor: Acceptor) -> None:
+def _add_transitions(graph: Graph, edges: list[tuple[DotEdge, str]], acceptor: Nfa) -> None:
     offsets: dict[str, int] = {}
     symbols: dict[str, str | None] = {}
     moves: dict[str, set[tuple[str, str]]] = defaultdict(set)

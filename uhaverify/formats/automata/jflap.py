@@ -8,7 +8,7 @@ from typing import NoReturn
 from xml.parsers import expat
 
 from uhaverify.errors import InputError, Place
-from uhaverify.formats.automata.acceptor import NOT_AN_ACCEPTOR, Acceptor, is_epsilon
+from uhaverify.formats.automata.acceptor import NOT_AN_ACCEPTOR, Nfa, is_epsilon
 from uhaverify.formats.files import place_at
 from uhaverify.formats.symbols import excerpt, normalised
 from uhaverify.models.automaton import Automaton
@@ -64,7 +64,7 @@ def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | Non
             raise InputError(f"a finite automaton has no <{foreign.tag}>", foreign.place)
     if source.version > 1:
         _check_nothing_is_skipped(root, body)
-    acceptor = Acceptor()
+    acceptor = Nfa()
     states = _states(body, acceptor)
     for transition in body.all("transition"):
         ends = [transition.value(tag) for tag in ("from", "to")]
@@ -95,7 +95,7 @@ def _check_nothing_is_skipped(root: _Element, body: _Element) -> None:
                 raise InputError(f"expected <read>, found <{child.tag}>", child.place)
 
 
-def _states(body: _Element, acceptor: Acceptor) -> dict[str, int]:
+def _states(body: _Element, acceptor: Nfa) -> dict[str, int]:
     states: dict[str, int] = {}
     for element in body.all("state"):
         name = element.attributes.get("id", "").strip()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from uhaverify.errors import InputError, Place
 from uhaverify.formats.automata.acceptor import (
     NOT_AN_ACCEPTOR,
-    Acceptor,
+    Nfa,
     doubtful_epsilon,
     is_epsilon,
 )
@@ -63,7 +63,7 @@ def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | Non
     if not lines:
         raise InputError("there are no arcs or states, so no start state", Place(source.name))
     lines = _with_empty_labels(lines) if source.version > 1 else lines
-    acceptor = Acceptor()
+    acceptor = Nfa()
     states = _states(lines, acceptor)
     acceptor.starts.add(states[lines[0].fields[0]])
     arcs = [line for line in lines if len(line.fields) > 2]
@@ -107,7 +107,7 @@ def _with_empty_labels(lines: list[_Line]) -> list[_Line]:
     return list(map(filled, lines))
 
 
-def _states(lines: list[_Line], acceptor: Acceptor) -> dict[str, int]:
+def _states(lines: list[_Line], acceptor: Nfa) -> dict[str, int]:
     """Each state's number. Names are refused, as a title would then pass for the start state."""
     values: dict[str, int] = {}
     for line in lines:
