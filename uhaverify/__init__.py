@@ -60,13 +60,6 @@ _MODULES = {
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 
-# The functions and classes, in a function's own module, whose keywords its `**options` are.
-_RECEIVERS = {
-    "classify": ["_outcomes"],
-    "classify_each": ["_outcomes"],
-    "proofs": ["each_proof"],
-}
-
 
 def _bundle(value: Displayed) -> Bundle:
     from uhaverify.notebook import bundle
@@ -88,7 +81,7 @@ if not TYPE_CHECKING:
         with NO_FORK:  # One thread at a time, or two could each wait for the other's module.
             module = import_module(f"{__name__}.{_HOMES[name]}")
             if not isinstance(value := getattr(module, name), type):
-                value = checked(value, *(getattr(module, x) for x in _RECEIVERS.get(name, ())))
+                value = checked(value)
                 value.__module__ = __name__  # Where pickle looks for it.
             return globals().setdefault(name, value)
 

@@ -29,14 +29,14 @@ class _Mismatch(Exception):
         self.value, self.wanted, self.where = value, wanted, where
 
 
-def checked(function: Callable[..., Any], *receivers: Callable[..., Any]) -> Callable[..., Any]:
-    """The function, but a wrong type is an `InputError`. Its `**options` go to `receivers`."""
+def checked(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function, but a wrong type is an `InputError`."""
     signature = inspect.signature(function)
     positional = [x.name for x in signature.parameters.values() if x.kind < x.VAR_POSITIONAL]
 
     @cache
     def types() -> dict[str, Any]:
-        return {k: v for each in (*receivers, function) for k, v in _parameter_types(each).items()}
+        return _parameter_types(function)
 
     def argument(name: str, value: object) -> object:
         if name not in types():

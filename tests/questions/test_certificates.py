@@ -230,3 +230,23 @@ def test_released_certificates_recheck():
     assert paths and {path.name: recheck(path).problem for path in paths} == {
         path.name: None for path in paths
     }
+
+
+def test_a_bound_on_soft_float32_attention_rechecks():
+    head = {"attention": "soft", "mask": "j<i", "query": [[0]], "key": [[0]], "value": [[1]]}
+    mostly_a = {
+        "format": "uhaverify.transformer/1",
+        "alphabet": AB,
+        "readout": "end",
+        "precision": {"type": "float", "format": "float32"},
+        "embedding": {"a": [1], "b": [-1]},
+        "marker": [0],
+        "layers": [{"heads": [head]}],
+        "output": {"weight": [1], "bias": -0.8125},
+    }
+    Path("soft.json").write_text(json.dumps(mostly_a))
+    # One b among ten symbols leaves a mean of 0.8, and among eleven 0.82.
+    assert equiv("soft.json", "re:a+", max_len=9, certificate="c.json").engine == "enumeration"
+    assert recheck("c.json").bound == 9 and recheck("c.json")
+    assert edited(lambda d: d.update(max_len=3))
+    assert "counterexample" in edited(lambda d: d.update(max_len=11)).problem

@@ -19,7 +19,7 @@ from uhaverify.queries.verdicts import Bounded
 from uhaverify.questions import search as search_module
 from uhaverify.questions.search import Shape, search, search_query
 from uhaverify.searches.separation import solver
-from uhaverify.searches.separation.batch import Batch
+from uhaverify.searches.separation.batch import ModelBatch
 from uhaverify.searches.separation.goal import Candidate, Goal, Impossible
 from uhaverify.searches.separation.limits import completeness, why_inseparable
 
@@ -208,7 +208,10 @@ def test_the_batch_agrees_with_the_oracle(mask, readout):
     rng, seen = Random(f"{mask} {readout}"), set()
     for bits, frac, heads, hidden in [(3, 0, 1, 0), (4, 1, 2, 2), (8, 3, 1, 1), (53, 40, 1, 1)]:
         shape = Shape(("a", "b"), 2, heads, 2, 2, hidden, bits, frac, mask, readout)
-        batch, weights = Batch(shape, 3), np.array([random_weights(shape, rng) for _ in range(200)])
+        batch, weights = (
+            ModelBatch(shape, 3),
+            np.array([random_weights(shape, rng) for _ in range(200)]),
+        )
         differences = batch.differences(weights.T).T
         for k in {0, differences.sum(axis=1).argmax()}:
             left, right = map(filled(shape, shape, weights[k]).with_side, Side)
@@ -262,7 +265,7 @@ def test_one_symbol_answers_all_long_words_alike(mask, readout):
 @pytest.mark.parametrize(("mask", "readout"), [("j<i", "end"), ("j<=i", "end"), ("j<i", "last")])
 def test_the_solver_and_the_arguments_against_all_weights(mask, readout):
     shape = replace(TINY, mask=Mask(mask), readout=Readout(readout))
-    batch = Batch(shape, 5)
+    batch = ModelBatch(shape, 5)
     weights = np.array(list(itertools.product(range(-2, 2), repeat=shape.weights))).T
     differences = batch.differences(weights)
     latest = batch.lengths[differences.argmax(axis=0)][differences.any(axis=0)].max()

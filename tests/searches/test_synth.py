@@ -126,8 +126,8 @@ def test_no_weights_iff_brute_force_finds_none():
     for expression in ("a.*", ".*a.*", "b*", "|a.*", ".+", "a+|b+", ".*(ab|ba).*", "a+b.*"):
         target = Language(load(f"re:{expression}", AB))
         (result,) = weights.all_weights(target, architecture, sizes)
-        assert isinstance(result, str) != (tuple(map(target.label, words)) in possible), expression
-        answers.add(isinstance(result, str))
+        assert (result.model is None) != (tuple(map(target.label, words)) in possible), expression
+        answers.add(result.model is None)
     assert answers == {False, True}
 
 

@@ -31,19 +31,8 @@ if TYPE_CHECKING:
 Choice = TypeVar("Choice", bound=StrEnum)
 
 _NOT_OPTIONS = {"format", "question", "expect", "models", "counterexample", "certificate"}
-_CLAIM_KEYS = {
-    "format",
-    "question",
-    "expect",
-    "models",
-    "claim",
-    "max_len",
-    "engine",
-    "size",
-    "seed",
-    "alphabet",
-    "readout",
-    "plus",
+_NOT_FOR_CLAIMS = {
+    *("counterexample", "certificate", "rename", "min_len", "assuming", "every_position", "vector")
 }
 
 
@@ -60,9 +49,15 @@ class ProofResult(Displayed):
         return self.problem is None
 
 
-def proofs(path: FilePath = "proofs", **options: Any) -> list[ProofResult]:
-    """Reruns one stored proof, or all below a folder. It takes the options of `each_proof`."""
-    return list(each_proof(proof_files(path), **options))
+def proofs(
+    path: FilePath = "proofs",
+    *,
+    timeout: float = DEFAULT_TIMEOUT,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> list[ProofResult]:
+    """Reruns one stored proof, or all below a folder."""
+    return list(each_proof(proof_files(path), timeout=timeout, jobs=jobs, scheduler=scheduler))
 
 
 def proof_files(path: FilePath) -> list[ProofFile]:
@@ -124,7 +119,7 @@ def _claim(
 ) -> tuple["ClaimResult", None]:
     from uhaverify.claims.check import check
 
-    for key in sorted(file.values.keys() - _CLAIM_KEYS):
+    for key in sorted(file.values.keys() & _NOT_FOR_CLAIMS):
         raise file.error(key, "this key does not go with check")
     if "claim" not in options or len(models) > 1:
         raise file.error("question", "check takes a claim and at most one model")
@@ -149,7 +144,7 @@ def _question(
 
 
 def _evidence_problem(file: ProofFile, question: Question, result: Result) -> str | None:
-    """Engines may find different words, so the stored one is replayed and not compared."""
+    """What is wrong with the stored word or certificate, or None. Words are only replayed."""
     if not file.values.keys() & {"counterexample", "certificate"}:
         return None
     loaded = question.loaded()

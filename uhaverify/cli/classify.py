@@ -25,6 +25,7 @@ _CLASSES = {
     "stutter_invariant": ("stutter-invariant", "which hard attention under j<=i requires"),
 }
 _DEPTHS = {"leftmost": "leftmost layers", "rightmost": "rightmost layers", "past": "P-depth"}
+UNPROVED = "not proved equal to the model in the time allowed"
 _ANSWERS = {True: "yes", False: "no", None: "?"}
 
 
@@ -127,6 +128,7 @@ def _in_words(row: "Classification", layers: int) -> Iterator[str]:
         lines.append((_DEPTHS[name], _range(depth)))
         if depth.confused:
             lines += _confusion("fewer confuse", depth.confused)
+    lines += [] if row.automaton_proved else [("automaton", UNPROVED)]
     lines.append(("unless stated", "mask j<i, readout end, no positional encoding"))
     lines += reports.strictness_rows(row.model)
     yield from reports.aligned([*lines, reports.alphabet_row(row.alphabet, row.alphabet_inferred)])

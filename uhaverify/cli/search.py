@@ -13,7 +13,7 @@ from uhaverify.formats.words import parse_alphabet
 from uhaverify.inputs.outputs import check_ending, check_outputs
 from uhaverify.questions.search import Shape, search, search_query
 from uhaverify.runtime.processes import limited
-from uhaverify.searches.separation.minimal import Sizes
+from uhaverify.searches.separation.minimal import MainSizes
 from uhaverify.searches.separation.results import Minimality
 from uhaverify.ties.deciding import deciding_tie
 
@@ -38,7 +38,7 @@ def search_command(
         if value:
             raise InputError(f"--{name.replace('_', '-')} does not go with --search")
     minimal = "minimal" in wanted
-    if alphabet is None or not (minimal or wanted.keys() >= set(Sizes._fields)):
+    if alphabet is None or not (minimal or wanted.keys() >= set(MainSizes._fields)):
         raise InputError("--search needs --alphabet, and --minimal or --layers, --dim and --bits")
     if emit_smt is not None and minimal:
         raise InputError("--emit-smt is for one shape, so it does not go with --minimal")
@@ -55,13 +55,16 @@ def search_command(
         title = f"uhaverify separate --search, up to length {max_len}"
         query = partial(search_query, result.shape, max_len, title, result.agree_below)
         write_text(emit_smt, limited(query, timeout).text)
-    data = reports.plain(result, "model") | {"shape": asdict(result.shape), "output": output}
+    data = reports.plain(result, "model", "tie", "at_most") | {
+        "shape": asdict(result.shape),
+        "output": output,
+    }
     lines = [f"{result.verdict}: {result.reason}"]
     rows = [("shape", str(result.shape))]
     if result.proved_minimal:
         rows += _minimality_rows(result.shape, result.proved_minimal)
     elif minimal:
-        bounds = data["at_most"] = {name: wanted.get(name) for name in Sizes._fields}
+        bounds = data["at_most"] = {name: wanted.get(name) for name in MainSizes._fields}
         limits = (f"{name} {'any' if n is None else f'up to {n}'}" for name, n in bounds.items())
         rows.append(("sizes", f"not just those of this shape, but {', '.join(limits)}"))
     if result.agree_below:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from uhaverify.cli import options, reports
+from uhaverify.cli.classify import UNPROVED
 from uhaverify.cli.exits import FAILED, OK, UNKNOWN
 from uhaverify.errors import counted
 from uhaverify.formats.files import write_text
@@ -44,11 +45,11 @@ def synth(target: str, output: str | None, as_json: bool, **given: Any) -> int:
     from uhaverify.inputs.choices import one_of
     from uhaverify.inputs.outputs import check_ending, check_outputs
     from uhaverify.questions.synth import synth
-    from uhaverify.searches.synthesis.results import Kind
+    from uhaverify.searches.synthesis.results import OutputKind
 
     if output is not None:
         check_outputs([output], [target])
-        check_ending(output, one_of(Kind, given["to"]))
+        check_ending(output, one_of(OutputKind, given["to"]))
     result = synth(target, **given)
     if result.text is not None and output is not None:
         write_text(output, result.text)
@@ -94,6 +95,7 @@ def _lines(result: "Synthesis", kind: str, output: str | None, spec: str) -> lis
         rows.append(
             ("data", "fixes the language, for these layers" if result.determined else unsure)
         )
+    rows += [("automaton", UNPROVED)] if result.automaton_proved is False else []
     rows += [("wrote", output)] if output and result.found else []
     rows += reports.strictness_rows(spec)
     if result.alphabet:

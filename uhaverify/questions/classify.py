@@ -1,12 +1,13 @@
 """`classify`: which architectures can recognise a language, and with how many layers."""
 
 import os
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import starmap
-from typing import Any, NamedTuple, Unpack
+from typing import NamedTuple, Unpack
 
 from uhaverify.automata.cycle import Cycle
 from uhaverify.automata.monoid import Monoid
@@ -27,8 +28,10 @@ from uhaverify.models.base import Model
 from uhaverify.runtime.batches import Outcome
 from uhaverify.runtime.cluster import outcomes_anywhere
 from uhaverify.runtime.processes import DEFAULT_TIMEOUT
+from uhaverify.searches.fidelity import PROOF_SECONDS, is_proved_equal, replayed
 
 MONOID_CAP = 50_000
+LAYERS = 2
 MAX_LAYERS = 10_000
 
 _DEPTHS = {
@@ -51,11 +54,14 @@ class Depth(NamedTuple):
 
 @dataclass(frozen=True)
 class Classification(Displayed):
-    """An answer is None if it was not reached; `error` then says why, unless it is `monoid`.
+    """The classes that a language is in. None is an answer that was not reached.
 
-    Each class that the language is not in has one of the `certificates`, and two words that any
-    such model of the given number of hard-attention layers has `confused`; soft attention may tell
-    them apart. `certificate` is that of `leftmost`.
+    `error` then says why, except for a `monoid` past its cap. Each class that the language is not
+    in has an entry in `certificates`, and in `confused` two words that every such model of `layers`
+    hard-attention layers answers alike. `certificate` is the entry for `leftmost`.
+
+    The answers come from the minimal automaton. `automaton_proved` says whether that was proved to
+    have the model's language.
     """
 
     model: str
@@ -72,24 +78,35 @@ class Classification(Displayed):
     depth: Mapping[str, Depth] | None = None
     alphabet: tuple[str, ...] = ()
     alphabet_inferred: bool = False
+    layers: int = LAYERS
+    automaton_proved: bool = False
     error: str | None = None
     bad_input: bool = False
 
 
-def classify(model: ModelLike, **options: Any) -> Classification:
-    """One language, with the options of `classify_each`. Bad input raises `InputError`."""
+class ClassifyOptions(ReadingOptions, total=False):
+    """The keywords of `classify` and `classify_each`, named as on the command line."""
+
+    depth: bool
+    layers: int
+    monoid_cap: int
+    jobs: int | None
+    scheduler: str | None
+    timeout: float
+
+
+def classify(model: ModelLike, **options: Unpack[ClassifyOptions]) -> Classification:
+    """The classes of one language. Bad input raises `InputError`."""
     (outcome,) = _outcomes([model], **options)
     if isinstance(outcome.error, InputError):
         raise outcome.error
     return _row(model, outcome)
 
 
-def classify_each(models: Iterable[ModelLike], **options: Any) -> Iterator[Classification]:
-    """One row for each model, in order. A model that fails has an `error`, and stops no other.
-
-    The keywords are `depth`, `layers`, `monoid_cap`, `jobs`, `scheduler`, `alphabet`, `readout`,
-    `plus` and `timeout`, as on the command line.
-    """
+def classify_each(
+    models: Iterable[ModelLike], **options: Unpack[ClassifyOptions]
+) -> Iterator[Classification]:
+    """One row for each model, in order. A model that fails has an `error`, and stops no other."""
     given: list[ModelLike] = expanded(models)
     return starmap(_row, zip(given, _outcomes(given, **options), strict=True))
 
@@ -98,7 +115,7 @@ def _outcomes(
     models: list[ModelLike],
     *,
     depth: bool = False,
-    layers: int = 2,
+    layers: int = LAYERS,
     monoid_cap: int = MONOID_CAP,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -110,10 +127,8 @@ def _outcomes(
     # Among many inputs, the options may serve only some.
     reading = Reading(**options)
     loaded = reading.load if len(models) > 1 else partial(load_alone, reading=reading)
-    work = [
-        carrying(partial(_rows, loaded, model, depth, layers, monoid_cap), [model], scheduler)
-        for model in models
-    ]
+    rows = partial(_rows, loaded, depth=depth, layers=layers, cap=monoid_cap, timeout=timeout)
+    work = [carrying(partial(rows, model), [model], scheduler) for model in models]
     return outcomes_anywhere(work, timeout, jobs, scheduler)
 
 
@@ -129,9 +144,15 @@ def _row(model: ModelLike, outcome: Outcome[Classification]) -> Classification:
 
 
 def _rows(
-    loaded: Callable[[ModelLike], Model], spec: ModelLike, depth: bool, layers: int, cap: int
+    loaded: Callable[[ModelLike], Model],
+    spec: ModelLike,
+    depth: bool,
+    layers: int,
+    cap: int,
+    timeout: float,
 ) -> Iterator[Classification]:
-    """The cheap answers come first, so that running out of time loses only the dear ones."""
+    """Ever fuller rows. The cheap answers come first, so a timeout loses only the slow ones."""
+    deadline = time.monotonic() + timeout
     check_texts([source := loaded(spec)])
     language = Language(source)
     automaton = language.automaton.without_synonyms()
@@ -139,7 +160,8 @@ def _rows(
         _name(spec),
         len(automaton.next),
         alphabet=language.alphabet,
-        alphabet_inferred=language.source.inferred,
+        alphabet_inferred=source.inferred,
+        layers=layers,
     )
 
     def judged(name: str, certificate: Certificate | None) -> None:
@@ -147,7 +169,7 @@ def _rows(
         row = replace(row, **{name: certificate is None})  # type: ignore[arg-type]
         if certificate is not None:
             words = certificate.confused(layers)
-            if len(set(map(automaton.accepts, words))) != 2:
+            if len(set(replayed(language, words))) != 2:
                 raise InternalError(f"the language does not bear out {certificate}")
             row = replace(
                 row,
@@ -175,6 +197,8 @@ def _rows(
     if row.star_free is None:
         judged("star_free", None if row.dual else counter(automaton))
         yield row
+    seconds = min(PROOF_SECONDS, (deadline - time.monotonic()) / 2)
+    yield (row := replace(row, automaton_proved=seconds > 0 and is_proved_equal(language, seconds)))
     if failure:
         raise failure
     if depth:

@@ -13,7 +13,7 @@ from uhaverify.searches.separation.chain import chain
 from uhaverify.searches.separation.goal import Candidate, Goal, Impossible
 from uhaverify.searches.separation.limits import completeness, ruled_out
 from uhaverify.searches.separation.local import climbs
-from uhaverify.searches.separation.minimal import LARGEST, Sizes, Smallest
+from uhaverify.searches.separation.minimal import LARGEST, MainSizes, Smallest
 from uhaverify.searches.separation.results import SearchResult, verified
 from uhaverify.searches.separation.solver import exhaustive, search_query, small_part
 from uhaverify.ties.beyond import beyond_leftmost
@@ -52,7 +52,7 @@ def search(
     except ValueError as error:
         raise InputError(str(error)) from None
 
-    def shape_of(sizes: Sizes) -> Shape:
+    def shape_of(sizes: MainSizes) -> Shape:
         keys, units = (sizes.dim if width is None else width for width in (key_dim, hidden))
         stack = sizes.layers, heads, sizes.dim, keys, units
         return Shape(tuple(alphabet), *stack, sizes.bits, frac, mask, readout)
@@ -61,7 +61,7 @@ def search(
     bounds = {name: size for name, size in given.items() if size is not None}
     if not minimal and len(bounds) < len(given):
         raise InputError("the search needs layers, dim and bits, unless it is for a minimal model")
-    shape = shape_of(Sizes(1, 1, max(2, frac))._replace(**bounds))
+    shape = shape_of(MainSizes(1, 1, max(2, frac))._replace(**bounds))
 
     def work() -> Iterator[SearchResult]:
         smallest = Smallest(shape_of, LARGEST._replace(**bounds), frac, goal)
@@ -74,7 +74,8 @@ def search(
     result, limit = latest(work, timeout, SearchResult("unknown", shape, ""))
     if limit and result.verdict == "unknown":
         result = replace(result, reason=str(limit))
-    return replace(result, agree_below=agree_below)
+    at_most = given if minimal and not result.proved_minimal else None
+    return replace(result, agree_below=agree_below, at_most=at_most)
 
 
 def _results(shape: Shape, goal: Goal) -> Iterator[SearchResult]:
@@ -94,7 +95,7 @@ def _results(shape: Shape, goal: Goal) -> Iterator[SearchResult]:
 
 
 def _quick(shape: Shape, goal: Goal) -> Candidate | None:
-    """Local search finds far more than the solver, which gets a turn only if it can end it all."""
+    """A candidate from the cheap methods. They give up only if the solver can settle the shape."""
     if goal.is_plain:
         return small_part(shape, goal.max_len)
     starts = _CLIMBS_BEFORE_PROOF if completeness(shape) else None

@@ -1,5 +1,6 @@
-"""Reads the target and the shape, and keeps the clock."""
+"""`synth`: the smallest model for a language, or for labelled words."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from enum import StrEnum
@@ -11,12 +12,13 @@ from uhaverify.formats.load import is_inline
 from uhaverify.inputs.choices import one_of
 from uhaverify.inputs.question import load_alone
 from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions
-from uhaverify.languages.targets import Dataset, Language, Task
+from uhaverify.languages.targets import Dataset, Language
 from uhaverify.languages.views import HeadScheme
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Model, Readout
 from uhaverify.runtime.processes import DEFAULT_TIMEOUT, latest
-from uhaverify.searches.synthesis.results import Kind, Synthesis
+from uhaverify.searches.fidelity import PROOF_SECONDS, is_proved_equal
+from uhaverify.searches.synthesis.results import OutputKind, Synthesis
 from uhaverify.searches.synthesis.search import Search
 from uhaverify.searches.synthesis.sizes import Sizes
 
@@ -32,7 +34,7 @@ def synth(
     attention: str = Attention.MIXED,
     layers: int | None = None,
     *,
-    to: str = Kind.UHAT,
+    to: str = OutputKind.UHAT,
     heads: int | None = None,
     dim: int | None = None,
     key_dim: int | None = None,
@@ -45,29 +47,36 @@ def synth(
     **reading: Unpack[ReadingOptions],
 ) -> Synthesis:
     """A model with the fewest layers, or with those given. `target` may be labelled words."""
-    kind, sizes = one_of(Kind, to), Sizes(layers, heads, dim, key_dim, hidden, bits, frac)
-    if sizes.is_narrow and kind is not Kind.UHAT:
+    kind, sizes = one_of(OutputKind, to), Sizes(layers, heads, dim, key_dim, hidden, bits, frac)
+    if sizes.is_narrow and kind is not OutputKind.UHAT:
         raise InputError(f"only --layers limits --to {kind}; the other sizes are a transformer's")
     at = one_of(Readout, to_readout or Readout.END)
     architecture = _architecture(one_of(Attention, attention), one_of(Mask, mask), at, kind)
     sizes.shape(("a",), architecture)
     shape = {"attention": attention, **asdict(sizes), "mask": mask, "readout": at}
-    result = Synthesis(None, "", shape)
+    name = target.name if isinstance(target, Model) else os.fspath(target)
+    result = Synthesis(None, "", shape, kind=kind, target=name)
 
     def work() -> Iterator[Synthesis]:
-        goal, inferred = _target(target, Reading(**reading))
-        examples = len(goal.labels) if isinstance(goal, Dataset) else None
-        blank = replace(result, alphabet=goal.alphabet, alphabet_inferred=inferred)
-        yield from Search(goal, architecture, kind, sizes, replace(blank, examples=examples)).run()
+        goal = _target(target, Reading(**reading))
+        blank = replace(result, alphabet=goal.alphabet)
+        if isinstance(goal, Language):
+            proved = is_proved_equal(goal, min(PROOF_SECONDS, timeout / 4))
+            blank = replace(blank, alphabet_inferred=goal.source.inferred, automaton_proved=proved)
+        else:
+            blank = replace(blank, alphabet_inferred=goal.inferred, examples=len(goal.labels))
+        yield from Search(goal, architecture, kind, sizes, blank).run()
 
     result, error = latest(work, timeout, result)
     reason = str(error or "the searches ended without an answer")
     return replace(result, reason=reason) if result.found is None else result
 
 
-def _architecture(attention: Attention, mask: Mask, readout: Readout, kind: Kind) -> HeadScheme:
+def _architecture(
+    attention: Attention, mask: Mask, readout: Readout, kind: OutputKind
+) -> HeadScheme:
     sides = tuple(Side) if attention is Attention.MIXED else (Side(attention),)
-    if kind is not Kind.LTL:
+    if kind is not OutputKind.LTL:
         return HeadScheme(sides, mask, readout)
     if mask.sees_self:
         raise InputError("the operators of LTL are strict, so --to ltl needs the mask j<i or i<j")
@@ -76,9 +85,8 @@ def _architecture(attention: Attention, mask: Mask, readout: Readout, kind: Kind
     return HeadScheme((nearest,) if nearest in sides else sides, mask, readout, nearest in sides)
 
 
-def _target(spec: ModelLike, reading: Reading) -> tuple[Task, bool]:
+def _target(spec: ModelLike, reading: Reading) -> Language | Dataset:
     if isinstance(spec, Model) or is_inline(str(spec)) or not is_labelled(spec):
-        source = load_alone(spec, reading)
-        return Language(source), source.inferred
+        return Language(load_alone(spec, reading))
     data = read_labelled(spec, reading.symbols)
-    return Dataset(data.alphabet, data.labels, data.inferred), data.inferred
+    return Dataset(data.alphabet, data.labels, data.inferred)

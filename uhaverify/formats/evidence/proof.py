@@ -50,12 +50,12 @@ def dumps(values: Mapping[str, Any]) -> str:
 
 
 def is_proof(path: FilePath) -> bool:
-    """Whether it is meant as one, unlike the other TOML files of a project."""
+    """Whether the file is meant as a stored proof, unlike the other TOML files of a project."""
     return re.search(rb"(?m)uhaverify\.proof/|^\s*expect\s*=|\0", read_bytes(path)) is not None
 
 
 class ProofFile:
-    """`values` has only known keys, each with a value of the right type."""
+    """A stored proof as read. `values` has only known keys, each with a value of its type."""
 
     def __init__(self, path: FilePath) -> None:
         self.name, self.text = os.fspath(path), read_text(path)

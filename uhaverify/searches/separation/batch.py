@@ -18,8 +18,8 @@ from uhaverify.models.attention import Side
 Array = NDArray[Any]
 
 
-class Batch:
-    """`words` are those of at most `max_len` symbols that have an answer, shortest first.
+class ModelBatch:
+    """Evaluates many models on `words`: all that have an answer up to `max_len`, shortest first.
 
     Positions of different words that see the same symbols share a node. Node 0 is no position.
     """

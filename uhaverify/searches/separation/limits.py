@@ -15,7 +15,7 @@ class Completeness(NamedTuple):
 
 
 def why_inseparable(shape: Shape) -> str | None:
-    """An argument that holds at every length and needs no solver, if there is one."""
+    """Why no weights separate the sides at any length, or None if no argument applies."""
     if not shape.layers or not shape.heads:
         return "a model with no attention head has no tie to break"
     if shape.precision.highest <= 0:
@@ -43,14 +43,14 @@ def why_inseparable(shape: Shape) -> str | None:
 
 
 def why_too_soon(shape: Shape, agree_below: int) -> str | None:
-    """Why the sides cannot first differ on so long a word. It too needs no solver."""
+    """Why the sides cannot first differ at length `agree_below` or later, or None."""
     if (enough := completeness(shape)) and enough.length < agree_below:
         return f"{enough.reason}, so sides that agree up to length {enough.length} always agree"
     return None
 
 
 def ruled_out(shape: Shape, agree_below: int) -> str | None:
-    """No argument here depends on a width, nor on the bits once there are two."""
+    """Either reason above, or None. It holds for all widths, and all bits from two on."""
     return why_inseparable(shape) or why_too_soon(shape, agree_below)
 
 

@@ -14,7 +14,7 @@ from numpy.random import Generator
 
 from uhaverify.encode.unrolled.shape import Shape
 from uhaverify.models.precision import Fixed, Numbers
-from uhaverify.searches.separation.batch import Array, Batch
+from uhaverify.searches.separation.batch import Array, ModelBatch
 from uhaverify.searches.separation.goal import Candidate, Goal
 from uhaverify.searches.separation.limits import ruled_out
 
@@ -29,13 +29,13 @@ _COPYING = 0.1
 _FIRST_HORIZON = 3
 _MAX_SYMBOLS = 8
 _MAX_WORDS = 1 << 14
-"""Of the longest length. Each generation is run on them all."""
+"""The most words of the longest length. Each generation is run on them all."""
 
-_batch = lru_cache(16)(Batch)
+_batch = lru_cache(16)(ModelBatch)
 
 
 def climbs(shape: Shape, goal: Goal, all_layers: bool = False) -> Iterator[Candidate | None]:
-    """What each fresh start finds. It is endless, unless there are too many words to try."""
+    """Yields a candidate or None for each restart, forever. Empty if there are too many words."""
     most = min(_MAX_SYMBOLS, int(_MAX_WORDS ** (1 / max(1, goal.agree_below)) + 1e-9))
     within = replace(shape, alphabet=shape.alphabet[:most])
     if ruled_out(within, goal.agree_below) or most == 1 < len(shape.alphabet):
@@ -47,7 +47,7 @@ def climbs(shape: Shape, goal: Goal, all_layers: bool = False) -> Iterator[Candi
 
 
 def _part(shape: Shape, goal: Goal, rng: Generator, number: int) -> Shape:
-    """Small parts climb fastest, so later starts take larger ones only now and then."""
+    """The part of the shape to search. Small ones climb fastest, so larger ones are rare."""
 
     def size(least: int, most: int) -> int:
         return min(most, least + int(rng.geometric(0.65 - 0.3 * number / (number + 20))) - 1)
@@ -105,7 +105,7 @@ def _fitness(differences: Array, lengths: Array) -> Array:
 
 
 def _mutated(weights: Numbers, precision: Fixed, rng: Generator) -> Numbers:
-    """Half of the changes are a step, and half a fresh draw."""
+    """The weights with some changed: half of those by a step, and half by a fresh draw."""
     hit = rng.random(weights.shape) < _MUTATIONS / len(weights)
     count, mutants = int(hit.sum()), weights.copy()
     steps = rng.choice([-1, 1], count) * rng.choice([1, _unit(precision)], count)
@@ -115,7 +115,7 @@ def _mutated(weights: Numbers, precision: Fixed, rng: Generator) -> Numbers:
 
 
 def _drawn(precision: Fixed, rng: Generator, count: int) -> Numbers:
-    """Mostly zeros and small whole numbers, and now and then one large enough to saturate."""
+    """Random weights: mostly zeros and small whole numbers, and a few that can saturate."""
     unit = _unit(precision)
     sizes = (2**precision.bits / unit) ** (rng.random(count) ** 2)
     signs = rng.choice([-1, -1, 0, 1, 1], count)

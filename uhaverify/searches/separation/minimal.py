@@ -20,37 +20,37 @@ from uhaverify.searches.separation.results import Minimality, SearchResult, veri
 from uhaverify.searches.separation.solver import exhaustive
 
 _CLIMBS = 3
-"""For each shape, in each round."""
+"""Runs of the local search for each shape in each round."""
 
 _FIRST_DIMS = 2
 _FIRST_BITS = 3
-"""How many of each the first round tries. Every round adds one."""
+"""How many widths and numbers of bits the first round tries. Every round adds one of each."""
 
 _SOLVER_SECONDS = 1.0
 
 
-class Sizes(NamedTuple):
+class MainSizes(NamedTuple):
     layers: int
     dim: int
     bits: int
 
 
-LARGEST = Sizes(MAX_LAYERS, MAX_WIDTH, MAX_BITS)
+LARGEST = MainSizes(MAX_LAYERS, MAX_WIDTH, MAX_BITS)
 
 
 class Smallest:
-    """`shape_of` gives the other sizes of each shape, which the caller has fixed."""
+    """The search for the smallest model. `shape_of` adds the sizes that the caller has fixed."""
 
     def __init__(
-        self, shape_of: Callable[[Sizes], Shape], most: Sizes, frac: int, goal: Goal
+        self, shape_of: Callable[[MainSizes], Shape], most: MainSizes, frac: int, goal: Goal
     ) -> None:
         self._shape_of, self._most, self._goal = shape_of, most, goal
         self._bits = range(max(2, frac), most.bits + 1)  # One bit has no positive number.
-        self._impossible: dict[Sizes, str] = {}
-        self._climbs: dict[Sizes, Iterator[Candidate | None]] = {}
+        self._impossible: dict[MainSizes, str] = {}
+        self._climbs: dict[MainSizes, Iterator[Candidate | None]] = {}
 
     def results(self, start: Shape) -> Iterator[SearchResult]:
-        """Each is smaller than the one before. `start` is the shape to show if there is none."""
+        """Yields ever smaller models. `start` is the shape to report if there is none."""
         most = self._most
         if reason := ruled_out(self._shape_of(most._replace(dim=1)), self._goal.agree_below):
             yield SearchResult("proved", start, reason)
@@ -58,7 +58,7 @@ class Smallest:
         depths = [layers for layers in range(1, most.layers + 1) if not self._shallow(layers)]
         chains = (
             (sizes, chain(self._shape_of(sizes), self._goal))
-            for sizes in map(Sizes._make, itertools.product(depths, [1], self._bits[:3]))
+            for sizes in map(MainSizes._make, itertools.product(depths, [1], self._bits[:3]))
         )
         # The chain is an answer to fall back on if time runs out, and ends the sweep at its size.
         known = dict(itertools.islice(((sizes, x) for sizes, x in chains if x), 1))
@@ -67,7 +67,7 @@ class Smallest:
         for turn in itertools.count():
             dims = range(1, min(most.dim, _FIRST_DIMS + turn) + 1)
             box = itertools.product(depths, dims, self._bits[: _FIRST_BITS + turn])
-            for sizes in map(Sizes._make, box):
+            for sizes in map(MainSizes._make, box):
                 if found := known.get(sizes) or self._attempt(sizes, turn):
                     yield from self._verified(sizes, found)
                     return
@@ -76,7 +76,7 @@ class Smallest:
                 yield SearchResult("proved", start, reason)
                 return
 
-    def _attempt(self, sizes: Sizes, turn: int) -> Candidate | None:
+    def _attempt(self, sizes: MainSizes, turn: int) -> Candidate | None:
         shape = self._shape_of(sizes)
         if sizes in self._impossible:
             return None
@@ -92,24 +92,24 @@ class Smallest:
                     self._impossible[sizes] = outcome.reason
         return None
 
-    def _verified(self, sizes: Sizes, found: Candidate) -> Iterator[SearchResult]:
+    def _verified(self, sizes: MainSizes, found: Candidate) -> Iterator[SearchResult]:
         layers, dim, bits = sizes
         fewer_bits = range(self._bits.start, bits)
         proved = Minimality(
             all(map(self._excluded, range(1, layers))),
             self._excluded(layers, dim - 1),
-            all(Sizes(layers, dim, fewer) in self._impossible for fewer in fewer_bits),
+            all(MainSizes(layers, dim, fewer) in self._impossible for fewer in fewer_bits),
         )
         for result in verified(self._shape_of(sizes), self._goal, found):
             yield replace(result, proved_minimal=proved)
 
     def _shallow(self, layers: int) -> bool:
         """Whether an argument rules out this many layers at any width and bits."""
-        shape = self._shape_of(Sizes(layers, 1, self._most.bits))
+        shape = self._shape_of(MainSizes(layers, 1, self._most.bits))
         return ruled_out(shape, self._goal.agree_below) is not None
 
     def _excluded(self, layers: int, dim: int | None = None) -> bool:
         """Whether this many layers are proved to fail up to this width, with any bits."""
         dims = range(1, 1 + (self._most.dim if dim is None else dim))
-        shapes = (Sizes(layers, width, bits) for width in dims for bits in self._bits)
+        shapes = (MainSizes(layers, width, bits) for width in dims for bits in self._bits)
         return self._shallow(layers) or all(sizes in self._impossible for sizes in shapes)

@@ -20,7 +20,7 @@ from uhaverify.searches.separation.goal import Candidate, Goal, Impossible, side
 from uhaverify.searches.separation.limits import completeness, why_inseparable
 
 _SHORT_WORD = 3
-"""Room for two positions that tie and one that reads them."""
+"""A word length with room for two positions that tie and one that reads them."""
 
 _COARSE_BITS = 2
 
@@ -48,7 +48,7 @@ def small_part(shape: Shape, max_len: int | None) -> Candidate | None:
 def exhaustive(
     shape: Shape, goal: Goal, seconds: float | None = None
 ) -> Iterator[Candidate | Impossible | Bounded]:
-    """Every weight is free. The short words that must agree are added as they turn out to matter.
+    """Searches all weights. Short words that must agree are added as they turn out to matter.
 
     Raises `LimitError` if one call of the solver takes more than `seconds`.
     """

@@ -13,6 +13,7 @@ from uhaverify.languages.views import HeadScheme, Views
 from uhaverify.models.brasp import Program
 from uhaverify.models.terms import postorder
 from uhaverify.runtime.processes import raced
+from uhaverify.searches.fidelity import replayed
 from uhaverify.searches.synthesis.programs import small_programs, translated_programs
 
 _EXTRA_ROUNDS = 3
@@ -20,9 +21,10 @@ _EXTRA_ROUNDS = 3
 
 @dataclass(frozen=True)
 class Layers:
-    """Fewer than `least` layers answer both `confused` words alike. If `never`, any number fail.
+    """What is known about the number of layers that a target needs.
 
-    `suffice` says that `least` layers do, and `program` is the best one so far.
+    Fewer than `least` answer both `confused` words alike; with `never`, so does any number.
+    `suffice` says that `least` are enough, and `program` is the best one so far.
     """
 
     least: int = 0
@@ -34,7 +36,7 @@ class Layers:
 
 
 def lower_bounds(target: Task, architecture: HeadScheme, most: int | None) -> Iterator[Layers]:
-    """What a quick search shows, each an improvement. It stops once `least` is past `most`."""
+    """Yields ever higher lower bounds from a quick search, until one is above `most`."""
     if certificate := target.obstacle(architecture):
         layers = 1 if most is None else most
         rounds = (certificate.confused(layers + extra) for extra in range(_EXTRA_ROUNDS))
@@ -47,10 +49,11 @@ def lower_bounds(target: Task, architecture: HeadScheme, most: int | None) -> It
 def searched(
     target: Task, architecture: HeadScheme, known: Layers, most: int | None, build: bool = True
 ) -> Generator[Layers, None, None]:
-    """Goes on from the last of the `lower_bounds`. It repeats itself to show that time passes.
+    """Improves `known` by racing the search for programs against the search for confused words.
 
-    Programs have `most` layers at most, or else as few as can be. Unless it is to `build` one, it
-    stops as soon as the least number is certain.
+    Yields at every tick of the race, changed or not, so that the caller can watch the clock.
+    Programs have at most `most` layers, or the fewest if that is None. Without `build`, it stops
+    as soon as the least number is certain.
     """
     while not is_hopeless(known, most) and (build or not known.suffice):
         layers = known.least if most is None else most
@@ -107,9 +110,9 @@ def ruled_out(
     pair: Pair | None,
     certificate: Certificate | None = None,
 ) -> Layers:
-    """Replays the words that so many layers are said to confuse."""
+    """The lower bound that `pair` proves, after replaying it on the target and on the layers."""
     views = Views(architecture, layers)
-    if not pair or set(map(target.label, pair)) != {False, True} or not views.confuse(pair):
+    if not pair or set(replayed(target, pair)) != {False, True} or not views.confuse(pair):
         raise InternalError(f"{layers} layers do not confuse the words {pair}")
     never = certificate is not None
     if not never and not (architecture.looks_back and not architecture.mask.sees_self):

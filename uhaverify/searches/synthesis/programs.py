@@ -19,7 +19,7 @@ from uhaverify.translations.simplify import simplify
 from uhaverify.translations.translation import translation
 
 _FIRST_BUDGET = 3000
-"""Conflicts. They double at each further turn of a size."""
+"""SAT conflicts allowed in the first turn of a size. Each further turn has twice as many."""
 
 _CONFLICTS_PER_CANDIDATE = 30
 _TIDYING_BUDGET = 300
@@ -104,7 +104,7 @@ class _Size:
         return found or None
 
     def tidied(self, program: Program) -> Program:
-        """Does without each part in turn, if the rest can make up for it."""
+        """The program without each part that the solver can do without."""
         kept = [part for part in self._sketch.parts if self._solver.holds(part)]
         for part in kept:
             off = [-x for x in self._sketch.parts if x not in kept]
@@ -115,7 +115,7 @@ class _Size:
     def _fitted(
         self, budget: int, assumptions: Sequence[int] = ()
     ) -> Program | Literal[False] | None:
-        """False if there is none, and None if the budget does not tell."""
+        """A program for the target, False if there is none, or None if the budget runs out."""
         for _ in range(budget // _CONFLICTS_PER_CANDIDATE):
             for word in self._examples[self._taught :]:
                 accepts = self._sketch.accepts(word)

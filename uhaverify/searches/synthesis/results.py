@@ -3,17 +3,27 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 from uhaverify.displayed import Displayed
 from uhaverify.languages.classes import Certificate
 from uhaverify.languages.confusion import Pair
 from uhaverify.models.base import Model, Word
+from uhaverify.models.transformer import Transformer
 
 
-class Kind(StrEnum):
+class OutputKind(StrEnum):
     UHAT = "uhat"
     BRASP = "brasp"
     LTL = "ltl"
+
+
+class Attempt(NamedTuple):
+    """How a search of one shape ended: a `model`, or a `reason` or `confused` pair against any."""
+
+    model: Transformer | None = None
+    reason: str | None = None
+    confused: Pair | None = None
 
 
 @dataclass(frozen=True)
@@ -23,7 +33,8 @@ class Synthesis(Displayed):
     Every model of fewer than `least_layers` layers gives the `confused` words one answer. With a
     `certificate`, no number of layers will do. In `shape`, None is free. For labelled words,
     `determined` says whether all models of that many layers that fit have one language; if not,
-    they can answer `open_word` either way.
+    they can answer `open_word` either way. For a model, `automaton_proved` says whether its
+    minimal automaton, on which the searches work, was proved to have its language.
     """
 
     found: bool | None
@@ -40,6 +51,9 @@ class Synthesis(Displayed):
     examples: int | None = None
     determined: bool | None = None
     open_word: Word | None = None
+    automaton_proved: bool | None = None
+    kind: OutputKind = OutputKind.UHAT
+    target: str = ""
 
     def __bool__(self) -> bool:
         return bool(self.found)

@@ -1,16 +1,17 @@
 """Runs the searches for one target, and checks each model as it will be written."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import count
 from math import inf
+from typing import cast
 
 from uhaverify.decide.verdict import decide
 from uhaverify.errors import InternalError, LimitError, counted
 from uhaverify.formats.load import as_written
-from uhaverify.languages.confusion import Pair
 from uhaverify.languages.targets import Dataset, Language, Task
 from uhaverify.languages.views import HeadScheme
 from uhaverify.models.base import Model, Readout, accepted
@@ -19,6 +20,7 @@ from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.models.precision import Fixed
 from uhaverify.models.transformer import Transformer
 from uhaverify.runtime.processes import raced
+from uhaverify.searches.fidelity import replayed
 from uhaverify.searches.synthesis.layers import (
     Layers,
     is_hopeless,
@@ -27,7 +29,7 @@ from uhaverify.searches.synthesis.layers import (
     searched,
 )
 from uhaverify.searches.synthesis.programs import small_programs
-from uhaverify.searches.synthesis.results import Kind, Synthesis
+from uhaverify.searches.synthesis.results import Attempt, OutputKind, Synthesis
 from uhaverify.searches.synthesis.sizes import Sizes, resized
 from uhaverify.translations.brasp_to_uhat import brasp_to_uhat
 from uhaverify.translations.routes import convert
@@ -42,13 +44,13 @@ _MAX_INPUTS = 18
 class Search:
     target: Task
     architecture: HeadScheme
-    kind: Kind
+    kind: OutputKind
     sizes: Sizes
     blank: Synthesis
 
     def run(self) -> Iterator[Synthesis]:
-        """Each result improves on the one before."""
-        if self.architecture.readout is Readout.LAST and self.target.label(()):
+        """Yields results, each of which improves on the one before."""
+        if self.architecture.readout is Readout.LAST and replayed(self.target, [()])[0]:
             reason = "the empty word is to be accepted, and readout last rejects it"
             yield replace(self.blank, found=False, reason=reason)
             return
@@ -75,40 +77,42 @@ class Search:
             yield self._with_open_word(self._about(shown, best))
 
     def _narrow(self, known: Layers) -> Iterator[Synthesis]:
-        """With the layers free, takes the fewest for which the other sizes are not ruled out."""
-        from uhaverify.searches.synthesis import weights
-
-        def compiled(layers: int) -> Iterator[Transformer]:
-            for program in small_programs(self.target, self.architecture, layers, known.least):
-                yield brasp_to_uhat(program, _MAX_INPUTS)
-
-        def confusion(layers: int) -> Iterator[Pair]:
-            yield from filter(None, [self.target.confused(self.architecture, layers)])
-
-        layers = known.least if self.sizes.layers is None else self.sizes.layers
-        while True:
-            given = self.target, self.architecture, replace(self.sizes, layers=layers)
-            searches = weights.small_weights, weights.all_weights, weights.any_tables
-            jobs = (partial(search, *given) for search in searches)
-            with closing(
-                raced(partial(compiled, layers), *jobs, partial(confusion, layers))
-            ) as messages:
-                for message in filter(None, messages):
-                    if not isinstance(message, Transformer):
+        """Searches within the given sizes. If the layers are free, tries one more after each no."""
+        fixed = self.sizes.layers
+        for layers in count(known.least) if fixed is None else [fixed]:
+            with closing(self._attempts(layers, known.least)) as attempts:
+                for attempt in attempts:
+                    if attempt.model is None:
                         break
-                    if best := self._found(self._sized(message)):
+                    if best := self._found(self._sized(attempt.model)):
                         yield (best := self._about(known, best))
                         yield self._with_open_word(best)
                         return
                 else:
                     return
-            if self.sizes.layers is not None or (self.sizes.bits == 1 and isinstance(message, str)):
-                if isinstance(message, str):
-                    yield replace(self.blank, found=False, reason=message)
-                elif isinstance(message, tuple):
-                    yield self._about(ruled_out(self.target, self.architecture, layers, message))
+            _, reason, confused = attempt
+            if confused and fixed is not None:
+                yield self._about(ruled_out(self.target, self.architecture, layers, confused))
+            elif reason and (fixed is not None or self.sizes.bits == 1):
+                yield replace(self.blank, found=False, reason=reason)
                 return
-            layers += 1
+
+    def _attempts(self, layers: int, least: int) -> Generator[Attempt, None, None]:
+        """Races every method on this many layers."""
+        from uhaverify.searches.synthesis import weights
+
+        def compiled() -> Iterator[Attempt]:
+            for program in small_programs(self.target, self.architecture, layers, least):
+                yield Attempt(brasp_to_uhat(program, _MAX_INPUTS))
+
+        def confusion() -> Iterator[Attempt]:
+            if pair := self.target.confused(self.architecture, layers):
+                yield Attempt(confused=pair)
+
+        given = self.target, self.architecture, replace(self.sizes, layers=layers)
+        searches = weights.small_weights, weights.all_weights, weights.any_tables
+        with closing(raced(compiled, *(partial(x, *given) for x in searches), confusion)) as race:
+            yield from cast(Iterator[Attempt], filter(None, race))
 
     def _about(self, known: Layers, best: Synthesis | None = None) -> Synthesis:
         least = None if known.never else known.least
@@ -128,13 +132,13 @@ class Search:
 
     def _of_kind(self, program: Program) -> Model | None:
         with suppress(LimitError):
-            if self.kind is Kind.UHAT:
+            if self.kind is OutputKind.UHAT:
                 return self._sized(brasp_to_uhat(program, _MAX_INPUTS))
             return convert(program, self.kind)
         return None
 
     def _sized(self, model: Transformer) -> Transformer | None:
-        """With the fewest bits that keep the answers, if the bits are free."""
+        """The model at the given sizes, or None. Free bits are the fewest that keep its answers."""
         result = resized(model, self.sizes, self.architecture)
         if result is None or not self.sizes.is_narrow:
             return result
@@ -145,6 +149,7 @@ class Search:
         return next((each for each in options if self.target.mistake(each) is None), None)
 
     def _found(self, model: Model | None, program: Program | None = None) -> Synthesis | None:
+        """The result for a model, once its written text is checked against the target."""
         if model is None:
             return None
         text, written = as_written(model)

@@ -20,7 +20,7 @@ _LEAST = {"layers": 0, "heads": 0, "dim": 1, "key_dim": 1, "hidden": 0, "bits": 
 
 @dataclass(frozen=True)
 class Sizes:
-    """None is free. `heads`, `key_dim` and `hidden` are the most that any layer has."""
+    """A transformer's sizes, None where free. Those of a layer are the largest in any layer."""
 
     layers: int | None = None
     heads: int | None = None
@@ -53,13 +53,13 @@ class Sizes:
         return bool(self.given.keys() - {"layers"})
 
     def shape(self, alphabet: tuple[str, ...], architecture: HeadScheme, **free: int) -> Shape:
-        """Refuses sizes that no model has."""
+        """These sizes as a `Shape`, filled in from `free`. Raises `InputError` if impossible."""
         sizes = _LEAST | free | self.given
         return Shape(alphabet, **sizes, mask=architecture.mask, readout=architecture.readout)
 
 
 def resized(model: Transformer, sizes: Sizes, architecture: HeadScheme) -> Transformer | None:
-    """With exactly the given sizes, by adding zeros and scaling the weights; None if it is larger.
+    """The model padded with zeros and scaled to the given sizes, or None if it is larger.
 
     Fewer bits saturate sooner, so the caller must check the result.
     """

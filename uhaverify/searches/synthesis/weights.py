@@ -16,6 +16,7 @@ from uhaverify.languages.views import HeadScheme
 from uhaverify.models.attention import Side
 from uhaverify.models.base import Word
 from uhaverify.models.transformer import Transformer
+from uhaverify.searches.synthesis.results import Attempt
 from uhaverify.searches.synthesis.sizes import Sizes
 
 _FIRST_SECONDS = 1.0
@@ -24,7 +25,7 @@ _MAX_TABLE_WORDS = 1024
 _MAX_BITS_FOR_ANY_HEADS = 2
 
 
-def small_weights(target: Task, architecture: HeadScheme, sizes: Sizes) -> Iterator[Transformer]:
+def small_weights(target: Task, architecture: HeadScheme, sizes: Sizes) -> Iterator[Attempt]:
     """Tries small weights in small parts of the shape, in turns that grow longer."""
     examples = target.first_words()
     bits, frac = sizes.bits or _FREE_BITS + (sizes.frac or 0), sizes.frac or 0
@@ -46,18 +47,16 @@ def small_weights(target: Task, architecture: HeadScheme, sizes: Sizes) -> Itera
             return
         for attempt, seconds in tried.items():
             try:
-                found = seconds and _fitted(target, *attempt, examples, seconds)
+                found = _fitted(target, *attempt, examples, seconds) if seconds else None
                 tried[attempt] = 0
             except LimitError:
                 found, tried[attempt] = None, 2 * seconds
-            if isinstance(found, Transformer):
-                yield found
+            if found:
+                yield Attempt(found)
                 return
 
 
-def all_weights(
-    target: Task, architecture: HeadScheme, sizes: Sizes
-) -> Iterator[Transformer | str]:
+def all_weights(target: Task, architecture: HeadScheme, sizes: Sizes) -> Iterator[Attempt]:
     """A model, or the reason why there is none, if the shape leaves only finitely many."""
     if not sizes.given.keys() >= {"heads", "dim", "key_dim", "hidden", "bits"}:
         return
@@ -66,15 +65,15 @@ def all_weights(
         shape = sizes.shape(target.alphabet, architecture, frac=frac)
         for sides in product(architecture.sides, repeat=shape.layers * shape.heads):
             if found := _fitted(target, shape, Grid(shape.bits), sides, examples):
-                yield found
+                yield Attempt(found)
                 return
-    yield f"no weights of this shape are right on {_some(examples)}"
+    yield Attempt(reason=f"no weights of this shape are right on {_some(examples)}")
 
 
-def any_tables(target: Task, architecture: HeadScheme, sizes: Sizes) -> Iterator[str]:
-    """The reason why there is no model, if even arbitrary tables of its activations fail."""
+def any_tables(target: Task, architecture: HeadScheme, sizes: Sizes) -> Iterator[Attempt]:
+    """Yields why there is no model, if none fits even with arbitrary tables for its matrices."""
     if sizes.bits == 1 and any(map(target.label, target.words())):
-        yield "one bit holds no positive number, so every model rejects every word"
+        yield Attempt(reason="one bit holds no positive number, so every model rejects every word")
     most = 2 * FIRST_WORDS
     while sizes.layers is not None and most <= _MAX_TABLE_WORDS:
         labels = {word: bool(target.label(word)) for word in islice(target.words(), most)}
@@ -85,7 +84,8 @@ def any_tables(target: Task, architecture: HeadScheme, sizes: Sizes) -> Iterator
             return
         query = fitting_tables(*architecture[:3], sizes.layers, sizes.heads, bits, labels)
         if next(solutions(query), None) is None:
-            yield f"even with any tables for its matrices, no model is right on {_some(labels)}"
+            reason = f"even with any tables for its matrices, no model is right on {_some(labels)}"
+            yield Attempt(reason=reason)
             return
         most *= 2
 
