@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import click
 
@@ -14,7 +14,7 @@ from uhaverify.errors import InputError, counted, shortened
 from uhaverify.models.base import STRICTNESS
 
 if TYPE_CHECKING:
-    from uhaverify.questions.classify import Classification, Depth
+    from uhaverify.questions.classify import Classification, ClassifyOptions, Depth
 
 _COLUMNS = ("states", "monoid", "star_free", "leftmost", "leftmost_last", "dual")
 _CLASSES = {
@@ -25,7 +25,6 @@ _CLASSES = {
     "stutter_invariant": ("stutter-invariant", "which hard attention under j<=i requires"),
 }
 _DEPTHS = {"leftmost": "leftmost layers", "rightmost": "rightmost layers", "past": "P-depth"}
-UNPROVED = "not proved equal to the model in the time allowed"
 _ANSWERS = {True: "yes", False: "no", None: "?"}
 
 
@@ -33,12 +32,16 @@ _ANSWERS = {True: "yes", False: "no", None: "?"}
 @click.argument("models", nargs=-1, required=True)
 @click.option("--depth", is_flag=True, help="Also find the fewest layers of each side.")
 @click.option("--layers", default=2, show_default=True, help="Hard layers to confuse.")
-@click.option("--monoid-cap", type=click.IntRange(min=1), help="Elements.  [default: 50000]")
+@click.option(
+    "--monoid-cap", type=click.IntRange(min=1), default=50_000, show_default=True, help="Elements."
+)
 @click.option("--csv", "as_csv", is_flag=True, help="Print the table as CSV.")
 @options.batch
 @options.reading
 @options.common
-def classify(models: tuple[str, ...], as_json: bool, as_csv: bool, **given: Any) -> int:
+def classify(
+    models: tuple[str, ...], as_json: bool, as_csv: bool, **given: "Unpack[ClassifyOptions]"
+) -> int:
     """Which architectures can recognise the languages of these MODELS, or of lang:all?"""
     from uhaverify.formats.automata.builtin import expanded
     from uhaverify.questions.classify import classify_each
@@ -46,41 +49,45 @@ def classify(models: tuple[str, ...], as_json: bool, as_csv: bool, **given: Any)
     models = tuple(expanded(models))
     if as_json and as_csv:
         raise InputError("give either --csv or --json")
-    given = {name: value for name, value in given.items() if value is not None}
     header = ["model", *_COLUMNS, "stutter_invariant"]
     header += [f"{name}_depth" for name in _DEPTHS if given["depth"]]
     widths = [max(map(len, ["model", *map(shortened, models)])), *map(len, header[1:])]
     rows = classify_each(models, **given)
     if as_csv:
-        click.echo(_csv_line([*header, "error"]))
+        click.echo(_csv_line([*header, "error", "automaton_proved"]))
     elif len(models) > 1 and not as_json:
         click.echo(_table_line(header, widths))
     codes = set()
     for row in with_bar(rows, len(models)):
         if as_json:
-            reports.emit(True, _data(row), [])
+            reports.emit(True, *report(row))
         elif as_csv:
             cells = [row.model, *_cells(row, given["depth"], {True: "true", False: "false"}, "")]
-            click.echo(_csv_line([*cells, row.error or ""]))
+            click.echo(_csv_line([*cells, row.error or "", str(row.automaton_proved).lower()]))
         elif len(models) > 1:
-            cells = [shortened(row.model), *_cells(row, given["depth"], _ANSWERS, "?")]
-            note = f"  {'error' if row.bad_input else 'unknown'}: {row.error}" if row.error else ""
-            if row.alphabet_inferred:  # Its last symbol adds to the states, and can to the depth.
-                note += "  over " + reports.alphabet_row(row.alphabet, True)[1]
-            click.echo(_table_line(cells[:1] if row.states is None else cells, widths) + note)
+            click.echo(_table_row(row, given["depth"], widths))
         elif row.bad_input:
             click.echo(f"error: {row.error}", err=True)
         else:
-            click.echo("\n".join(_in_words(row, given["layers"])))
+            reports.emit(False, *report(row))
         codes.add(BAD_INPUT if row.bad_input else UNKNOWN if row.error else OK)
     if len(models) > 1 and not (as_json or as_csv) and reports.strictness_rows(*models):
         click.echo(STRICTNESS)
     return BAD_INPUT if BAD_INPUT in codes else max(codes)
 
 
-def _data(row: "Classification") -> dict[str, Any]:
-    data: dict[str, Any] = reports.plain(row, "bad_input", *([] if row.error else ["error"]))
-    return data
+def report(row: "Classification") -> reports.Report:
+    return reports.plain(row, "bad_input", *([] if row.error else ["error"])), _in_words(row)
+
+
+def _table_row(row: "Classification", depth: bool, widths: Sequence[int]) -> str:
+    cells = [shortened(row.model), *_cells(row, depth, _ANSWERS, "?")]
+    note = f"  {'error' if row.bad_input else 'unknown'}: {row.error}" if row.error else ""
+    if row.states is not None and not row.automaton_proved:
+        note += "  " + " ".join(reports.UNPROVED_AUTOMATON)
+    if row.alphabet_inferred:  # Its last symbol adds to the states, and can to the depth.
+        note += "  over " + reports.alphabet_row(row.alphabet, True)[1]
+    return _table_line(cells[:1] if row.states is None else cells, widths) + note
 
 
 def _cells(row: "Classification", depth: bool, truth: dict[Any, str], unknown: str) -> list[str]:
@@ -108,7 +115,7 @@ def _csv_line(cells: Sequence[str]) -> str:
     return line.getvalue().removesuffix("\r\n")
 
 
-def _in_words(row: "Classification", layers: int) -> Iterator[str]:
+def _in_words(row: "Classification") -> Iterator[str]:
     if row.error:
         yield f"unknown: {row.error}"
     if row.states is None:
@@ -119,7 +126,7 @@ def _in_words(row: "Classification", layers: int) -> Iterator[str]:
     for name, (label, remark) in _CLASSES.items():
         lines.append((label, f"{_ANSWERS[getattr(row, name)]:3}  ({remark})"))
         if words := row.confused.get(name):
-            extent = "any depth" if name == "stutter_invariant" else f"depth {layers}"
+            extent = "any depth" if name == "stutter_invariant" else f"depth {row.layers}"
             under = " under j<i" * (name == "star_free")
             lines += _confusion(f"hard attention of {extent}{under} confuses", words)
             if name == "leftmost":
@@ -128,7 +135,7 @@ def _in_words(row: "Classification", layers: int) -> Iterator[str]:
         lines.append((_DEPTHS[name], _range(depth)))
         if depth.confused:
             lines += _confusion("fewer confuse", depth.confused)
-    lines += [] if row.automaton_proved else [("automaton", UNPROVED)]
+    lines += [] if row.automaton_proved else [reports.UNPROVED_AUTOMATON]
     lines.append(("unless stated", "mask j<i, readout end, no positional encoding"))
     lines += reports.strictness_rows(row.model)
     yield from reports.aligned([*lines, reports.alphabet_row(row.alphabet, row.alphabet_inferred)])

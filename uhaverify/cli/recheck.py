@@ -31,9 +31,8 @@ def report(result: "Recheck") -> reports.Report:
     if result.bound is not None:
         stated += f" {reports.lengths(result.bound)}"
     rows = [*reports.where_rows(result.conditions), reports.alphabet_row(result.alphabet, False)]
-    rows += [
-        ("proof", "made afresh and checked, as the stored one is for another circuit")
-    ] * result.afresh
+    if result.afresh:
+        rows.append(("proof", "made afresh and checked, as the stored one is for another circuit"))
     lines = [f"ok      {result.certificate}: {stated}", *reports.aligned(rows)]
     if not result:
         lines = [f"FAILED  {result.certificate}: {result.problem}"]

@@ -22,6 +22,8 @@ Report = tuple[dict[str, Any], Iterable[str]]
 """A result as JSON data, and as lines for people."""
 
 Row = tuple[str, str]
+
+UNPROVED_AUTOMATON = "automaton", "not proved equal to the model in the time allowed"
 """A label and its text."""
 
 _HOLDS_AND_FAILS = {

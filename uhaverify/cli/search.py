@@ -1,5 +1,6 @@
 """`separate --search`, whose options and exit codes differ from those of `separate MODEL`."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -14,29 +15,20 @@ from uhaverify.inputs.outputs import check_ending, check_outputs
 from uhaverify.questions.search import Shape, search, search_query
 from uhaverify.runtime.processes import limited
 from uhaverify.searches.separation.minimal import MainSizes
-from uhaverify.searches.separation.results import Minimality
-from uhaverify.ties.deciding import deciding_tie
+from uhaverify.searches.separation.results import Minimality, SearchResult
 
 _EXIT_CODES = {Verdict.REFUTED: 0, Verdict.PROVED: 1, Verdict.UNKNOWN: 3}
+_USED = {"alphabet", "readout", "max_len", "emit_smt", "timeout", "engine", "beyond"}
 
 
 def search_command(
-    wanted: dict[str, Any],
-    output: str | None,
-    *,
-    alphabet: str | None,
-    readout: str | None,
-    max_len: int | None,
-    emit_smt: str | None,
-    timeout: float,
-    as_json: bool,
-    engine: str,
-    beyond: bool,
-    **unused: Any,
+    wanted: dict[str, Any], given: Mapping[str, Any], output: str | None, as_json: bool
 ) -> int:
-    for name, value in unused.items():
-        if value:
+    """`wanted` has the options that only a search takes, and `given` those of any `separate`."""
+    for name, value in given.items():
+        if value and name not in _USED:
             raise InputError(f"--{name.replace('_', '-')} does not go with --search")
+    alphabet, max_len, emit_smt = given["alphabet"], given["max_len"], given["emit_smt"]
     minimal = "minimal" in wanted
     if alphabet is None or not (minimal or wanted.keys() >= set(MainSizes._fields)):
         raise InputError("--search needs --alphabet, and --minimal or --layers, --dim and --bits")
@@ -47,47 +39,46 @@ def search_command(
     check_outputs([output, emit_smt], [])
     if output is not None:
         check_ending(output, "uhat")
-    wanted |= {"readout": readout} if readout else {}
-    result = search(
-        parse_alphabet(alphabet), **wanted, beyond=beyond, max_len=max_len, timeout=timeout
-    )
+    wanted |= {x: given[x] for x in ("readout", "beyond", "timeout") if given[x]}
+    result = search(parse_alphabet(alphabet), **wanted, max_len=max_len)
     if emit_smt is not None and max_len is not None:
         title = f"uhaverify separate --search, up to length {max_len}"
         query = partial(search_query, result.shape, max_len, title, result.agree_below)
-        write_text(emit_smt, limited(query, timeout).text)
-    data = reports.plain(result, "model", "tie", "at_most") | {
-        "shape": asdict(result.shape),
-        "output": output,
-    }
+        write_text(emit_smt, limited(query, given["timeout"]).text)
+    if result.model is not None and output is not None:
+        write_text(output, dumps(result.model))
+    reports.emit(as_json, *report(result, output))
+    return _EXIT_CODES[Verdict(result.verdict)]
+
+
+def report(result: SearchResult, output: str | None = None) -> reports.Report:
+    """`output` is the file that the command wrote the model to, if any."""
+    data = reports.plain(result, "model") | {"shape": asdict(result.shape), "output": output}
     lines = [f"{result.verdict}: {result.reason}"]
     rows = [("shape", str(result.shape))]
     if result.proved_minimal:
         rows += _minimality_rows(result.shape, result.proved_minimal)
-    elif minimal:
-        bounds = data["at_most"] = {name: wanted.get(name) for name in MainSizes._fields}
+    elif bounds := result.at_most:
         limits = (f"{name} {'any' if n is None else f'up to {n}'}" for name, n in bounds.items())
         rows.append(("sizes", f"not just those of this shape, but {', '.join(limits)}"))
     if result.agree_below:
         rows.append(("where", f"the sides agree on all words shorter than {result.agree_below}"))
     rows.append(reports.alphabet_row(result.shape.alphabet, False))
     text = ""
-    if result.model is not None and (word := result.counterexample) is not None:
-        tie, accepted = deciding_tie(result.model, word), result.model.accepts(word)
+    if result.model and result.tie and (word := result.counterexample) is not None:
+        accepted = result.model.accepts(word)
         answers = [
             ("leftmost", reports.answer(accepted)),
             ("rightmost", reports.answer(not accepted)),
         ]
         found = reports.word_row(word, result.shortest)
-        why = [("tie", reports.tie_text(tie)), *reports.beyond_rows(result.beyond)]
+        why = [("tie", reports.tie_text(result.tie)), *reports.beyond_rows(result.beyond)]
         rows = [found, *answers, *why, *rows]
-        data["tie"] = tie._asdict()
         if output is None:
             data["text"] = text = dumps(result.model)
         else:
-            write_text(output, dumps(result.model))
             rows.append(("wrote", output))
-    reports.emit(as_json, data, [*lines, *reports.aligned(rows), *text.splitlines()])
-    return _EXIT_CODES[Verdict(result.verdict)]
+    return data, [*lines, *reports.aligned(rows), *text.splitlines()]
 
 
 def _minimality_rows(shape: Shape, proved: Minimality) -> list[reports.Row]:

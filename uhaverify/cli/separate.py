@@ -3,13 +3,14 @@
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
-from uhaverify.cli import options, reports
+from uhaverify.cli import options, reports, shapes
 from uhaverify.cli.compare import compare
 from uhaverify.cli.exits import EXIT_CODES, overall
 from uhaverify.errors import InputError
 
-_SHAPE = ("layers", "dim", "bits", "heads", "key_dim", "hidden", "frac", "mask")
+_SEARCH_ONLY = (*shapes.NAMES, "agree_below", "minimal")
 
 
 @click.command(
@@ -26,41 +27,50 @@ _SHAPE = ("layers", "dim", "bits", "heads", "key_dim", "hidden", "frac", "mask")
     help="Search: shorter words must not separate.",
 )
 @click.option("--minimal", is_flag=True, help="Search: the least layers, then dim, then bits.")
-@click.option("--layers", type=int, help="Search: layers.")
-@click.option("--dim", type=int, help="Search: width.")
-@click.option("--bits", type=int, help="Search: bits of each number.")
-@click.option("--heads", type=int, help="Search: heads in each layer.  [default: 1]")
-@click.option("--key-dim", type=int, help="Search: width of queries and keys.  [default: dim]")
-@click.option("--hidden", type=int, help="Search: feed-forward units, or 0.  [default: dim]")
-@click.option("--frac", type=int, help="Search: bits after the point.  [default: 0]")
-@click.option("--mask", metavar="MASK", help="Search: j<i, j<=i, i<j, i<=j or 1.  [default: j<i]")
+@shapes.shape
 @click.option("-o", "--output", metavar="FILE", help="Search: where to write the model.")
 @options.comparing
-def separate(model: str | None, search: bool, output: str | None, **given: Any) -> int:
-    """Does the language of MODEL depend on breaking ties leftmost or rightmost?"""
+@click.pass_context
+def separate(
+    context: click.Context,
+    /,
+    model: str | None,
+    search: bool,
+    output: str | None,
+    as_json: bool,
+    **_: object,
+) -> int:
+    """Does the language of MODEL depend on breaking ties leftmost or rightmost?
+
+    The sizes and the mask go with --search. Unless they are given, --heads is 1, --frac is 0, and
+    --key-dim and --hidden equal --dim.
+    """
     wanted = {
-        name: value for name in (*_SHAPE, "agree_below") if (value := given.pop(name)) is not None
+        name: context.params[name]
+        for name in _SEARCH_ONLY
+        if context.get_parameter_source(name) is not ParameterSource.DEFAULT
     }
-    wanted |= {"minimal": True} if given.pop("minimal") else {}
+    others = context.params.keys() - {*_SEARCH_ONLY, "model", "search", "output", "as_json"}
+    given = {name: context.params[name] for name in sorted(others)}
     if search == (model is not None):
         raise InputError("give either a MODEL or --search")
     if model is None:
         from uhaverify.cli.search import search_command
 
-        return search_command(wanted, output, **given)
+        return search_command(wanted, given, output, as_json)
     if wanted or output:
         raise InputError(
             f"--{next(iter(wanted), 'output').replace('_', '-')} goes with --search only"
         )
     if given.pop("per_head"):
-        return _per_head(model, **given)
-    return compare("separate", (model,), **given)
+        return _per_head(model, given, as_json)
+    return compare("separate", (model,), as_json=as_json, **given)
 
 
-def _per_head(model: str, as_json: bool, beyond: bool, **given: Any) -> int:
+def _per_head(model: str, given: dict[str, Any], as_json: bool) -> int:
     from uhaverify.questions.heads import each_head
 
-    if beyond:
+    if given.pop("beyond"):
         raise InputError("--beyond does not go with --per-head")
     codes = []
     for result in each_head(model, **given):

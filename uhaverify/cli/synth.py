@@ -1,17 +1,24 @@
 """The `synth` command."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
 import click
 
-from uhaverify.cli import options, reports
-from uhaverify.cli.classify import UNPROVED
+from uhaverify.cli import options, reports, shapes
 from uhaverify.cli.exits import FAILED, OK, UNKNOWN
 from uhaverify.errors import counted
 from uhaverify.formats.files import write_text
 
 if TYPE_CHECKING:
+    from uhaverify.inputs.reading import ReadingOptions
     from uhaverify.searches.synthesis.results import Synthesis
+
+    class _SynthOptions(ReadingOptions, shapes.ShapeOptions):
+        attention: str
+        to: str
+        to_readout: str | None
+        timeout: float
+
 
 _HEADLINES = {True: "found", False: "none", None: "unknown"}
 _EXIT_CODES = {True: OK, False: FAILED, None: UNKNOWN}
@@ -24,23 +31,16 @@ _EXIT_CODES = {True: OK, False: FAILED, None: UNKNOWN}
 @click.option(
     "--attention", default="mixed", metavar="SIDE", help="leftmost, rightmost or mixed (default)."
 )
-@click.option("--layers", type=int, help="[default: the fewest]")
-@click.option("--heads", type=int, help="Heads in each layer.")
-@click.option("--dim", type=int, help="Width.")
-@click.option("--key-dim", type=int, help="Width of queries and keys.")
-@click.option("--hidden", type=int, help="Feed-forward units, or 0.")
-@click.option("--bits", type=int, help="Bits of each number.")
-@click.option("--frac", type=int, help="Bits after the point.")
-@click.option("--mask", default="j<i", metavar="MASK", help="j<i (default), j<=i, i<j, i<=j or 1.")
+@shapes.shape
 @click.option("--to", default="uhat", metavar="KIND", help="uhat (default), brasp or ltl.")
 @click.option("--to-readout", type=options.READOUTS, help="[default: end]")
 @click.option("-o", "--output", metavar="FILE", help="[default: standard output]")
 @options.reading
 @options.common
-def synth(target: str, output: str | None, as_json: bool, **given: Any) -> int:
+def synth(target: str, output: str | None, as_json: bool, **given: "Unpack[_SynthOptions]") -> int:
     """Find the smallest model for TARGET, a model or a file of labelled words.
 
-    Sizes that are not given are free.
+    Sizes that are not given are free, and the layers are then the fewest.
     """
     from uhaverify.inputs.choices import one_of
     from uhaverify.inputs.outputs import check_ending, check_outputs
@@ -53,18 +53,21 @@ def synth(target: str, output: str | None, as_json: bool, **given: Any) -> int:
     result = synth(target, **given)
     if result.text is not None and output is not None:
         write_text(output, result.text)
-    data = reports.plain(result, "model", *(["text"] if output else []))
-    data |= {"output": output} | ({"verdict": "unknown"} if result.found is None else {})
-    reports.emit_model(
-        as_json, data, _lines(result, given["to"], output, target), result.text, output
-    )
+    reports.emit_model(as_json, *report(result, output), result.text, output)
     return _EXIT_CODES[result.found]
 
 
-def _lines(result: "Synthesis", kind: str, output: str | None, spec: str) -> list[str]:
+def report(result: "Synthesis", output: str | None = None) -> reports.Report:
+    """`output` is the file that the command wrote the model to, if any."""
+    data = reports.plain(result, "model", *(["text"] if output else []))
+    data |= {"output": output} | ({"verdict": "unknown"} if result.found is None else {})
+    return data, _lines(result, output)
+
+
+def _lines(result: "Synthesis", output: str | None) -> list[str]:
     from uhaverify.languages.classes import MirroredCycle, Stutter
 
-    shown = result.shape if kind == "uhat" else ("attention", "layers", "mask", "readout")
+    shown = result.shape if result.kind == "uhat" else ("attention", "layers", "mask", "readout")
     sizes = (f"{name} {'any' if (x := result.shape[name]) is None else x}" for name in shown)
     rows = [("shape", ", ".join(sizes))]
     if result.confused:
@@ -95,9 +98,9 @@ def _lines(result: "Synthesis", kind: str, output: str | None, spec: str) -> lis
         rows.append(
             ("data", "fixes the language, for these layers" if result.determined else unsure)
         )
-    rows += [("automaton", UNPROVED)] if result.automaton_proved is False else []
+    rows += [reports.UNPROVED_AUTOMATON] if result.automaton_proved is False else []
     rows += [("wrote", output)] if output and result.found else []
-    rows += reports.strictness_rows(spec)
+    rows += reports.strictness_rows(result.target)
     if result.alphabet:
         rows.append(reports.alphabet_row(result.alphabet, result.alphabet_inferred))
     return [f"{_HEADLINES[result.found]}: {result.reason}", *reports.aligned(rows)]
