@@ -108,11 +108,14 @@ def test_a_word_that_wrong_pruning_gets_wrong_is_a_bad_state(
         ("translate", MODEL, "--to", "ltl"),
         ("check", "thm7.1", "--model", MODEL),
         ("recheck", "saved.json"),
+        ("recheck", "bounded.json"),
     ],
 )
 def test_each_command_ends_in_an_internal_error(command, planted, cli, checkout, mutate):
     (checkout / "copy.json").write_text((checkout / MODEL).read_text())
     assert cli("equiv", MODEL, "copy.json", "--certificate", "saved.json")[0] == 0
+    bounded = "--max-len", 9, "--engine", "smt", "--certificate", "bounded.json"
+    assert "bounded.json" not in command or cli("equiv", MODEL, "copy.json", *bounded)[0] == 0
     assert cli(*command)[0] == 0
     mutate(*planted)
     code, _, errors = cli(*command)

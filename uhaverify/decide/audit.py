@@ -4,6 +4,7 @@ from functools import cached_property
 from hashlib import sha256
 from itertools import islice, product
 
+from uhaverify.decide.verdict import decide
 from uhaverify.encode import tables
 from uhaverify.encode.machine import machine
 from uhaverify.errors import LimitError
@@ -45,7 +46,12 @@ class Audit:
             case Proved():
                 verify(self.circuit, evidence, _solver)
             case Bounded(bound) if self._is_worth_unrolling(bound):
-                verify_bound(self.circuit, bound, _solver())
+                try:
+                    verify_bound(self.circuit, bound, _solver())
+                except InvalidEvidence:
+                    if self.circuit.unanswered:  # If a table is at fault, this raises instead.
+                        list(decide(self.comparison, bound))
+                    raise
             case Bounded(bound):
                 self._try_every_word(bound)
             case _:
