@@ -7,7 +7,8 @@ depends only on that list, and heads for each one or two entries reveal it.
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from itertools import count, islice, product
+from typing import NamedTuple
 
 from uhaverify.automata.search import BreadthFirst
 from uhaverify.errors import LimitError
@@ -76,21 +77,24 @@ class Views:
 
         Words with equal states have equal views whatever follows, so only the first is extended.
         """
-        looks_back, at_end = self.architecture.looks_back, self.architecture.readout is Readout.END
+        too_many = f"{self.layers} layers can tell more than {most:,} words apart"
+        yield (), self._start, self.of(())
+        if not self.architecture.looks_back:  # The whole word is the state.
+            words = (word for length in count(1) for word in product(alphabet, repeat=length))
+            for word in islice(words, most + -most % len(alphabet)):  # With all last symbols.
+                yield word, word, self.of(word)
+            raise LimitError(too_many)
+        at_end = self.architecture.readout is Readout.END
 
         @lru_cache(1)  # The loop below and the search each ask for the same state.
-        def steps(state: Any) -> list[tuple[Hashable, int | None]]:
-            if not looks_back:  # The whole word is the state.
-                return [(word := (*state, symbol), self.of(word)) for symbol in alphabet]
+        def steps(state: _State) -> list[tuple[_State, int]]:
             moves = [self._step(state, symbol) for symbol in alphabet]
             return [(after, self._step(after, None)[1] if at_end else x) for after, x in moves]
 
-        start: Hashable = self._start if looks_back else ()
-        search = BreadthFirst(alphabet, start, lambda state: [after for after, _ in steps(state)])
-        yield (), start, self.of(())
+        search = BreadthFirst(alphabet, self._start, lambda state: [x for x, _ in steps(state)])
         for state in search:
             if len(search.found) > most:
-                raise LimitError(f"{self.layers} layers can tell more than {most:,} words apart")
+                raise LimitError(too_many)
             word = search.word(state)
             for symbol, (after, view) in zip(alphabet, steps(state), strict=True):
                 yield (*word, symbol), after, view
