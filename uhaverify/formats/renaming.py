@@ -50,8 +50,6 @@ def show_renaming(pairs: Iterable[tuple[str, str]]) -> str:
 
 def renamed(model: Model, pairs: Pairs) -> Model:
     """The model with new symbols. Refuses to merge two, or to rename one that it lacks."""
-    from uhaverify.models.relabelling import relabelled  # It loads every kind of model.
-
     names, place = dict(pairs), Place(model.name)
     named = model.alphabet[:-1] if model.inferred else model.alphabet
     for old, new in pairs:
@@ -64,7 +62,7 @@ def renamed(model: Model, pairs: Pairs) -> Model:
             raise InputError(
                 f"--rename would merge {quote(old)} with the symbol {quote(new)}", place
             )
-    return relabelled(model, names)
+    return model.relabelled(names)
 
 
 def read_renamed(

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import chain, count
@@ -122,6 +122,16 @@ class Model(Displayed, ABC):
     def widened(self, symbols: Iterable[str]) -> Self | None:
         """The same language over more symbols, or None if this kind of model cannot take more."""
         return None
+
+    def relabelled(self, names: Mapping[str, str]) -> Self:
+        """A copy with new names for symbols, of which no two may end up with one name.
+
+        This renames the alphabet alone. A kind that names symbols elsewhere must extend it.
+        """
+        alphabet = tuple(names.get(name, name) for name in self.alphabet)
+        if self.inferred:
+            alphabet = (*alphabet[:-1], with_stand_in(alphabet[:-1])[-1])
+        return self.changed(alphabet=alphabet)
 
     def changed(self, **fields: object) -> Self:
         """A copy with other fields, which the source text no longer describes."""

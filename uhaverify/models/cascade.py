@@ -1,6 +1,6 @@
 """Cascades of half-resets: two-state automata that start off and can only turn on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -40,6 +40,13 @@ class Cascade(Model):
                 for on, triggers in zip(state, self.half_resets, strict=True)
             ]
         return any(pattern.matches(state) for pattern in self.accepting)
+
+    def relabelled(self, names: Mapping[str, str]) -> Self:
+        half_resets = tuple(
+            tuple(Trigger(tuple(names.get(x, x) for x in symbols), when) for symbols, when in each)
+            for each in self.half_resets
+        )
+        return super().relabelled(names).changed(half_resets=half_resets)
 
     def widened(self, symbols: Iterable[str]) -> Self:
         """The same language over more symbols, which turn on a new half-reset that rejects."""

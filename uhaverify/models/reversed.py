@@ -1,6 +1,6 @@
 """Automata and cascades that read the word from its last symbol to its first."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -18,6 +18,9 @@ class Reversed(Model):
 
     def accepts(self, word: Sequence[str]) -> bool:
         return self.inner.accepts(word[::-1])
+
+    def relabelled(self, names: Mapping[str, str]) -> Self:
+        return super().relabelled(names).changed(inner=self.inner.relabelled(names))
 
     def widened(self, symbols: Iterable[str]) -> Self:
         """The same language over more symbols."""

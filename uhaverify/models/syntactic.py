@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from uhaverify.models.base import Model
+from uhaverify.models.base import Model, with_stand_in
 from uhaverify.models.terms import Op, Term, fold_all, postorder
 
 Rule = Callable[[Term, list[Term]], Term]
@@ -36,6 +36,24 @@ class Syntactic(Model):
         image = fold_all([self.term, *self.names.values()], rule)
         names = {name: image[term] for name, term in self.names.items()}
         return self.changed(term=image[self.term], names=names)
+
+    def relabelled(self, names: Mapping[str, str]) -> Self:
+        def image(term: Term, operands: list[Term]) -> Term:
+            match term.op, term.label:
+                case Op.SYMBOL, name:
+                    return Term(term.op, (), names.get(name, name))
+                case Op.LETTER, (name, variable):
+                    return Term(term.op, (), (names.get(name, name), variable))
+                case Op.ONE_OF, (symbols, negated):
+                    renamed = sorted({names.get(name, name) for name in symbols})
+                    return Term(term.op, (), (tuple(renamed), negated))
+                case _:
+                    return term.over(operands)
+
+        model = super().relabelled(names).rewritten(image)
+        return (
+            model.changed(alphabet=with_stand_in(model.alphabet[:-1])) if self.inferred else model
+        )
 
     # Pickle recurses, and terms nest deeper than its stack.
     def __getstate__(self) -> dict[str, Any]:
