@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from uhaverify.decide.results import Beyond, HeadResult, Margins, Result, Separation, Tie, Verdict
+from uhaverify.decide.results import Beyond, HeadResult, Margins, Result, Tie
 from uhaverify.formats.words import show_symbol
 from uhaverify.models.base import Word
 
@@ -26,13 +26,6 @@ Row = tuple[str, str]
 UNPROVED_AUTOMATON = "automaton", "not proved equal to the model in the time allowed"
 """A label and its text."""
 
-_HOLDS_AND_FAILS = {
-    "equiv": ("the models agree", "the models disagree"),
-    "subset": ("B accepts what A accepts", "A accepts a word that B rejects"),
-    "empty": ("the model accepts nothing", "the model accepts a word"),
-    "separate": ("the tie rule does not matter", "the answer depends on the tie rule"),
-    "head": ("its tie rule does not matter", "the answer depends on its tie rule"),
-}
 _SHOWN_SYMBOLS = 40
 _TEXT_WIDTH = 86
 
@@ -141,36 +134,6 @@ def lengths(bound: int | None, least: int = 0) -> str:
     if least:
         return f"at every length from {least}" + ("" if bound is None else f" to {bound}")
     return "at every length" if bound is None else f"up to length {bound}"
-
-
-def comparison(kind: str, result: Result) -> Report:
-    holds, fails = _HOLDS_AND_FAILS[kind]
-    known = f"{holds} {lengths(result.bound, result.min_len)}"
-    headline = known if result else fails
-    if result.verdict is Verdict.UNKNOWN:
-        headline = f"{result.reason}" + ("" if result.bound is None else f"; {known}")
-    rows = []
-    if result.counterexample is not None:
-        rows.append(word_row(result.counterexample, result.shortest))
-    for number, model in enumerate(result.models):
-        notes = [f"readout {model.readout}"] if model.readout else []
-        notes += [f"arithmetic {model.arithmetic}"] if model.arithmetic else []
-        if result.answers and result.position is not None:
-            notes.insert(0, f"{str(result.answers[number]).lower()} at position {result.position}")
-        elif result.answers:
-            notes.insert(0, answer(result.answers[number]))
-        if kind in ("separate", "head"):
-            rows.append((model.name, ", ".join(notes)))
-        else:
-            rows.append(
-                ("AB"[number], f"{model.name}: {', '.join(notes)}" if notes else model.name)
-            )
-    if result.tie:
-        rows.append(("tie", tie_text(result.tie)))
-    rows += beyond_rows(result.beyond) if isinstance(result, Separation) else []
-    rows += [row for margins in result.margins for row in margin_rows(margins)]
-    rows += scope_rows(result)
-    return plain(result, "proof"), [f"{result.verdict}: {headline}", *aligned(rows)]
 
 
 def certificate_rows(certificate: "Certificate", mirrored: bool = False) -> list[Row]:

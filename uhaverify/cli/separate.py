@@ -6,7 +6,7 @@ import click
 from click.core import ParameterSource
 
 from uhaverify.cli import options, reports, shapes
-from uhaverify.cli.compare import compare
+from uhaverify.cli.compare import compare, report
 from uhaverify.cli.exits import EXIT_CODES, overall
 from uhaverify.errors import InputError
 
@@ -74,9 +74,7 @@ def _per_head(model: str, given: dict[str, Any], as_json: bool) -> int:
         raise InputError("--beyond does not go with --per-head")
     codes = []
     for result in each_head(model, **given):
-        data, (headline, *rows) = reports.comparison("head", result)
-        name = f"{reports.head_text(result)} ({result.side})"
-        reports.emit(as_json, data, [f"{name}: {headline}", *rows])
+        reports.emit(as_json, *report(result))
         codes.append(EXIT_CODES[result.verdict])
     if not codes:
         click.echo("the model has no attention head, so there is no tie to break", err=as_json)

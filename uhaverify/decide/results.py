@@ -62,7 +62,8 @@ class Result(Displayed):
     Unless it is refuted or proved, it holds on words of `min_len` to `bound` symbols. `conditions`
     say in words what narrows the question. `answers` are the
     models' on the counterexample, at `position` if they were compared at every position.
-    Where it holds, each transformer with floats has its `margins`.
+    Where it holds, each transformer with floats has its `margins`. `question` is the command's
+    name, or "head".
     """
 
     verdict: Verdict
@@ -80,6 +81,7 @@ class Result(Displayed):
     margins: tuple[Margins, ...] = ()
     min_len: int = 0
     conditions: tuple[str, ...] = ()
+    question: str = field(default="equiv", repr=False, compare=False)
     proof: Proved | None = field(default=None, repr=False, compare=False)
 
     def __bool__(self) -> bool:

@@ -114,7 +114,7 @@ def ask(
         for result in decide(comparison, question.max_len, chosen, shortest):
             if result and version > 1:
                 check_assumption(comparison, question.max_len)
-            result = replace(result, conditions=conditions)
+            result = replace(result, conditions=conditions, question=kind)
             if kind is Kind.SEPARATE:
                 result = _with_tie(result, question.subjects(loaded)[0])
             if certificate is not None and result.verdict is not Verdict.UNKNOWN:
@@ -128,7 +128,7 @@ def ask(
             rightmost = attending(comparison.models[1])
             yield replace(result, beyond=beyond_leftmost(rightmost, comparison.assuming, beyond))
 
-    result = (Separation if kind is Kind.SEPARATE else Result)(Verdict.UNKNOWN)
+    result = (Separation if kind is Kind.SEPARATE else Result)(Verdict.UNKNOWN, question=kind)
     files = {}
     try:
         for message in supervised(work, timeout):

@@ -47,7 +47,8 @@ def each_head(model: ModelLike, **options: Unpack[Options]) -> Iterator[HeadResu
     names = tuple(Subject(x, given.readout, given.arithmetic) for x in ("as given", "flipped"))
     for head, flipped in _operations(given) if isinstance(given, Program) else _heads(given):
         result = ask(Kind.EQUIV, (given, flipped), **each)
-        yield replace(HeadResult(**vars(result), **head), models=names, conditions=conditions)
+        result = replace(result, models=names, conditions=conditions, question="head")
+        yield HeadResult(**vars(result), **head)
 
 
 def _heads(model: "Transformer") -> Iterator[_Flip]:
