@@ -55,8 +55,8 @@ STATE_NON_STRICT = "lowering.memories", "if self.head.mask.sees_self else", "if 
 STATE_NO_DEFAULT = "lowering.memories", "kept == NOTHING, self.count,", "kept == NOTHING, 0,"
 ONE_SUM = (
     "models.transformer.head",
-    "[np.maximum(weighted, 0), np.minimum(weighted, 0)]",
-    "[weighted, 0 * weighted]",
+    "[np.maximum(values, 0), np.minimum(values, 0)]",
+    "[values, 0 * values]",
 )
 RESET_OTHER_SIDE = "translations.cascade_to_brasp", HALF_RESET, HALF_RESET.replace("LEFT", "RIGHT")
 RESET_NON_STRICT = (

@@ -97,6 +97,11 @@ class Model(Displayed, ABC):
         """The name of the precision of its weights, if it has any."""
         return None
 
+    @property
+    def longest(self) -> int | None:
+        """The most symbols that it can read, if its positions run out."""
+        return None
+
     @abstractmethod
     def accepts(self, word: Sequence[str]) -> bool:
         """The plain evaluator. Every symbol of `word` must be in the alphabet."""

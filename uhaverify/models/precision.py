@@ -154,6 +154,8 @@ class Float(_OnArrays):
     @quietly
     def from_real(self, reals: Doubles) -> Numbers:
         """To nearest-even in one step. A cast to a narrow type would pass through float32."""
+        if self.format == "float32":
+            return np.asarray(reals, np.float32)
         exponent_bits, digits = FLOAT_FORMATS[self.format]
         last_place = np.maximum(np.frexp(reals)[1], 3 - (1 << exponent_bits - 1)) - digits
         rounded = np.ldexp(np.rint(np.ldexp(reals, -last_place)), last_place)

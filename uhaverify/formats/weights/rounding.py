@@ -11,7 +11,12 @@ import numpy as np
 from uhaverify.errors import InputError, Place
 from uhaverify.formats.json_document import JsonValue
 from uhaverify.formats.weights import transformer
-from uhaverify.formats.weights.transformer_writer import TAG, Document, precision_document
+from uhaverify.formats.weights.transformer_writer import (
+    NEXT_TOKEN_TAG,
+    TAG,
+    Document,
+    precision_document,
+)
 from uhaverify.models.precision import (
     FLOAT_FORMATS,
     MAX_BITS,
@@ -67,7 +72,7 @@ def document_model(
 
 def rounded_model(root: JsonValue, precision: Precision | None) -> tuple[Transformer, Rounding]:
     """With no `precision` the document keeps its own, which must hold every weight."""
-    root["format"].choice([TAG])
+    root["format"].choice([TAG, NEXT_TOKEN_TAG])
     report = Rounding()
 
     def walk(value: Any, path: _Path) -> Any:
@@ -76,7 +81,10 @@ def rounded_model(root: JsonValue, precision: Precision | None) -> tuple[Transfo
         if (reals := _reals(value)) is None:
             is_list = isinstance(value, list) and len(path) < 8  # No part lies deeper.
             return [walk(x, (*path, k)) for k, x in enumerate(value)] if is_list else value
-        if path[0] == "precision" or path[-2:] == ("norm", "eps"):
+        if path[0] in ("precision", "context") or path[-2:] in (
+            ("norm", "eps"),
+            ("rotary", "base"),
+        ):
             return value
         report.weights += reals.size
         return value if precision is None else _rounded(reals, precision, path, report).tolist()

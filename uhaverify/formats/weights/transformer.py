@@ -11,11 +11,12 @@ import numpy as np
 
 from uhaverify.formats.json_document import JsonValue
 from uhaverify.formats.symbols import normalised, outside_alphabet, quote
-from uhaverify.formats.weights.transformer_writer import compact, dumps
+from uhaverify.formats.weights.transformer_writer import NEXT_TOKEN_TAG, compact, dumps
 from uhaverify.models.base import Readout
 from uhaverify.models.precision import FLOAT_FORMATS, MAX_BITS, Fixed, Float, Numbers, Precision
 from uhaverify.models.transformer import Transformer
 from uhaverify.models.transformer.block import Block, Member
+from uhaverify.models.transformer.predictor import Predictor, is_special
 
 __all__ = ["dumps", "parse"]
 
@@ -27,7 +28,8 @@ _Sizes = dict[str, tuple[int, str]]
 
 
 def parse(root: JsonValue, alphabet: Sequence[str] | None, readout: Readout | None) -> Transformer:
-    root.only(*_OWN_KEYS, *(member.key for member in Transformer.members()))
+    predicts = root["format"].data == NEXT_TOKEN_TAG
+    root.only(*_OWN_KEYS, *["tokens"] * predicts, *(member.key for member in Transformer.members()))
     symbols = root["alphabet"].alphabet()
     if readout is None or root.get("readout"):
         readout = root["readout"].choice(Readout)
@@ -44,8 +46,22 @@ def parse(root: JsonValue, alphabet: Sequence[str] | None, readout: Readout | No
     rows.append(
         np.zeros_like(rows[0]) if unread else reader.array(root["marker"], ("width",), reader.width)
     )
-    given = {"alphabet": symbols, "readout": readout, "precision": precision}
-    return reader.block(Transformer, root, given | {"embedding": np.array(rows)})
+    given: dict[str, Any] = {"alphabet": symbols, "readout": readout, "precision": precision}
+    given["embedding"] = np.array(rows)
+    return _predictor(root, reader, given) if predicts else reader.block(Transformer, root, given)
+
+
+def _predictor(root: JsonValue, reader: "_BlockReader", given: dict[str, Any]) -> Predictor:
+    tokens = root["tokens"].alphabet()
+    root["readout"].choice([Readout.LAST])
+    if tuple(token for token in tokens if not is_special(token)) != given["alphabet"]:
+        raise root["tokens"].error("those not in angle brackets must be the alphabet, in order")
+    root["output"]["weight"].length(len(tokens), "rows (one for each token)")
+    specials = tuple(pair for pair in enumerate(tokens) if is_special(pair[1]))
+    model = reader.block(Predictor, root, given | {"specials": specials})
+    if any(head.mask.sees_after for head in model.heads):
+        raise root["layers"].error("a next-token model looks back: its masks are j<i or j<=i")
+    return model
 
 
 def _precision(value: JsonValue) -> Precision:
@@ -100,6 +116,8 @@ class _BlockReader:
             return tuple(self.block(kind, each) for each in value.elements())
         if issubclass(kind, Block):
             return self.block(kind, value)
+        if kind is int:
+            return value.integer(1)
         if kind is not float:
             return value.choice(chain(*member.types))
         if not (number := _double(value)) > 0:

@@ -9,10 +9,11 @@ from uhaverify.formats.json_document import block, object_text, strings_text
 from uhaverify.formats.symbols import quote
 from uhaverify.models.base import Readout
 from uhaverify.models.precision import Fixed, Precision
-from uhaverify.models.transformer import Transformer
+from uhaverify.models.transformer import Predictor, Transformer
 from uhaverify.models.transformer.block import Block, Member
 
 TAG = "uhaverify.transformer/1"
+NEXT_TOKEN_TAG = "uhaverify.next-token/1"
 
 Document = dict[str, Any]
 """The JSON object, but with an array of doubles for each weight, even for a single number."""
@@ -44,6 +45,8 @@ def document(model: Transformer) -> Document:
         "precision": precision_document(model.precision),
         "embedding": dict(zip(model.alphabet, vectors, strict=True)),
     }
+    if isinstance(model, Predictor):
+        root |= {"format": NEXT_TOKEN_TAG, "tokens": list(model.tokens)}
     if model.readout is Readout.END or (model.readout is Readout.START and model.bos is None):
         root["marker"] = marker
     return root | rest
@@ -60,7 +63,7 @@ def document_text(root: Document) -> str:
     on_one_line = {
         "alphabet": strings_text(root["alphabet"]),
         "precision": json.dumps(root["precision"]),
-    }
+    } | ({"tokens": strings_text(root["tokens"])} if "tokens" in root else {})
     return object_text(members | on_one_line) + "\n"
 
 

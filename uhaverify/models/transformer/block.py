@@ -36,6 +36,10 @@ class Block:
     def members(cls) -> tuple[Member, ...]:
         return _members(cls)  # type: ignore[arg-type]
 
+    @classmethod
+    def part_name(cls) -> str:
+        return cls.__name__
+
     def fault(self) -> tuple[str, str] | None:
         """A key and what is wrong with it, where that does not show in the members' shapes."""
         return None
@@ -43,7 +47,7 @@ class Block:
     def optional_parts(self) -> Iterator[str]:
         """Each option in use here or below, as "Head.scale", and each choice, as "Head.mask=1"."""
         for member in self.members():
-            value, part = getattr(self, member.name), f"{type(self).__name__}.{member.name}"
+            value, part = getattr(self, member.name), f"{self.part_name()}.{member.name}"
             if value is not member.default:
                 if isinstance(value, StrEnum):
                     yield f"{part}={value}"

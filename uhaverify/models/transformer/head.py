@@ -11,6 +11,7 @@ from uhaverify.models.precision import Numbers, Precision, quietly
 from uhaverify.models.transformer.arithmetic import Arithmetic, T
 from uhaverify.models.transformer.block import Block
 from uhaverify.models.transformer.functions import exp
+from uhaverify.models.transformer.rotary import Rotary
 
 
 class Sums(StrEnum):
@@ -37,6 +38,7 @@ class Head(Block):
     value_bias: Annotated[Numbers | None, "values"] = None
     projection: Annotated[Numbers | None, "width values"] = None
     scale: Annotated[Numbers | None, ""] = None
+    rotary: Rotary | None = None
 
     @property
     def signed(self) -> bool:
@@ -46,6 +48,8 @@ class Head(Block):
         rows, width = self.value.shape
         if self.projection is None and rows != width:
             return "value", f"expected {width} rows (the width of the embedding), found {rows}"
+        if self.rotary and len(self.query) % 2:
+            return "rotary", "coordinates turn in pairs, so query needs an even number of rows"
         if self.signed and isinstance(self.side, Side):
             return "sums", "only soft and average attention have sums"
         return None
@@ -61,6 +65,10 @@ class Head(Block):
         if self.projection is None:
             return values
         return arithmetic.affine(self.projection, values, name="out")
+
+    def turned(self, precision: Precision, x: Numbers, positions: Numbers) -> Numbers:
+        """Queries or keys, by the rotary angles of these positions, counted from 0."""
+        return self.rotary.of(precision, x, positions) if self.rotary else x
 
     def scores(self, arithmetic: Arithmetic[T], queries: T, keys: T) -> T:
         """Of each query (rows) for each key (columns)."""
@@ -78,9 +86,9 @@ class Head(Block):
 
     def terms(self, precision: Precision, shares: Numbers, values: Numbers) -> Numbers:
         """What a position adds to a pooling head's sums: its share, then the weighted values."""
-        weighted = precision.product(shares[..., None], values)
-        parts = [weighted] if self.signed else [np.maximum(weighted, 0), np.minimum(weighted, 0)]
-        return np.concatenate([shares[..., None], *parts], axis=-1)
+        parts = [values] if self.signed else [np.maximum(values, 0), np.minimum(values, 0)]
+        weighted = precision.product(shares[..., None], np.concatenate(parts, axis=-1))
+        return np.concatenate([shares[..., None], weighted], axis=-1)
 
     @quietly
     def mean(self, precision: Precision, sums: Numbers) -> Numbers:

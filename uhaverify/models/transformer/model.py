@@ -7,18 +7,17 @@ from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 
-from uhaverify.errors import LimitError, NotANumber
+from uhaverify.errors import InputError, LimitError, NotANumber, Place
 from uhaverify.models.attention import Mask, Pooling, Side
 from uhaverify.models.base import Model, Readout, Word
 from uhaverify.models.precision import Fixed, Numbers, Precision
 from uhaverify.models.transformer import parts
+from uhaverify.models.transformer.attention import NO_PICK, attend_spans
 from uhaverify.models.transformer.block import Block
 from uhaverify.models.transformer.head import Head
 from uhaverify.models.transformer.layer import Layer
 from uhaverify.models.transformer.output import Output
-from uhaverify.models.transformer.positions import Positions
-
-NO_PICK = -1
+from uhaverify.models.transformer.positions import Extend, Positions
 
 
 class Stage(NamedTuple):
@@ -38,6 +37,7 @@ class Transformer(Model, Block):
     """`embedding` has a row for each symbol, then one for the marker (unused under `last`).
 
     `bos` is a token at position 0 that heads can see. Under `start` it takes the marker's place.
+    `context` is the most positions that it can evaluate, `bos` and marker included.
     """
 
     kind = "uhat"
@@ -48,6 +48,7 @@ class Transformer(Model, Block):
     embedding: Annotated[Numbers, "tokens width"] = field(repr=False)
     bos: Annotated[Numbers | None, "width"] = field(default=None, repr=False, kw_only=True)
     positions: Positions | None = field(default=None, repr=False, kw_only=True)
+    context: int | None = field(default=None, kw_only=True)
     layers: tuple[Layer, ...] = field(repr=False)
     output: Output = field(repr=False)
 
@@ -71,6 +72,19 @@ class Transformer(Model, Block):
     @property
     def dim(self) -> int:
         return int(self.embedding.shape[1])
+
+    @property
+    def longest(self) -> int | None:
+        rows = (
+            self.positions.table if self.positions and self.positions.extend is Extend.END else ()
+        )
+        limits = [limit for limit in (self.context, len(rows)) if limit]
+        return min(limits) - len(self.evaluated(0)) if limits else None
+
+    def fault(self) -> tuple[str, str] | None:
+        if self.longest is not None and self.longest < 1:
+            return "context" if self.context else "positions", "there is no room for a symbol"
+        return None
 
     @property
     def heads(self) -> list[Head]:
@@ -169,50 +183,50 @@ class Transformer(Model, Block):
         """At the readout position, which words of this one length must have."""
         position = self.readout.position(len(words[0]))
         assert position is not None
-        for stage in self.stages(words):
-            x = stage.x[:, self.evaluated(len(words[0])).index(position)]
-        return self.logit(x)
+        return self.logit(self.final(words, position))
 
-    def stages(self, words: Sequence[Word]) -> Iterator[Stage]:
-        """The embedding, then each layer's output, on words of one length."""
-        self.check_parts(parts.FINITE_STATE, "the evaluator")
-        length = len(words[0])
+    def final(self, words: Sequence[Word], position: int) -> Numbers:
+        """The last layer's output at one position, which is all that this layer computes."""
+        row = self.evaluated(len(words[0])).index(position)
+        for stage in self.stages(words, slice(row, row + 1)):
+            x = stage.x
+        return x[:, 0 if self.layers else row]
+
+    def stages(self, words: Sequence[Word], last_rows: slice = slice(None)) -> Iterator[Stage]:
+        """The embedding, then each layer's output, on words of one length.
+
+        The last layer's has only the `last_rows`.
+        """
+        self.check_parts(parts.EVALUATED, "the evaluator")
+        length, precision = len(words[0]), self.precision
+        if self.longest is not None and length > self.longest:
+            cause = f"the word has {length:,} symbols, but the context ends at {self.longest:,}"
+            raise InputError(cause, Place(self.name))
         positions = self.evaluated(length)
         index = {symbol: row for row, symbol in enumerate(self.alphabet)}
-        marker = len(self.alphabet)
+        marker, before = len(self.alphabet), np.arange(len(positions))
         first = marker + (self.bos is not None)
         padded = np.array([[first, *(index[s] for s in word), marker] for word in words])
-        x = self.embedded(padded[:, positions.start : positions.stop], np.arange(len(positions)))
+        x = self.embedded(padded[:, positions.start : positions.stop], before)
         yield Stage(x)
-        for layer in self.layers:
-            read = layer.attended(self.precision, x)
-            results = [self._attention(head, read, length) for head in layer.heads]
-            picks, fetched = (tuple(result[k] for result in results) for k in (0, 1))
-            x = layer.finish(self.precision, x, fetched)
-            yield Stage(x, picks, fetched)
+        spans = {mask: self._spans(mask, length) for mask in {head.mask for head in self.heads}}
+        for depth, layer in enumerate(self.layers, 1):
+            rows = last_rows if depth == len(self.layers) else slice(None)
+            read, picks, fetched = layer.attended(precision, x), [], []
+            for head in layer.heads:
+                queries = head.turned(
+                    precision, head.queries(precision, read[:, rows]), before[rows]
+                )
+                keys = head.turned(precision, head.keys(precision, read), before)
+                values, seen = head.values(precision, read), spans[head.mask][:, rows]
+                picked, added = attend_spans(precision, head, queries, keys, values, seen)
+                picks.append(np.where(picked == NO_PICK, NO_PICK, picked + positions.start))
+                fetched.append(added)
+            x = layer.finish(precision, x[:, rows], fetched)
+            yield Stage(x, tuple(picks), tuple(fetched))
 
-    def _attention(self, head: Head, x: Numbers, length: int) -> tuple[Numbers, Numbers]:
-        precision, positions, words = self.precision, self.evaluated(length), np.arange(len(x))
-        queries, keys = head.queries(precision, x), head.keys(precision, x)
-        values = head.values(precision, x)
-        picks, fetched = np.full(x.shape[:2], NO_PICK), np.zeros_like(x)
-        for row, i in enumerate(positions):
-            if not (visible := self.visible(head.mask, i, length)):
-                continue
-            rows = slice(visible.start - positions.start, visible.stop - positions.start)
-            scores = head.scores(precision, queries[:, row, None], keys[:, rows])[:, 0]
-            best = scores.max(axis=1, keepdims=True)
-            if isinstance(head.side, Pooling):
-                terms = head.terms(precision, head.shares(precision, scores, best), values[:, rows])
-                sums = np.zeros_like(terms[:, 0])
-                for term in terms.swapaxes(0, 1):
-                    sums = precision.total(sums, [term])
-                fetched[:, row] = head.mean(precision, sums)
-                continue
-            if head.side is Side.LEFTMOST:  # argmax returns the first of the highest.
-                picks[:, row] = visible[0] + scores.argmax(axis=1)
-            else:
-                picks[:, row] = visible[-1] - scores[:, ::-1].argmax(axis=1)
-            picked = values[words, picks[:, row] - positions.start]
-            fetched[:, row] = np.where(np.isnan(best), best, picked)
-        return picks, fetched
+    def _spans(self, mask: Mask, length: int) -> Numbers:
+        """For each row, the first row that it sees, and the one after the last."""
+        positions = self.evaluated(length)
+        seen = [self.visible(mask, i, length) for i in positions]
+        return np.array([[x.start for x in seen], [x.stop for x in seen]], int) - positions.start

@@ -1,4 +1,4 @@
-"""LayerNorm."""
+"""LayerNorm and RMSNorm."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -17,6 +17,13 @@ class Placement(StrEnum):
     AFTER = "after"
 
 
+class NormKind(StrEnum):
+    """RMSNorm does not subtract the mean."""
+
+    LAYER = "layer"
+    RMS = "rms"
+
+
 @dataclass(frozen=True, eq=False)
 class Norm(Block):
     """Only the norm of the output has no `place`."""
@@ -25,12 +32,13 @@ class Norm(Block):
     weight: Annotated[Numbers, "width"]
     bias: Annotated[Numbers, "width"]
     eps: float
+    kind: NormKind = NormKind.LAYER
 
     def of(self, arithmetic: Arithmetic[T], x: T, name: str) -> T:
         return arithmetic.in_doubles(self.recipe, x, self.weight, self.bias, name=name)
 
     def recipe(self, x: Double, weight: Double, bias: Double, library: Any) -> Double:
-        centred = x - library.mean(x)
+        centred = x - library.mean(x) if self.kind is NormKind.LAYER else x
         return centred / library.sqrt(library.mean(centred * centred) + self.eps) * weight + bias
 
 

@@ -16,8 +16,11 @@ POSITIONWISE = PLAIN | {
 STAR_FREE = POSITIONWISE | {"Transformer.bos", "Transformer.positions", "Positions.extend=constant"}
 """Those that LTL can describe."""
 
-HARD = STAR_FREE | {"Positions.extend=periodic"}
-"""Those with which each head picks one position."""
+HARD = STAR_FREE | {"Positions.extend=periodic", "Positions.extend=end", "Transformer.context"}
+"""Those with which each head picks one position. No question goes past the end of a context."""
 
 FINITE_STATE = HARD | {"Head.side=soft", "Head.side=average", "Head.sums=signed"}
 """Those with which each layer is an automaton."""
+
+EVALUATED = FINITE_STATE | {"Head.rotary", "Predictor", "Logits.norm"}
+"""Those that the plain evaluator knows."""

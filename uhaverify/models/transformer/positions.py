@@ -11,10 +11,11 @@ from uhaverify.models.transformer.block import Block
 
 
 class Extend(StrEnum):
-    """Past its last row, a table starts again or stays at that row."""
+    """Past its last row, a table starts again, stays at that row, or ends the word."""
 
     PERIODIC = "periodic"
     CONSTANT = "constant"
+    END = "end"
 
 
 @dataclass(frozen=True, eq=False)
