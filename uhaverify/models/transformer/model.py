@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from uhaverify.models.attention import Mask, Pooling, Side
 from uhaverify.models.base import Model, Readout, Word
 from uhaverify.models.precision import Fixed, Numbers, Precision
 from uhaverify.models.transformer import parts
-from uhaverify.models.transformer.attention import NO_PICK, attend_spans
+from uhaverify.models.transformer.attention import NO_PICK
 from uhaverify.models.transformer.block import Block
 from uhaverify.models.transformer.head import Head
 from uhaverify.models.transformer.layer import Layer
@@ -41,7 +41,13 @@ class Transformer(Model, Block):
     """
 
     kind = "uhat"
-    not_members = ("alphabet", "readout", "precision", "inferred", "source")
+    not_members: ClassVar[tuple[str, ...]] = (
+        "alphabet",
+        "readout",
+        "precision",
+        "inferred",
+        "source",
+    )
 
     readout: Readout
     precision: Precision
@@ -209,7 +215,7 @@ class Transformer(Model, Block):
         padded = np.array([[first, *(index[s] for s in word), marker] for word in words])
         x = self.embedded(padded[:, positions.start : positions.stop], before)
         yield Stage(x)
-        spans = {mask: self._spans(mask, length) for mask in {head.mask for head in self.heads}}
+        spans = {mask: self.spans(mask, length) for mask in {head.mask for head in self.heads}}
         for depth, layer in enumerate(self.layers, 1):
             rows = last_rows if depth == len(self.layers) else slice(None)
             read, picks, fetched = layer.attended(precision, x), [], []
@@ -225,8 +231,9 @@ class Transformer(Model, Block):
             x = layer.finish(precision, x[:, rows], fetched)
             yield Stage(x, tuple(picks), tuple(fetched))
 
-    def _spans(self, mask: Mask, length: int) -> Numbers:
+    def spans(self, mask: Mask, length: int) -> Numbers:
         """For each row, the first row that it sees, and the one after the last."""
         positions = self.evaluated(length)
         seen = [self.visible(mask, i, length) for i in positions]
-        return np.array([[x.start for x in seen], [x.stop for x in seen]], int) - positions.start
+        spans = np.array([[x.start for x in seen], [x.stop for x in seen]], int)
+        return np.asarray(spans - positions.start)

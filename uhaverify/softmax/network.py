@@ -1,0 +1,276 @@
+"""A float32 transformer as maps on real numbers, each with a bound on what rounding adds to it.
+
+The bounds hold for every order of summation, so they cover other libraries' kernels as well as the
+stated arithmetic. The manual lists what they assume. Sizes and errors are Euclidean lengths.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from uhaverify.errors import LimitError
+from uhaverify.models.precision import Doubles, Float, Numbers
+from uhaverify.models.transformer import (
+    FeedForward,
+    Head,
+    Layer,
+    Norm,
+    NormKind,
+    Placement,
+    Transformer,
+    parts,
+)
+from uhaverify.softmax.activations import CURVES, Curve
+
+KNOWN_PARTS = parts.PLAIN | {
+    *("Head.side", "Head.sums", "Head.query_bias", "Head.key_bias", "Head.value_bias"),
+    *("Head.projection", "Head.scale", "Head.rotary", "Layer.bias", "Layer.norm"),
+    *("Norm.place", "Norm.kind=rms", "FeedForward.norm", "FeedForward.w3", "FeedForward.b3"),
+    *(f"FeedForward.activation={name}" for name in CURVES),
+    *("Transformer.bos", "Transformer.positions", "Transformer.context", "Positions.extend"),
+    *("Output.norm", "Logits.norm", "Predictor"),
+}
+"""Listed one by one, since this module writes the blocks anew."""
+
+TINY = 1e-12
+"""Covers underflow, for numbers below `_HUGE`."""
+_HUGE = 1e12
+"""No product of two such numbers overflows, nor does a sum of a million products."""
+_UNIT = 2.0**-24 * 1.001
+"""Of float32. The rest covers the rounding of doubles, and of these bounds themselves."""
+
+
+def spectral(matrix: Numbers) -> float:
+    """The most by which the matrix can lengthen a vector."""
+    matrix = np.asarray(matrix, np.float64)
+    gram = matrix @ matrix.T if matrix.shape[0] < matrix.shape[1] else matrix.T @ matrix
+    return float(np.sqrt(np.linalg.eigvalsh(gram).max(initial=0))) * (1 + 1e-6)
+
+
+def length(vectors: Numbers, axis: int = -1) -> Any:
+    return np.sqrt(np.einsum("i...,i...->..." if axis == 0 else "...i,...i->...", vectors, vectors))
+
+
+class Roundoff(NamedTuple):
+    """`dtype` is what we compute in. In float32, our own rounding counts beside the user's."""
+
+    dtype: type
+
+    def of(self, operations: int) -> float:
+        """The relative error of so many roundings in a row."""
+        first_order = operations * _UNIT
+        if first_order > 0.1:
+            return np.inf
+        return first_order / (1 - first_order) * (2 if self.dtype is np.float32 else 1)
+
+
+class Normaliser:
+    """A norm without its weight and bias, which the next `Linear` takes over."""
+
+    def __init__(self, norm: Norm, roundoff: Roundoff) -> None:
+        self.centres, self.eps = norm.kind is NormKind.LAYER, norm.eps
+        self.weight, self.bias = (np.asarray(x, np.float64) for x in (norm.weight, norm.bias))
+        self.root = len(norm.weight) ** 0.5
+        """No result is longer than this."""
+        self._sum, self._few = roundoff.of(len(norm.weight) + 4), roundoff.of(4)
+        if norm.eps < 1e-25:
+            raise LimitError("the eps of a norm is too small to bound its rounding")
+
+    def rounding(self, mean: Numbers, spread: Numbers) -> Numbers:
+        """For inputs with at most this mean in size, and at least this spread (with eps)."""
+        excess = 1 + (mean / spread) ** 2 if self.centres else 1  # Mean square over variance.
+        # An error in the variance moves the result along itself, and one in the mean across.
+        relative = self._sum * np.sqrt(excess * excess + excess * self.centres)
+        total = (relative + self._few * np.sqrt(excess)) * (1 + 8 * relative)
+        return np.where((spread > 0) & (relative < 0.01), self.root * total + TINY, np.inf)
+
+
+class Linear:
+    """matrix·y + bias, where y is what a `Normaliser` gives, if there is one before it."""
+
+    def __init__(
+        self,
+        matrix: Numbers,
+        bias: Numbers | None,
+        roundoff: Roundoff,
+        before: Normaliser | None = None,
+        terms: int | None = None,
+    ) -> None:
+        matrix = np.asarray(matrix, np.float64)
+        offset = np.zeros(len(matrix)) if bias is None else np.asarray(bias, np.float64)
+        self.offset_sizes = abs(offset)
+        if before:
+            self.offset_sizes = abs(offset) + abs(matrix) @ abs(before.bias)
+            matrix, offset = matrix * before.weight, offset + matrix @ before.bias
+        self.matrix: Numbers = matrix.astype(roundoff.dtype)
+        self.bias: Numbers = offset.astype(roundoff.dtype)
+        self.error = roundoff.of((matrix.shape[1] if terms is None else terms) + 4)
+        """Of each output, relative to the sum of the sizes of its terms."""
+
+    @cached_property
+    def gain(self) -> float:
+        return spectral(self.matrix)
+
+    @cached_property
+    def absolute_gain(self) -> float:
+        return spectral(abs(self.matrix))
+
+    @cached_property
+    def _offset(self) -> float:
+        return float(length(self.offset_sizes))
+
+    def reach(self, size: Any) -> Any:
+        """For inputs of at most this size: a bound on the result, and on each partial sum."""
+        return self.absolute_gain * size + self._offset
+
+    def rounding(self, size: Any) -> Any:
+        return self.error * self.reach(size) + TINY
+
+
+class Attention:
+    """A head. Its `query` includes the scale of the scores."""
+
+    def __init__(
+        self, head: Head, before: Normaliser | None, terms: int, roundoff: Roundoff
+    ) -> None:
+        self.head, self.roundoff = head, roundoff
+        scale = 1.0 if head.scale is None else float(head.scale)
+        self.unscaled = 1 / min(1, abs(scale) or 1)
+        query_bias = None if head.query_bias is None else head.query_bias * np.float64(scale)
+        self.query = Linear(head.query * np.float64(scale), query_bias, roundoff, before)
+        self.key = Linear(head.key, head.key_bias, roundoff, before)
+        self.value = Linear(head.value, head.value_bias, roundoff, before)
+        projection = np.eye(len(head.value)) if head.projection is None else head.projection
+        self.out = Linear(projection, None, roundoff, terms=terms)
+        self.value_gain = spectral(self.out.matrix.astype(np.float64) @ self.value.matrix)
+
+    def turned(self, x: Numbers, positions: Numbers, axis: int) -> Numbers:
+        """Queries or keys along `axis`, by their rotary angles. `positions` fits the other axes."""
+        if (rotary := self.head.rotary) is None:
+            return x
+        x = np.moveaxis(x, axis, -1)
+        angles, half = rotary.angles(x.shape[-1], positions), x.shape[-1] // 2
+        cos, sin = np.cos(angles).astype(x.dtype), np.sin(angles).astype(x.dtype)
+        sin[..., :half] *= -1
+        return np.moveaxis(x * cos + np.roll(x, half, -1) * sin, -1, axis)
+
+    def turning_error(self, position: int) -> float:
+        """Relative to the vector. Libraries compute the angle itself in float32."""
+        if (rotary := self.head.rotary) is None:
+            return 0.0
+        return self.roundoff.of(int(4 * position * max(1, 1 / rotary.base)) + 16)
+
+    def weight_rounding(self, query: Any, key: Any, count: int) -> Any:
+        """In the logarithm of a weight, for a query and `count` keys of at most these sizes.
+
+        It covers the score, taking off the best one, and exp, also if a kernel goes through the
+        keys in blocks and rescales its sums whenever the best score rises.
+        """
+        products = self.roundoff.of(len(self.head.query) + 14) * query * key
+        return products + self.roundoff.of(count + 32)
+
+    def mixing_rounding(self, value: Any, count: int) -> Any:
+        """Of the mean of `count` values of at most this size, and of its projection."""
+        relative = (1 + self.roundoff.of(2 * count + 4)) * (1 + self.out.error) - 1
+        return relative * self.out.absolute_gain * value + TINY
+
+
+class Dense:
+    """A feed-forward block."""
+
+    def __init__(self, ffn: FeedForward, roundoff: Roundoff) -> None:
+        self.before, self.after = _norms(ffn.norm, roundoff)
+        self.first = Linear(ffn.w1, ffn.b1, roundoff, self.before)
+        self.gate = None if ffn.w3 is None else Linear(ffn.w3, ffn.b3, roundoff, self.before)
+        self.second = Linear(ffn.w2, ffn.b2, roundoff)
+        self.curve: Curve = CURVES[ffn.activation]
+        self.curve_error = roundoff.of(self.curve.roundings)
+        """Of a hidden unit, relative to its input."""
+
+    @cached_property
+    def gain(self) -> float:
+        """The most by which a block with no gate can lengthen a difference of its inputs."""
+        first, second = (np.asarray(x.matrix, np.float64) for x in (self.first, self.second))
+        # The slopes form a diagonal matrix, through which any scale of a hidden unit passes.
+        balance = np.sqrt((length(second, 0) + TINY) / (length(first) + TINY))
+        apart = spectral(first * balance[:, None]) * spectral(second / balance)
+        low, high = self.curve.slopes
+        return (high + low) / 2 * spectral(second @ first) + (high - low) / 2 * apart
+
+
+class Level:
+    """A layer."""
+
+    def __init__(self, layer: Layer, dim: int, roundoff: Roundoff) -> None:
+        self.before, self.after = _norms(layer.norm, roundoff)
+        terms = sum(len(head.value) + 1 for head in layer.heads)
+        self.heads = [Attention(head, self.before, terms, roundoff) for head in layer.heads]
+        self.bias: Doubles = np.zeros(dim) if layer.bias is None else layer.bias.astype(np.float64)
+        self.bias_rounding = roundoff.of(terms + 4) * float(length(self.bias))
+        self.sum_error = roundoff.of(len(layer.heads) + 1)
+        """Of adding the heads to the residual stream, relative to the stream."""
+        self.dense = layer.ffn and Dense(layer.ffn, roundoff)
+
+
+@dataclass
+class Network:
+    """Raises `LimitError` for a model whose rounding it cannot bound."""
+
+    model: Transformer
+    roundoff: Roundoff
+
+    def __post_init__(self) -> None:
+        model, roundoff = self.model, self.roundoff
+        model.check_parts(KNOWN_PARTS, "the analysis of rounding")
+        if model.precision != Float("float32"):
+            raise LimitError(f"rounding in {model.precision} is too coarse to bound")
+        self.levels = [Level(layer, model.dim, roundoff) for layer in model.layers]
+        self.norm = model.output.norm and Normaliser(model.output.norm, roundoff)
+        weight, bias = np.atleast_2d(model.output.weight), np.atleast_1d(model.output.bias)
+        self.output = Linear(weight, bias, roundoff, self.norm)
+        if not self._largest() < _HUGE:
+            raise LimitError("the weights are so large that an overflow cannot be ruled out")
+
+    def _largest(self) -> float:
+        """A bound on every number of the forward pass but the scores, on any word."""
+        model, sizes = self.model, []
+
+        def seen(size: float) -> float:
+            sizes.append(size)
+            return size
+
+        def read(norm: Normaliser | None, size: float) -> float:
+            if norm is None:
+                return size
+            seen(norm.root * abs(norm.weight).max() + length(norm.bias))
+            return norm.root
+
+        def settled(norm: Normaliser | None, size: float) -> float:
+            seen(size)
+            return size if norm is None else (read(norm, size), sizes[-1])[1]
+
+        tables = model.embedding, model.bos, model.positions and model.positions.table
+        x = seen(sum(length(t.astype(np.float64)).max() for t in tables if t is not None))
+        for level in self.levels:
+            y = read(level.before, x)
+            for head in level.heads:
+                seen(max(head.query.reach(y) * head.unscaled, head.key.reach(y)))
+                x += head.out.reach(seen(head.value.reach(y)))
+            x = settled(level.after, x + length(level.bias))
+            if dense := level.dense:
+                y = read(dense.before, x)
+                gate = 1 if dense.gate is None else seen(dense.gate.reach(y))
+                x += dense.second.reach(seen(seen(dense.first.reach(y)) * gate))
+                x = settled(dense.after, x)
+        seen(self.output.reach(read(self.norm, x)))
+        return float(np.max(sizes))
+
+
+def _norms(norm: Norm | None, roundoff: Roundoff) -> tuple[Normaliser | None, Normaliser | None]:
+    """The one before a block, and the one after."""
+    if norm is None:
+        return None, None
+    normaliser = Normaliser(norm, roundoff)
+    return (normaliser, None) if norm.place is Placement.BEFORE else (None, normaliser)

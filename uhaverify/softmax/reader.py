@@ -1,0 +1,108 @@
+"""Runs all the transformers of a task on the same words, and judges the result."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from uhaverify.errors import LimitError
+from uhaverify.models.base import Readout
+from uhaverify.models.precision import Numbers, quietly
+from uhaverify.models.transformer import Predictor, Transformer
+from uhaverify.softmax.chunks import (
+    Evaluator,
+    Extension,
+    Tree,
+    Truths,
+    has_root,
+    reads_in_order,
+    tree_chunk,
+    word_chunk,
+)
+from uhaverify.softmax.exact import ExactEvaluator
+from uhaverify.softmax.fast import FastEvaluator
+from uhaverify.softmax.task import Task
+
+Memories = tuple[Numbers | None, ...]
+"""For each transformer, what it keeps of each prefix: [prefix, row, position]."""
+
+
+class Judgement(NamedTuple):
+    """For each word: its `margin`, the `error` of that, and whether it is known to be `right`.
+
+    With no error, the margin is that of the stated arithmetic, which also settles `right`.
+    """
+
+    margin: Numbers
+    error: Numbers | None
+    right: Truths
+
+
+class Reader:
+    """With `exact`, or where the fast evaluator does not apply, it uses the stated arithmetic."""
+
+    def __init__(self, task: Task, exact: bool = False, dtype: type = np.float32) -> None:
+        self.task = task
+        self.evaluators: Sequence[Evaluator]
+        try:
+            self.evaluators = [] if exact else [FastEvaluator(m, dtype) for m in task.models]
+        except LimitError:
+            self.evaluators = []
+        self.is_exact = not self.evaluators
+        self.evaluators = self.evaluators or list(map(ExactEvaluator, task.models))
+        self.shares_prefixes = all(
+            reads_in_order(model) and not (self.is_exact and model.readout is Readout.START)
+            for model in task.models
+        )
+
+    def start(self) -> Memories:
+        """Of the empty prefix."""
+        nothing = np.zeros((1, 0), int)
+        return tuple(
+            x.extend(None, word_chunk(x.model, nothing)).memory[..., :1]
+            if has_root(x.model)
+            else None
+            for x in self.evaluators
+        )
+
+    def extend(
+        self, memories: Memories, tree: Tree, length: int, states: Numbers
+    ) -> tuple[list[Numbers], Judgement]:
+        """The memory of each node of the tree, and the judgement of the word that ends there."""
+        results = [
+            x.extend(memory, tree_chunk(x.model, tree, length))
+            for x, memory in zip(self.evaluators, memories, strict=True)
+        ]
+        count = len(tree.depths)
+        return [result.memory[..., :count] for result in results], self._judged(results, states)
+
+    def whole(self, words: Numbers, states: Numbers) -> Judgement:
+        """Of words of one length, each on its own, as [word, 1]."""
+        results = [
+            Extension(words, np.full((len(words), 1, 1), -1e30), np.zeros((len(words), 1)))
+            if _rejects_unread(x.model, words.shape[1])
+            else x.extend(None, word_chunk(x.model, words))
+            for x in self.evaluators
+        ]
+        return self._judged(results, states[:, None])
+
+    @quietly
+    def _judged(self, results: list[Extension], states: Numbers) -> Judgement:
+        rule = self.task.rule
+        logits = np.concatenate([result.logits for result in results], axis=2, dtype=np.float64)
+        undefined = np.isnan(logits).any(axis=2)
+        margin = np.where(undefined, -np.inf, rule.margin(logits, states))
+        if self.is_exact:
+            return Judgement(margin, None, ~(rule.is_wrong(logits, states) | undefined))
+        errors = [result.error for result in results if result.error is not None]
+        error = rule.sensitivity * np.max(errors, axis=0) + rule.rounding
+        return Judgement(margin, error, margin > error)
+
+
+def _rejects_unread(model: Transformer, length: int) -> bool:
+    return model.readout.position(length) is None and not isinstance(model, Predictor)
+
+
+def joined(earlier: Numbers | None, later: Numbers) -> Numbers:
+    """One memory after another."""
+    return later if earlier is None else np.concatenate([earlier, later], axis=2)
