@@ -79,6 +79,10 @@ class Result(Displayed):
     engine: str | None = None
     reason: str | None = None
     margins: tuple[Margins, ...] = ()
+    margin: float | None = None
+    any_kernel: bool | None = None
+    covered: int | None = None
+    margin_by_length: tuple[float | None, ...] = field(default=(), repr=False)
     min_len: int = 0
     conditions: tuple[str, ...] = ()
     question: str = field(default="equiv", repr=False, compare=False)

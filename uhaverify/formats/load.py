@@ -35,6 +35,7 @@ FORMATS = (
     Format("ltl", "ltl", (".ltl",), inline=True),
     Format("brasp", "brasp", (".brasp",), inline=True),
     Format("uhat", "json", (".json",), tag="uhaverify.transformer/1"),
+    Format("next-token", "json", (".json",), tag="uhaverify.next-token/1"),
     Format("dfa", "json", (".json",), tag="uhaverify.dfa/1"),
     Format("dfa", "dot", (".dot", ".gv")),
     Format("dfa", "att", (".att",)),
@@ -79,7 +80,7 @@ def _text_parser(syntax: str) -> Callable[[Source, Sequence[str] | None, Readout
 def _json_parser(kind: str) -> Callable[[JsonValue, Sequence[str] | None, Readout | None], Model]:
     parse: Callable[[JsonValue, Sequence[str] | None, Readout | None], Model]
     match kind:
-        case "uhat":
+        case "uhat" | "next-token":
             from uhaverify.formats.weights.transformer import parse
         case "dfa":
             from uhaverify.formats.automata.dfa import parse
@@ -99,7 +100,7 @@ def _writer(row: Format) -> Callable[[Any], str]:
             from uhaverify.formats.text.regex import dumps
         case "fo", _:
             from uhaverify.formats.text.first_order import dumps
-        case "uhat", _:
+        case "uhat" | "next-token", _:
             from uhaverify.formats.weights.transformer import dumps
         case "dfa", "json":
             from uhaverify.formats.automata.dfa import dumps

@@ -59,10 +59,10 @@ class FastEvaluator:
         network, roundoff = self.network, self.network.roundoff
         # One addition has one result in every kernel, so the embedding is exact.
         embedded = np.moveaxis(self.model.embedded(chunk.tokens, chunk.positions), 2, 0)
-        centre = np.array(embedded, roundoff.dtype, order="C")
+        centre: Numbers = np.array(embedded, roundoff.dtype, order="C")
         x, used = _Ball(centre, np.zeros_like(centre[0])), 0
         rows = sum(head.rows for heads in self._heads for head in heads)
-        kept = np.empty((rows, *chunk.tokens.shape), roundoff.dtype)
+        kept: Numbers = np.empty((rows, *chunk.tokens.shape), roundoff.dtype)
         for depth, (level, heads) in enumerate(zip(network.levels, self._heads, strict=True), 1):
             nodes = chunk.asked if depth == len(network.levels) else slice(None)
             y = _normalised(level.before, x)
@@ -165,7 +165,7 @@ class _Head:
     def _metric(matrix: Numbers, gain: float | None) -> Numbers:
         """A square matrix that stretches each vector as far. After a turn, only `gain` is known."""
         if gain is not None:
-            return gain * np.eye(matrix.shape[1], dtype=matrix.dtype)
+            return np.asarray(gain * np.eye(matrix.shape[1]), matrix.dtype)
         return np.asarray(np.linalg.qr(matrix.astype(np.float64), "r"), matrix.dtype)
 
     def remember(self, y: _Ball, size: Numbers, positions: Numbers, into: Numbers) -> None:

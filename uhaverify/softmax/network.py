@@ -154,7 +154,7 @@ class Attention:
         angles, half = rotary.angles(x.shape[-1], positions), x.shape[-1] // 2
         cos, sin = np.cos(angles).astype(x.dtype), np.sin(angles).astype(x.dtype)
         sin[..., :half] *= -1
-        return np.moveaxis(x * cos + np.roll(x, half, -1) * sin, -1, axis)
+        return np.asarray(np.moveaxis(x * cos + np.roll(x, half, -1) * sin, -1, axis))
 
     def turning_error(self, position: int) -> float:
         """Relative to the vector. Libraries compute the angle itself in float32."""
@@ -211,7 +211,7 @@ class Level:
         self.bias_rounding = roundoff.of(terms + 4) * float(length(self.bias))
         self.sum_error = roundoff.of(len(layer.heads) + 1)
         """Of adding the heads to the residual stream, relative to the stream."""
-        self.dense = layer.ffn and Dense(layer.ffn, roundoff)
+        self.dense = Dense(layer.ffn, roundoff) if layer.ffn else None
 
 
 @dataclass
@@ -227,7 +227,7 @@ class Network:
         if model.precision != Float("float32"):
             raise LimitError(f"rounding in {model.precision} is too coarse to bound")
         self.levels = [Level(layer, model.dim, roundoff) for layer in model.layers]
-        self.norm = model.output.norm and Normaliser(model.output.norm, roundoff)
+        self.norm = Normaliser(model.output.norm, roundoff) if model.output.norm else None
         weight, bias = np.atleast_2d(model.output.weight), np.atleast_1d(model.output.bias)
         self.output = Linear(weight, bias, roundoff, self.norm)
         if not self._largest() < _HUGE:
@@ -242,16 +242,14 @@ class Network:
             return size
 
         def read(norm: Normaliser | None, size: float) -> float:
-            if norm is None:
-                return size
-            seen(norm.root * abs(norm.weight).max() + length(norm.bias))
-            return norm.root
+            settled(norm, size)
+            return size if norm is None else float(norm.root)
 
         def settled(norm: Normaliser | None, size: float) -> float:
             seen(size)
-            return size if norm is None else (read(norm, size), sizes[-1])[1]
+            return seen(norm.root * abs(norm.weight).max() + length(norm.bias)) if norm else size
 
-        tables = model.embedding, model.bos, model.positions and model.positions.table
+        tables = model.embedding, model.bos, model.positions.table if model.positions else None
         x = seen(sum(length(t.astype(np.float64)).max() for t in tables if t is not None))
         for level in self.levels:
             y = read(level.before, x)

@@ -80,7 +80,8 @@ class _TooClose(Exception):
 def pass_lengths(task: Task) -> list[int]:
     """Each pass has several times the words of the one before, so repeating those costs little."""
     totals = np.logaddexp2.accumulate(task.log_counts(task.longest))
-    lengths, wanted = [], np.log2(FIRST_PASS)
+    lengths: list[int] = []
+    wanted = np.log2(FIRST_PASS)
     while not lengths or lengths[-1] < task.longest:
         reach = int(np.searchsorted(totals, wanted, "right")) - 1
         if lengths and totals[-1] <= wanted + 1:

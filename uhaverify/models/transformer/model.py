@@ -12,7 +12,7 @@ from uhaverify.models.attention import Mask, Pooling, Side
 from uhaverify.models.base import Model, Readout, Word
 from uhaverify.models.precision import Fixed, Numbers, Precision
 from uhaverify.models.transformer import parts
-from uhaverify.models.transformer.attention import NO_PICK
+from uhaverify.models.transformer.attention import NO_PICK, attend_spans
 from uhaverify.models.transformer.block import Block
 from uhaverify.models.transformer.head import Head
 from uhaverify.models.transformer.layer import Layer
