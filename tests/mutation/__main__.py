@@ -12,18 +12,12 @@ from tempfile import TemporaryDirectory
 import pytest
 
 from mutation.mutants import mutants
-
-ROOT = Path(__file__).resolve().parents[2]
-TARGETS = ["queries", "questions/recheck.py", "decide/verdict.py", "encode", "engines"]
-# No test that compares with stored text or node numbers, as it would kill harmless mutants too.
-ORACLES = [
-    "mutants", "mutants_verdicts", "mutants_encodings", "machine", "unrolled", "engines",
-    "certificates", "arithmetic", "regex", "cascade", "first_order", "synth", "questions",
-    "search",
-]  # fmt: skip
+from mutation.targets import ORACLES, ROOT, TARGETS, files
 
 parser = ArgumentParser(description=__doc__)
-parser.add_argument("paths", nargs="*", default=TARGETS, help=f"in or below {', '.join(TARGETS)}")
+parser.add_argument("paths", nargs="*", default=TARGETS, help="trusted files or folders")
+parser.add_argument("--tests", nargs="+", default=ORACLES, help="files in tests/ to judge by")
+parser.add_argument("--cases", type=int, help="how many cases of each test to use; by default all")
 parser.add_argument("--sample", type=int, help="how many mutants to draw")
 parser.add_argument("--seed", type=int, default=0)
 parser.add_argument("--seconds", type=float, default=1, help="of tests for each mutant")
@@ -33,11 +27,6 @@ parser.add_argument(
 )
 parser.add_argument("--only", type=Path, help="a file with some lines of an earlier output")
 options = parser.parse_args()
-
-
-def files(names):
-    paths = (Path("uhaverify", name) for name in names)
-    return [x for path in paths for x in (sorted(path.rglob("*.py")) if path.is_dir() else [path])]
 
 
 def copy_tree(folder):
@@ -61,8 +50,8 @@ with TemporaryDirectory() as temporary:
     if options.sample:
         chosen = Random(options.seed).sample(generated, len(generated))[: options.sample]
     chosen = [mutant for mutant in chosen if not only or str(mutant) in only]
-    trial = Trial(files(TARGETS), chosen, options.seconds, options.cap)
-    tests = [*(f"tests/test_{name}.py" for name in ORACLES), "tests/mutation/campaign_cases.py"]
+    trial = Trial(files(TARGETS), chosen, options.seconds, options.cap, options.cases)
+    tests = [f"tests/{name}" for name in options.tests]
     quiet = ["-qq", "-s", "--assert=plain", "-p", "no:faulthandler", "-p", "no:tmpdir"]
     code = pytest.main([*quiet, *tests], [trial])
 fates = Counter(trial.fates[x][0] for x in map(str, chosen) if x in trial.fates)

@@ -22,7 +22,8 @@ _WARMING_STRIDE = 40
 class Trial:
     """`record` keeps what each test costs and reaches, and each mutant's fate, between runs."""
 
-    def __init__(self, paths, mutants, seconds, cap):
+    def __init__(self, paths, mutants, seconds, cap, cases):
+        self.cases = cases
         self.paths, self.mutants, self.seconds, self.cap = paths, mutants, seconds, cap
         self.record = Path("record.json").resolve()
         saved = json.loads(self.record.read_text()) if self.record.exists() else {}
@@ -38,7 +39,10 @@ class Trial:
 
     def pytest_runtestloop(self, session):
         assert not session.testsfailed, "the tests cannot be collected"
-        reaching = self._baseline(session.items)
+        by_function = defaultdict(list)
+        for item in session.items:
+            by_function[item.function].append(item)
+        reaching = self._baseline([x for each in by_function.values() for x in each[: self.cases]])
         gc.freeze()
         try:
             for mutant in self.mutants:

@@ -13,7 +13,7 @@ from uhaverify.decide import verdict as decide
 from uhaverify.encode.unrolled import unrolled
 from uhaverify.engines import portfolio, smt
 from uhaverify.errors import InternalError, LimitError
-from uhaverify.formats.evidence.certificate import Certificate, StoredModel
+from uhaverify.formats.evidence.certificate import CertificateFile, StoredModel
 from uhaverify.models.base import Readout
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.queries.verdicts import Bounded, Proved, Refuted
@@ -91,7 +91,7 @@ def stored(spec):
 
 
 # The shortest word of this language is "ab".
-UP_TO_ONE = Certificate(
+UP_TO_ONE = CertificateFile(
     "empty", (stored("ltl:P(b & P a)"),), None, AB, 1, 0, False, None, "bounded", None, None
 )
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from uhaverify.decide.audit import Audit
 from uhaverify.decide.results import Result
 from uhaverify.formats.evidence import certificate as certificates
-from uhaverify.formats.evidence.certificate import Certificate, StoredModel
+from uhaverify.formats.evidence.certificate import CertificateFile, StoredModel
 from uhaverify.formats.files import LINE_BREAK
 from uhaverify.formats.load import dumps, parse, syntax_of
 from uhaverify.inputs.question import Question
@@ -21,12 +21,12 @@ def with_source(model: Model) -> Model:
     )
 
 
-def certificate_of(question: Question, loaded: list[Model], result: Result) -> Certificate:
+def certificate_of(question: Question, loaded: list[Model], result: Result) -> CertificateFile:
     def stored(model: Model) -> StoredModel:
         assert model.source
         return StoredModel(model.source, model.readout)
 
-    return Certificate(
+    return CertificateFile(
         question.kind,
         tuple(map(stored, loaded[: question.kind.arity])),
         None if question.assuming is None else stored(loaded[-1]),
@@ -51,10 +51,10 @@ def certificate_text(question: Question, loaded: list[Model], result: Result) ->
     return certificates.dumps(certificate)
 
 
-def states_the_same(first: Certificate, second: Certificate) -> bool:
+def states_the_same(first: CertificateFile, second: CertificateFile) -> bool:
     """Whether question and verdict agree. Evidence, file names and line ends may differ."""
 
-    def statement(certificate: Certificate) -> object:
+    def statement(certificate: CertificateFile) -> object:
         models = [*certificate.models, *filter(None, [certificate.assuming])]
         texts = [(m.source.syntax, LINE_BREAK.split(m.source.text), m.readout) for m in models]
         renamings = [m.source.rename for m in models]

@@ -10,7 +10,7 @@ from uhaverify.decide.verdict import decide
 from uhaverify.displayed import Displayed
 from uhaverify.errors import InputError, shortened
 from uhaverify.formats.evidence import certificate as certificates
-from uhaverify.formats.evidence.certificate import Certificate, StoredModel
+from uhaverify.formats.evidence.certificate import CertificateFile, StoredModel
 from uhaverify.formats.files import FilePath, read_text
 from uhaverify.formats.load import is_inline, parse
 from uhaverify.inputs.question import Kind, Question
@@ -45,7 +45,7 @@ class Recheck(Displayed):
         return self.problem is None
 
 
-def read_certificate(path: FilePath) -> Certificate:
+def read_certificate(path: FilePath) -> CertificateFile:
     return certificates.parse(os.fspath(path), read_text(path), list(map(str, Kind)), _ANSWERS)
 
 
@@ -57,7 +57,7 @@ def recheck(path: FilePath, *, timeout: float = DEFAULT_TIMEOUT) -> Recheck:
     return limited(lambda: rechecked(os.fspath(path), read_certificate(path)), timeout)
 
 
-def rechecked(name: str, certificate: Certificate) -> Recheck:
+def rechecked(name: str, certificate: CertificateFile) -> Recheck:
     names = tuple(shortened(stored.source.name) for stored in certificate.models)
     verdict = Verdict(certificate.verdict)
     bound = certificate.max_len if verdict is Verdict.BOUNDED else None
@@ -71,7 +71,7 @@ def rechecked(name: str, certificate: Certificate) -> Recheck:
     return replace(result, conditions=question.conditions(loaded), afresh=afresh)
 
 
-def stated_question(certificate: Certificate) -> Question:
+def stated_question(certificate: CertificateFile) -> Question:
     def model(stored: StoredModel) -> Model:
         name, _, text, *_ = stored.source
         if is_inline(name) and name.partition(":")[2] != text:
@@ -94,7 +94,7 @@ def stated_question(certificate: Certificate) -> Question:
     )
 
 
-def _verify(comparison: Comparison, certificate: Certificate) -> bool:
+def _verify(comparison: Comparison, certificate: CertificateFile) -> bool:
     """Raises `InvalidEvidence` unless the verdict holds. Returns whether it was proved afresh."""
     if set(comparison.alphabet) != set(certificate.alphabet):
         raise InvalidEvidence("the models declare another alphabet")

@@ -28,7 +28,7 @@ class StoredModel:
 
 
 @dataclass(frozen=True)
-class Certificate:
+class CertificateFile:
     """`fingerprint` identifies the circuit or tables whose numbers the `invariant` uses."""
 
     question: str
@@ -46,7 +46,7 @@ class Certificate:
     fingerprint: str | None = None
 
 
-def dumps(certificate: Certificate) -> str:
+def dumps(certificate: CertificateFile) -> str:
     def model(stored: StoredModel) -> str:
         fields = {key: getattr(stored.source, key) for key in _SOURCE} | {"readout": stored.readout}
         pairs = stored.source.rename
@@ -73,14 +73,14 @@ def dumps(certificate: Certificate) -> str:
     return object_text({key: members[key] for key in _KEYS}) + "\n"
 
 
-def parse(name: str, text: str, questions: list[str], verdicts: list[str]) -> Certificate:
+def parse(name: str, text: str, questions: list[str], verdicts: list[str]) -> CertificateFile:
     root = parse_json(name, text)
     version = int(root["format"].choice(FORMATS.values()).rpartition("/")[2])
     root.only(*_KEYS)
     assuming, max_len, vector, word, fingerprint, invariant = map(
         root.get, ("assuming", "max_len", "vector", "counterexample", "fingerprint", "invariant")
     )
-    return Certificate(
+    return CertificateFile(
         root["question"].choice(questions),
         tuple(map(_model, root["models"].elements())),
         _model(assuming) if assuming else None,
