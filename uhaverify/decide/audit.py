@@ -1,10 +1,11 @@
 """Checks stored evidence against a comparison, with no engine."""
 
+from contextlib import closing
 from functools import cached_property
 from hashlib import sha256
 from itertools import islice, product
 
-from uhaverify.decide.verdict import decide
+from uhaverify.decide.verdict import decide, needs_softmax, softmax_task
 from uhaverify.encode import tables
 from uhaverify.encode.machine import machine
 from uhaverify.errors import LimitError
@@ -14,7 +15,7 @@ from uhaverify.queries.cnf import Cnf
 from uhaverify.queries.evidence import InvalidEvidence, verify, verify_bound, verify_tuples
 from uhaverify.queries.machine import one_way
 from uhaverify.queries.tables import Product
-from uhaverify.queries.verdicts import Bounded, Proved
+from uhaverify.queries.verdicts import EVERY_LENGTH, Bounded, Proved, Refuted
 
 Evidence = Proved | Bounded
 """An invariant, or only a length up to which the checker must try every word itself."""
@@ -45,15 +46,19 @@ class Audit:
                 verify_tuples(self.automata, tuples)
             case Proved():
                 verify(self.circuit, evidence, _solver)
-            case Bounded(bound) if self._is_worth_unrolling(bound):
+            case Bounded(bound) if self._has_few_words(bound):
+                self._try_every_word(bound)
+            case Bounded(bound) if not self._has_circuit():
+                self._clear_again(bound)
+            case Bounded(bound) if bound == EVERY_LENGTH:
+                raise InvalidEvidence("there is no invariant")
+            case Bounded(bound):
                 try:
                     verify_bound(self.circuit, bound, _solver())
                 except InvalidEvidence:
                     if self.circuit.unanswered:  # If a table is at fault, this raises instead.
                         list(decide(self.comparison, bound))
                     raise
-            case Bounded(bound):
-                self._try_every_word(bound)
             case _:
                 raise InvalidEvidence("there is no evidence of a known kind")
 
@@ -74,15 +79,34 @@ class Audit:
     def has_fingerprint(self, stored: str) -> bool:
         return stored == self.fingerprint(stored.startswith("tables:"))
 
-    def _is_worth_unrolling(self, bound: int) -> bool:
-        """False if there is no circuit, or if weights would be tabulated for a few words."""
+    def _has_few_words(self, bound: int) -> bool:
+        """Whether weights would be tabulated for the sake of a few words."""
         few = bound <= 8 and len(self.comparison.alphabet) ** bound <= _BATCH
-        if few and any(model.weights for model in self.comparison.models):
-            return False
+        return few and any(model.weights for model in self.comparison.models)
+
+    def _has_circuit(self) -> bool:
         try:
-            return self.circuit is not None
+            return not needs_softmax(self.comparison) and self.circuit is not None
         except LimitError:
             return False
+
+    def _clear_again(self, bound: int) -> None:
+        """Recomputes the walk and the bounds, with no search."""
+        from uhaverify.decide.softmax import Race
+
+        try:
+            task = softmax_task(self.comparison, None if bound == EVERY_LENGTH else bound)
+        except LimitError:
+            return self._try_every_word(bound)
+        with closing(Race(task).reports(searching=False)) as reports:
+            for _, finding in reports:
+                if isinstance(finding, Refuted):
+                    raise InvalidEvidence(
+                        f"there is a counterexample of length {len(finding.word)}"
+                    )
+                if isinstance(finding, Bounded) and finding.bound >= bound:
+                    return None
+        raise LimitError("every engine met its limit")
 
     def _try_every_word(self, bound: int) -> None:
         for length in range(self.comparison.min_len, bound + 1):

@@ -21,7 +21,7 @@ def short_words(comparison: Comparison) -> Iterator[Bounded | Refuted]:
     sizes = [model.weights for model in comparison.models]
     if not 0 < max(sizes) <= _MAX_WEIGHTS:
         return
-    for length in range(comparison.min_len, 5):
+    for length in range(comparison.min_len, min(4, comparison.longest or 4) + 1):
         if len(comparison.alphabet) ** length <= _SHORT_WORDS:
             yield _of_length(comparison, length)
 

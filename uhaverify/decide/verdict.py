@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from enum import StrEnum
 from math import inf
+from typing import TYPE_CHECKING
 
 from uhaverify.decide.enumeration import all_words, short_words
 from uhaverify.decide.results import Result, Subject, Verdict
@@ -14,14 +15,21 @@ from uhaverify.encode.tables import product
 from uhaverify.engines.portfolio import Report, findings, table_findings
 from uhaverify.engines.simulation import bad_part
 from uhaverify.errors import InputError, InternalError, LimitError, NotANumber, Place
-from uhaverify.models.base import Word
+from uhaverify.models.automaton import Automaton
+from uhaverify.models.base import Model, Word
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.models.logic import Logical
 from uhaverify.queries.circuit import FALSE, Query
-from uhaverify.queries.verdicts import Bounded, Proved, Refuted
+from uhaverify.queries.verdicts import EVERY_LENGTH, Bounded, Proved, Refuted
+
+if TYPE_CHECKING:
+    from uhaverify.decide.softmax import Race
+    from uhaverify.softmax.task import Task
 
 SHORTENING_SECONDS = 1.0
 """Finding that no shorter counterexample exists can be far harder than finding one."""
+SOFTMAX_SHORTENING_SECONDS = 5.0
+"""Longer, since the first failing length is what a user of a trained model asks for."""
 
 _REPORT_SECONDS = 0.05
 
@@ -40,18 +48,21 @@ def decide(
     """Yields ever better results, so that a caller can stop at any time and keep the last.
 
     With `shortest` or `max_len`, it goes on until a counterexample is known to be a shortest one.
+    It never goes past the end of a model's context.
     """
+    patient = shortest or max_len is not None
+    max_len = min((x for x in (max_len, comparison.longest) if x is not None), default=None)
     knowledge = _Knowledge(comparison, inf if max_len is None else max_len)
-    patience = inf if shortest or max_len is not None else SHORTENING_SECONDS
     yield (reported := knowledge.result())
     give_up, next_report = inf, 0.0
-    with closing(_reports(comparison, max_len, engine)) as reports:
+    with closing(_reports(knowledge, max_len, engine)) as reports:
         for report in reports:
             knowledge.add(report)
             now = time.monotonic()
             if knowledge.is_complete or now > give_up:
                 break
-            if knowledge.word is not None:
+            if knowledge.word is not None and not patient:
+                patience = SOFTMAX_SHORTENING_SECONDS if knowledge.race else SHORTENING_SECONDS
                 give_up = min(give_up, now + patience)
             # These run in this process, and their next report may never come, so yield now.
             if now >= next_report or report[0] in ("smt", "enumeration"):
@@ -86,9 +97,53 @@ def smt_script(command: str, names: list[str], comparison: Comparison, max_len: 
     return unrolled(comparison, max_len, title).text
 
 
-def _reports(
-    comparison: Comparison, max_len: int | None, engine: Engine
+def softmax_task(comparison: Comparison, max_len: int | None) -> "Task":
+    """Raises `LimitError` if the models beside the transformers have no small automaton."""
+    from uhaverify.decide.tasks import task_of
+
+    return task_of(comparison, max_len, _proved_automaton)
+
+
+def needs_softmax(comparison: Comparison) -> bool:
+    """Whether it has a transformer of which no circuit can be made."""
+    if not any(model.weights for model in comparison.everything):
+        return False
+    from uhaverify.decide.tasks import has_no_table
+
+    return any(map(has_no_table, comparison.everything))
+
+
+def _proved_automaton(model: Model) -> Automaton:
+    if isinstance(model, Automaton):
+        return model
+    from uhaverify.translations.translation import minimal_dfa
+
+    automaton = minimal_dfa(model)
+    *_, result = decide(Comparison(Relation.EQUIV, (model, automaton)))
+    if not result:
+        raise InternalError(f"{model.name} and its automaton differ on {result.counterexample}")
+    return automaton
+
+
+def _untabulated(
+    knowledge: "_Knowledge", max_len: int | None, cause: LimitError
 ) -> Generator[Report, None, None]:
+    comparison = knowledge.comparison
+    with suppress(LimitError):
+        if any(model.weights for model in comparison.everything):
+            from uhaverify.decide.softmax import Race
+
+            knowledge.race = Race(softmax_task(comparison, max_len))
+    if knowledge.race:
+        yield from knowledge.race.reports()
+        raise cause
+    yield from (("enumeration", finding) for finding in all_words(comparison, max_len, cause))
+
+
+def _reports(
+    knowledge: "_Knowledge", max_len: int | None, engine: Engine
+) -> Generator[Report, None, None]:
+    comparison = knowledge.comparison
     if engine is Engine.SMT:
         from uhaverify.encode.unrolled import unrolled
         from uhaverify.engines import smt
@@ -101,6 +156,8 @@ def _reports(
         return
     if tables := product(comparison):
         yield from table_findings(tables)
+    if needs_softmax(comparison) and not comparison.is_reflexive:
+        yield from _untabulated(knowledge, max_len, LimitError("every engine met its limit"))
     # If a translation is wrong because the tables are, that must not pass for a counterexample.
     may_be_translated = any(m.source is None and not m.weights for m in comparison.models)
     for finding in short_words(comparison):
@@ -113,7 +170,7 @@ def _reports(
     try:
         query = machine(comparison)
     except LimitError as error:
-        yield from (("enumeration", finding) for finding in all_words(comparison, max_len, error))
+        yield from _untabulated(knowledge, max_len, error)
     else:
         for report in findings(query):
             if isinstance(found := report[1], Refuted):
@@ -139,6 +196,7 @@ class _Knowledge:
         self.word: Word | None = None
         self.proof: Proved | None = None
         self.engine: str | None = None
+        self.race: Race | None = None
         self._replayed: dict[Word, Result] = {}
         self._blank = Result(
             Verdict.UNKNOWN,
@@ -158,7 +216,7 @@ class _Knowledge:
             case Proved():
                 self.bound, self.proof, self.engine = inf, finding, name
             case Bounded(bound) if bound > self.bound:
-                self.bound = bound
+                self.bound = inf if bound == EVERY_LENGTH else bound
                 self.engine = name if self.word is None else self.engine
             case Refuted(word) if self.word is None or len(word) < len(self.word):
                 self.word = tuple(self.comparison.alphabet[index] for index in word)
@@ -167,6 +225,9 @@ class _Knowledge:
             raise InternalError(f"the engines disagree about the word {list(self.word)}")
 
     def result(self) -> Result:
+        return self.race.detailed(self._result()) if self.race else self._result()
+
+    def _result(self) -> Result:
         if self.word is not None and len(self.word) <= self.max_len:
             if self.word not in self._replayed:
                 self._replayed[self.word] = self._refutation(self.word)

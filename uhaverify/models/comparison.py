@@ -38,6 +38,16 @@ class Comparison:
         return self.models[0].alphabet
 
     @property
+    def everything(self) -> tuple[Model, ...]:
+        """The models, then the assumed one if there is any."""
+        return self.models if self.assuming is None else (*self.models, self.assuming)
+
+    @property
+    def longest(self) -> int | None:
+        """The most symbols that all the models can read, if the positions of one run out."""
+        return min((x.longest for x in self.everything if x.longest is not None), default=None)
+
+    @property
     def is_reflexive(self) -> bool:
         """Whether it compares a model with that very model, and so holds."""
         return len(self.models) == 2 and self.models[0] is self.models[1]

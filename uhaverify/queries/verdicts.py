@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from uhaverify.queries.circuit import Clause
 
+EVERY_LENGTH = 1 << 62
+"""The bound of an engine that has tried all of finitely many words."""
+
 
 @dataclass(frozen=True)
 class Bounded:

@@ -18,7 +18,7 @@ from uhaverify.inputs.reading import Reading
 from uhaverify.models.base import Model
 from uhaverify.models.comparison import Comparison
 from uhaverify.queries.evidence import InvalidEvidence
-from uhaverify.queries.verdicts import Bounded, Proved
+from uhaverify.queries.verdicts import EVERY_LENGTH, Bounded, Proved
 from uhaverify.runtime.processes import DEFAULT_TIMEOUT, limited
 
 _ANSWERS = [Verdict.PROVED.value, Verdict.BOUNDED.value, Verdict.REFUTED.value]
@@ -122,8 +122,4 @@ def _verify(comparison: Comparison, certificate: CertificateFile) -> bool:
 
 
 def _evidence(invariant: Proved | None, bound: int | None) -> Evidence:
-    if invariant is not None:
-        return invariant
-    if bound is not None:
-        return Bounded(bound)
-    raise InvalidEvidence("there is no invariant")
+    return invariant or Bounded(EVERY_LENGTH if bound is None else bound)

@@ -54,14 +54,14 @@ def outcomes(
     if at_once is not None and at_once < 1:
         raise InputError(f"--jobs must be at least 1, not {at_once}")
     with Workers[_Message[T]]() as workers:
-        batch = _Batch(workers, jobs, timeout, at_once or _cores())
+        batch = _Batch(workers, jobs, timeout, at_once or usable_cores())
         for number in range(len(jobs)):
             while number not in batch.ended:
                 batch.advance()
             yield batch.ended.pop(number)
 
 
-def _cores() -> int:
+def usable_cores() -> int:
     """How many cores this process may use, which `taskset` or a job scheduler can restrict."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 

@@ -14,6 +14,7 @@ from uhaverify.softmax.chunks import (
     Extension,
     Tree,
     Truths,
+    chain,
     has_root,
     reads_in_order,
     tree_chunk,
@@ -22,6 +23,9 @@ from uhaverify.softmax.chunks import (
 from uhaverify.softmax.exact import ExactEvaluator
 from uhaverify.softmax.fast import FastEvaluator
 from uhaverify.softmax.task import Task
+
+_STRETCH = 128
+"""Positions of a long word that are evaluated at once."""
 
 Memories = tuple[Numbers | None, ...]
 """For each transformer, what it keeps of each prefix: [prefix, row, position]."""
@@ -36,6 +40,10 @@ class Judgement(NamedTuple):
     margin: Numbers
     error: Numbers | None
     right: Truths
+
+    def at(self, columns: Numbers | slice) -> "Judgement":
+        error = None if self.error is None else self.error[:, columns]
+        return Judgement(self.margin[:, columns], error, self.right[:, columns])
 
 
 class Reader:
@@ -85,6 +93,29 @@ class Reader:
             for x in self.evaluators
         ]
         return self._judged(results, states[:, None])
+
+    def along(self, words: Numbers) -> Judgement:
+        """[word, length - 1]: of every prefix but the empty one. Needs `shares_prefixes`."""
+        states, pieces = self.task.states(words), []
+        memories = tuple(None if x is None else np.repeat(x, len(words), 0) for x in self.start())
+        for at in range(0, words.shape[1], _STRETCH):
+            tree, reached = (
+                chain(words[:, at : at + _STRETCH]),
+                states[:, at + 1 : at + 1 + _STRETCH],
+            )
+            added, judgement = self.extend(memories, tree, at, reached)
+            memories = tuple(map(joined, memories, added))
+            pieces.append(judgement)
+        margin, error, right = zip(*pieces, strict=True)
+        return Judgement(
+            np.hstack(margin), None if self.is_exact else np.hstack(error), np.hstack(right)
+        )
+
+    def last(self, words: Numbers) -> Judgement:
+        """[word, 1]: of words of one length, by whichever way is open."""
+        if self.shares_prefixes and words.shape[1] > _STRETCH:
+            return self.along(words).at(slice(-1, None))
+        return self.whole(words, self.task.states(words)[:, -1])
 
     @quietly
     def _judged(self, results: list[Extension], states: Numbers) -> Judgement:

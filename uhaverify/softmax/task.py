@@ -1,18 +1,19 @@
 """A question as these engines see it: an automaton, and what the logits must be in each state."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from uhaverify.automata.reachable import GONE
 from uhaverify.models.precision import Doubles, Numbers
 from uhaverify.models.prediction import Allow
 from uhaverify.models.transformer import Transformer
 from uhaverify.softmax.chunks import Truths
-
-GONE = -1
 
 
 class Rule(ABC):
@@ -80,20 +81,28 @@ class Task:
     longest: int
     refutes: Callable[[Sequence[Sequence[int]]], list[bool]]
 
-    def log_counts(self, longest: int) -> Doubles:
-        """For each length, the base-2 logarithm of how many words of it have a path."""
-        sources, symbols = np.nonzero(self.next != GONE)
-        targets = self.next[sources, symbols]
-        counts, logs = np.eye(1, len(self.next))[0], np.full(longest + 1, -np.inf)
-        logs[0] = 0
-        for length in range(1, longest + 1):
-            counts = np.bincount(targets, counts[sources], len(self.next))
-            if not (total := counts.sum()):
-                break
-            # The floor keeps a rare state, which may outlast the others, from vanishing.
-            counts = np.where(counts > 0, np.maximum(counts / total, 1e-300), 0)
-            logs[length] = logs[length - 1] + np.log2(total)
-        return logs
+    def counts(self) -> Iterator[dict[int, int]]:
+        """For each length from 0, how many words lead to each state. It ends when none does."""
+        table, counts = self.next.tolist(), {0: 1}
+        while counts:
+            yield counts
+            following: dict[int, int] = defaultdict(int)
+            for state, count in counts.items():
+                for target in table[state]:
+                    following[target] += count
+            counts = {state: count for state, count in following.items() if state != GONE}
+
+    def covered(self, longest: int) -> int:
+        """How many words of up to this length the task asks about."""
+        levels = islice(self.counts(), self.shortest, longest + 1)
+        return sum(count for level in levels for state, count in level.items() if self.asked[state])
+
+    def states(self, words: Numbers) -> Numbers:
+        """[word, length]: the state after each prefix. The words must have paths."""
+        states = np.zeros((len(words), words.shape[1] + 1), int)
+        for k, symbols in enumerate(words.T):
+            states[:, k + 1] = self.next[states[:, k], symbols]
+        return states
 
 
 class Cleared(NamedTuple):

@@ -4,18 +4,21 @@ The tree of words is cut into small subtrees. Those below prefixes in one state 
 many are evaluated at once. A pass goes depth first to some length, and the next goes further.
 """
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 import numpy as np
 
+from uhaverify.automata.reachable import GONE
 from uhaverify.errors import InternalError, LimitError
 from uhaverify.models.precision import Numbers, quietly
 from uhaverify.queries.verdicts import Refuted
 from uhaverify.softmax.chunks import Tree, Truths
 from uhaverify.softmax.reader import Judgement, Memories, Reader, joined
-from uhaverify.softmax.task import GONE, Cleared, Task
+from uhaverify.softmax.task import Cleared, Task
 
 FIRST_PASS = 1 << 10
 """Words."""
@@ -24,7 +27,7 @@ _SUBTREE = 32
 _NUMBERS_AT_ONCE = 1 << 19
 _PIECES = 64
 """Into at least so many subtrees, a pass is cut for each worker."""
-_MOST_WORDS = 2.0**40
+_MOST_WORDS = 1 << 40
 _SPARE_POSITIONS = 20_000
 """That the plain evaluator may always spend on close calls."""
 
@@ -77,22 +80,25 @@ class _TooClose(Exception):
     """So many words are within rounding of failing that the stated arithmetic is quicker."""
 
 
-def pass_lengths(task: Task) -> list[int]:
+def pass_lengths(task: Task) -> Iterator[int]:
     """Each pass has several times the words of the one before, so repeating those costs little."""
-    totals = np.logaddexp2.accumulate(task.log_counts(task.longest))
-    lengths: list[int] = []
-    wanted = np.log2(FIRST_PASS)
-    while not lengths or lengths[-1] < task.longest:
-        reach = int(np.searchsorted(totals, wanted, "right")) - 1
-        if lengths and totals[-1] <= wanted + 1:
-            reach = task.longest
-        if (reach := max(reach, task.shortest, lengths[-1] + 1 if lengths else 0)) > task.longest:
-            break
-        if totals[reach] > np.log2(_MOST_WORDS):
-            break
-        lengths.append(reach)
-        wanted = totals[reach] + np.log2(_GROWTH)
-    return lengths
+    totals: list[int] = []
+    growing = accumulate(sum(level.values()) for level in islice(task.counts(), task.longest + 1))
+    length, wanted = task.shortest - 1, FIRST_PASS
+    while length < task.longest:
+        # Twice the words are worth it if that is the end.
+        for total in growing:
+            totals.append(total)
+            if total > _MOST_WORDS or (total > 2 * wanted and len(totals) > length + 1):
+                break
+        if totals[-1] <= (2 * wanted if length >= task.shortest else wanted):
+            length = task.longest
+        else:
+            length = max(length + 1, bisect_right(totals, wanted) - 1)
+        if (words := totals[min(length, len(totals) - 1)]) > _MOST_WORDS:
+            return
+        yield length
+        wanted = words * _GROWTH
 
 
 class Walk:
@@ -173,8 +179,7 @@ class Walk:
             symbols = shape.tree.symbols[0]
             return [*batch.words[row], *symbols[tree.above[asked[k]]], symbols[asked[k]]]
 
-        judgement = Judgement(*(None if x is None else x[:, asked] for x in judgement))  # type: ignore[arg-type]
-        yield from self._record(judgement, lengths[asked], word)
+        yield from self._record(judgement.at(asked), lengths[asked], word)
         if (length := length + shape.ways.shape[1]) < self._longest:
             stack += self._continuations(batch, shape, memories, length)
 

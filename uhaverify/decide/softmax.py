@@ -1,0 +1,148 @@
+"""Races the engines for transformers that cannot be tabulated, and adds up what they clear."""
+
+from collections import defaultdict
+from collections.abc import Generator, Iterator
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import islice
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from uhaverify.decide.results import Result
+from uhaverify.decide.verdict import softmax_task
+from uhaverify.engines.portfolio import Report
+from uhaverify.errors import LimitError
+from uhaverify.models.base import Word
+from uhaverify.models.comparison import Comparison
+from uhaverify.queries.verdicts import EVERY_LENGTH, Bounded, Refuted
+from uhaverify.runtime.batches import usable_cores
+from uhaverify.runtime.processes import raced, slow_down_after
+from uhaverify.softmax.enumeration import each_length
+from uhaverify.softmax.reader import Reader
+from uhaverify.softmax.search import Search
+from uhaverify.softmax.task import Cleared, Task
+from uhaverify.softmax.walk import Share, Walk, pass_lengths
+
+_SEARCH_SPRINT = 3.0
+"""Seconds of work after which the search seldom finds more, and yields the cores to the proofs."""
+_MOST_WALKERS = 8
+
+_Message = tuple[str, int, Cleared | Refuted]
+"""An engine, which of its passes this is, and a finding."""
+
+
+class Race:
+    """`margins[n]` is a proved margin for the words of length n, or NaN while they are open."""
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.margins = np.full(task.longest + 2, np.nan)
+        self.margins[: task.shortest] = inf
+        self.any_kernel = np.arange(task.longest + 2) < task.shortest
+        self._bound, self._findings = task.shortest - 1, 0
+        self._details: tuple[object, dict[str, Any]] = None, {}
+
+    def reports(self, searching: bool = True) -> Generator[Report, None, None]:
+        """Goes on until every engine has given up, so the caller stops once it knows enough."""
+        task, passes = self.task, pass_lengths(self.task)
+        jobs = [partial(_searched, task)] * searching
+        walkers = min(usable_cores(), _MOST_WALKERS)
+        try:
+            walk = Walk(task)
+        except LimitError:
+            jobs.append(partial(_enumerated, task))
+        else:
+            # The first pass is too short to be worth a process, and ends many questions.
+            for length in islice(passes, int(task.shortest < 8)):
+                for finding in walk.up_to(length):
+                    yield "walk", self._noted(finding)
+            jobs += [partial(_walked, walk, Share(k, walkers), passes) for k in range(walkers)]
+        shares: dict[int, list[Cleared]] = defaultdict(list)
+        for message in raced(*jobs):
+            match message:
+                case "walk", int(number), Cleared() as share:
+                    shares[number].append(share)
+                    if len(shares[number]) == walkers:
+                        yield "walk", self._noted(_common(shares.pop(number)))
+                case str(name), _, Cleared() | Refuted() as finding:
+                    yield name, self._noted(finding)
+                case _:
+                    yield "", None
+
+    def _noted(self, finding: Cleared | Refuted) -> Bounded | Refuted:
+        if isinstance(finding, Refuted):
+            return finding
+        self._findings += 1
+        lengths = slice(finding.first, finding.first + len(finding.margins))
+        old, robust = self.margins[lengths], self.any_kernel[lengths]
+        better = np.isnan(old) | (finding.any_kernel & ~robust)
+        better |= (finding.any_kernel == robust) & (finding.margins > old)
+        self.margins[lengths] = np.where(better, finding.margins, old)
+        self.any_kernel[lengths] |= finding.any_kernel
+        self._bound = int(np.isnan(self.margins).argmax()) - 1
+        # A word with as many symbols as there are states can be pumped.
+        longer = islice(self.task.counts(), min(self._bound + 1, len(self.task.next)), None)
+        return Bounded(self._bound if next(longer, None) else EVERY_LENGTH)
+
+    def detailed(self, result: Result) -> Result:
+        """With the margins, and the number of words that are cleared."""
+        word = result.counterexample
+        bound = min(self._bound, self.task.longest if word is None else len(word) - 1)
+        if (key := (bound, word, self._findings)) != self._details[0]:
+            self._details = key, self._details_of(bound, word, result.alphabet)
+        return replace(result, **self._details[1])
+
+    def _details_of(self, bound: int, word: Word | None, alphabet: Word) -> dict[str, Any]:
+        task, margins = self.task, self.margins[: bound + 1]
+        details: dict[str, Any] = {
+            "margin_by_length": tuple(x if x < inf else None for x in margins.tolist()),
+            "covered": task.covered(bound) if bound >= task.shortest else None,
+        }
+        if word is not None:
+            codes = np.array([list(map(alphabet.index, word))], int)
+            margin, error, _ = self._reader.last(codes)
+            robust = error is not None and bool(-margin.item() > error.item())
+            return details | {"margin": min(max(0.0, -margin.item()), 1e30), "any_kernel": robust}
+        if np.isfinite(margins).any():
+            robust = bool(self.any_kernel[: bound + 1].all())
+            return details | {"margin": float(margins.min()), "any_kernel": robust}
+        return details
+
+    @cached_property
+    def _reader(self) -> Reader:
+        return Reader(self.task, dtype=np.float64)
+
+
+def failures(comparison: Comparison, max_len: int | None, seed: int = 0) -> Iterator[Word]:
+    """Distinct counterexamples, each replayed. It may go on for ever, with or without more."""
+    longest = min((x for x in (max_len, comparison.longest) if x is not None), default=None)
+    for codes in Search(softmax_task(comparison, longest), seed, shortening=False):
+        yield tuple(comparison.alphabet[k] for k in codes)
+
+
+def _common(shares: list[Cleared]) -> Cleared:
+    count = min(len(share.margins) for share in shares)
+    margins = np.min([share.margins[:count] for share in shares], axis=0)
+    return Cleared(0, margins, np.all([share.any_kernel[:count] for share in shares], axis=0))
+
+
+def _walked(walk: Walk, share: Share, passes: Iterator[int]) -> Iterator[_Message]:
+    walk.share = share
+    for length in passes:
+        failed = False
+        for finding in walk.up_to(length):
+            failed |= isinstance(finding, Refuted)
+            yield "walk", length, finding
+        if failed:
+            return
+
+
+def _enumerated(task: Task) -> Iterator[_Message]:
+    return (("enumeration", 0, finding) for finding in each_length(task))
+
+
+def _searched(task: Task) -> Iterator[_Message]:
+    slow_down_after(_SEARCH_SPRINT)
+    return (("search", 0, Refuted(word)) for word in Search(task))
