@@ -5,11 +5,12 @@ The C parser keeps no positions, so the text is scanned again, but only once the
 
 import json
 import re
+import sys
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NoReturn, TypeVar
 
-from uhaverify.errors import InputError
+from uhaverify.errors import InputError, Place
 from uhaverify.formats.files import place_at
 from uhaverify.formats.symbols import QUOTED, checked_alphabet, excerpt, quote
 
@@ -22,10 +23,13 @@ _LANDMARK = re.compile(rf"({QUOTED})(\s*:)?|[{{}}]|NaN|-?Infinity|\d{{400,}}")
 
 @dataclass(frozen=True)
 class JsonValue:
-    """`data` stands at `path` in the document `text`. Each accessor returns it or refuses it."""
+    """`data` stands at `path` in the document `text`. Each accessor returns it or refuses it.
+
+    With no text, an error is placed by the name and the path alone.
+    """
 
     name: str
-    text: str = field(repr=False)
+    text: str | None = field(repr=False)
     data: Any = field(repr=False)
     path: tuple[str | int, ...] = ()
 
@@ -33,7 +37,9 @@ class JsonValue:
         """An error that names this value's path and points at the value, or at its key."""
         steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.path)
         label = excerpt("".join(steps).removeprefix("."), 80)
-        place = place_at(self.name, self.text, _offset(self.text, self.path, at_key))
+        place = Place(self.name)
+        if self.text is not None:
+            place = place_at(self.name, self.text, _offset(self.text, self.path, at_key))
         return InputError(f"{label}: {cause}" if label else cause, place)
 
     def expected(self, wanted: str) -> InputError:
@@ -88,6 +94,18 @@ class JsonValue:
             bounds = f"of at least {lowest}" if highest is None else f"from {lowest} to {highest}"
             raise self.expected(f"{what} {bounds}")
         return int(number)
+
+    def double(self) -> float:
+        if type(self.data) not in (int, float):
+            raise self.expected("a number")
+        if abs(self.data) > sys.float_info.max:
+            raise self.error("the number is too large for a double")
+        return float(self.data)
+
+    def positive(self) -> float:
+        if not (number := self.double()) > 0:
+            raise self.expected("a positive number")
+        return number
 
     def choice(self, choices: Iterable[Choice]) -> Choice:
         """One of some strings, or a member of a string enumeration."""

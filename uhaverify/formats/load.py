@@ -140,6 +140,9 @@ def _source(spec: FilePath) -> Source:
     prefix = re.match(r"\w\w+:", name) if isinstance(spec, str) else None
     if prefix and (syntax := _PREFIXES.get(prefix[0].lower())):
         return Source(name, syntax, name[prefix.end() :])
+    if name and os.path.isfile(Path(name, "config.json")):  # noqa: PTH113 (is_file can raise)
+        cause = "a Hugging Face folder must be imported first: `uhaverify import FOLDER -o MODEL`"
+        raise InputError(cause, Place(name))
     if ending_syntax(name) == "safetensors":
         from uhaverify.formats.weights.exported import json_text
 

@@ -1,6 +1,7 @@
 """Seeded random models, for the sweeps of the claims, the tests and the benchmarks."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from random import Random
 
 import numpy as np
@@ -18,16 +19,23 @@ from uhaverify.models.transformer import (
     FeedForward,
     Head,
     Layer,
+    Logits,
     Norm,
+    NormKind,
     Output,
     Placement,
     Positions,
+    Predictor,
+    Rotary,
     Sums,
     Transformer,
 )
+from uhaverify.models.transformer.predictor import BOS, EOS
 
 TEMPORAL = (Op.PAST, Op.SINCE, Op.FUTURE, Op.UNTIL)
 PARTS = ("biases", "projection", "scale", "norm", "gelu", "bos", "positions")
+GPT2_PARTS = ("biases", "projection", "scale", "norm", "gelu_tanh", "bos", "positions")
+LLAMA_PARTS = ("projection", "scale", "norm", "rms", "silu", "gate", "bos", "rotary")
 EIGHT_BITS = Fixed(8, 2)
 
 
@@ -132,23 +140,30 @@ def random_trained(
     readout: Readout = Readout.END,
     parts: Collection[str] = PARTS,
     pool: Sequence[float] | None = None,
+    context: int | None = None,
 ) -> Transformer:
-    """With these optional `parts`. Weights are normal, or drawn from `pool`."""
+    """With these optional `parts`. Weights are normal, or drawn from `pool`.
+
+    With a `context`, the model has so many positions, and any table has a row for each.
+    """
     generator = np.random.default_rng(rng.getrandbits(64))
 
     def numbers(*shape: int) -> Numbers:
-        reals = generator.normal(size=shape) if pool is None else generator.choice(pool, shape)
-        return precision.nearest(np.asarray(reals))
+        return _drawn(generator, precision, pool, *shape)
 
     def optional(part: str, *shape: int) -> Numbers | None:
         return numbers(*shape) if part in parts else None
 
     def norm(place: Placement | None) -> Norm | None:
-        return Norm(numbers(dim), numbers(dim), 1e-5, place=place) if "norm" in parts else None
+        if "norm" not in parts:
+            return None
+        kind = NormKind.RMS if "rms" in parts else NormKind.LAYER
+        return Norm(numbers(dim), numbers(dim), 1e-5, kind, place=place)
 
     def head() -> Head:
         inner = max(1, dim // heads) if "projection" in parts else dim
-        query, key, value = numbers(3, inner, dim)
+        keys = inner + inner % 2 if "rotary" in parts else inner
+        query, key, value = numbers(keys, dim), numbers(keys, dim), numbers(inner, dim)
         side = rng.choice(sides)
         return Head(
             side,
@@ -156,31 +171,70 @@ def random_trained(
             query,
             key,
             value,
-            query_bias=optional("biases", inner),
-            key_bias=optional("biases", inner),
+            query_bias=optional("biases", keys),
+            key_bias=optional("biases", keys),
             value_bias=optional("biases", inner),
             projection=optional("projection", dim, inner),
             scale=optional("scale"),
+            rotary=Rotary(rng.choice((10.0, 10000.0))) if "rotary" in parts else None,
             sums=Sums.SIGNED if "signed" in parts and isinstance(side, Pooling) else Sums.SPLIT,
         )
 
     def layer() -> Layer:
         place = Placement.BEFORE if rng.random() < 0.5 else Placement.AFTER
-        activation = Activation("gelu" if "gelu" in parts else "relu")
+        activation = next((each for each in Activation if each in parts), Activation.RELU)
         (w1, w2), (b1, b2) = numbers(2, dim, dim), numbers(2, dim)
         ffn = FeedForward(w1, b1, w2, b2, activation, norm(place))
+        if "gate" in parts:
+            ffn = replace(ffn, w3=numbers(dim, dim), b3=optional("biases", dim))
         return Layer(
             tuple(head() for _ in range(heads)), ffn, bias=optional("biases", dim), norm=norm(place)
         )
 
-    table = optional("positions", rng.randint(1, 3), dim)
+    table = optional("positions", context or rng.randint(1, 3), dim)
     embedding, stack = numbers(len(alphabet) + 1, dim), tuple(layer() for _ in range(layers))
     weight, bias, bos = numbers(dim), np.asarray(numbers()), optional("bos", dim)
-    positions = None if table is None else Positions(list(Extend)[rng.random() >= 0.5], table)
+    positions = None
+    if table is not None:
+        positions = Positions(Extend.END if context else list(Extend)[rng.random() >= 0.5], table)
     output = Output(weight, bias, norm(None))
-    return Transformer(
-        alphabet, readout, precision, embedding, stack, output, bos=bos, positions=positions
-    )
+    model = Transformer(alphabet, readout, precision, embedding, stack, output, bos=bos)
+    return replace(model, positions=positions, context=None if positions else context)
+
+
+def random_predictor(
+    rng: Random,
+    alphabet: tuple[str, ...],
+    dim: int,
+    layers: int,
+    precision: Precision,
+    *,
+    heads: int = 1,
+    sides: Sequence[Side | Pooling] = (Pooling.SOFT,),
+    masks: Sequence[Mask] = (Mask.UP_TO,),
+    parts: Collection[str] = GPT2_PARTS,
+    pool: Sequence[float] | None = None,
+    context: int | None = None,
+    specials: Sequence[str] = (BOS, EOS),
+) -> Predictor:
+    """As `random_trained`, with a logit for each symbol and then for each of the `specials`."""
+    body = random_trained(
+        rng, alphabet, dim, layers, precision, heads=heads, sides=sides, masks=masks,
+        readout=Readout.LAST, parts=parts, pool=pool, context=context,
+    )  # fmt: skip
+    generator, tokens = np.random.default_rng(rng.getrandbits(64)), len(alphabet) + len(specials)
+    weight, bias = (_drawn(generator, precision, pool, tokens, *rest) for rest in ((dim,), ()))
+    members = {member.name: getattr(body, member.name) for member in body.members()}
+    members["output"] = Logits(weight, bias, body.output.norm)
+    named = tuple(enumerate(specials, len(alphabet)))
+    return Predictor(alphabet, Readout.LAST, precision, specials=named, **members)
+
+
+def _drawn(
+    generator: np.random.Generator, precision: Precision, pool: Sequence[float] | None, *shape: int
+) -> Numbers:
+    reals = generator.normal(size=shape) if pool is None else generator.choice(pool, shape)
+    return precision.nearest(np.asarray(reals))
 
 
 def random_automaton(

@@ -13,6 +13,7 @@ from uhaverify.formats.json_document import parse_json
 from uhaverify.formats.load import dumps, ending_syntax
 from uhaverify.formats.symbols import checked_alphabet
 from uhaverify.formats.weights import exported
+from uhaverify.formats.weights.hugging_face.folder import CONFIG, input_files, read_folder
 from uhaverify.formats.weights.rounding import (
     Rounding,
     document_model,
@@ -25,7 +26,7 @@ from uhaverify.formats.words import parse_alphabet
 from uhaverify.inputs.loading import load
 from uhaverify.inputs.outputs import check_ending, check_outputs
 from uhaverify.inputs.reading import Alphabet, ModelLike
-from uhaverify.models.precision import Precision
+from uhaverify.models.precision import Float, Precision
 from uhaverify.models.transformer import Transformer
 from uhaverify.runtime.processes import DEFAULT_TIMEOUT, limited
 
@@ -80,7 +81,7 @@ def import_weights(
     timeout: float = DEFAULT_TIMEOUT,
     **architecture: Unpack[_StateDictOptions],
 ) -> Imported:
-    """Reads an exported file, a PyTorch state dict or a .json transformer.
+    """Reads a Hugging Face folder, an exported file, a PyTorch state dict or a .json transformer.
 
     `precision`, such as "float16" or "fixed:8:4", rounds the weights. The other keywords say
     what a state dict does not. `output` is written as .json or .safetensors.
@@ -91,7 +92,7 @@ def import_weights(
     elif alphabet is not None:
         alphabet = checked_alphabet(((s, 0) for s in alphabet), lambda cause, _: InputError(cause))
     said = Architecture(alphabet, **architecture)
-    check_outputs([output], [file])
+    check_outputs([output], input_files(Path(file)) if Path(file).is_dir() else [file])
     as_tensors = output is not None and ending_syntax(output) == "safetensors"
     if output is not None and not as_tensors:
         check_ending(output, Transformer.kind)
@@ -114,6 +115,13 @@ def load_transformer(spec: ModelLike) -> Transformer:
 
 
 def _read(name: str, said: Architecture, precision: Precision | None) -> Imported:
+    if Path(name).is_dir():
+        if others := [option for option in said.given if option != "--alphabet"]:
+            cause = f"{CONFIG} describes the model, so it takes no {', '.join(others)}"
+            raise InputError(cause, Place(name))
+        # Torch adds narrower floats in float32, which our narrower formats do not.
+        precision = precision or Float("float32")
+        return Imported(*document_model(name, read_folder(Path(name), said.alphabet), precision))
     file = None if ending_syntax(name) == "json" else read_tensors(name)
     if file is not None and exported.KEY not in file.metadata:
         try:

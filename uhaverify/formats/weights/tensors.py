@@ -43,7 +43,7 @@ class TensorFile(NamedTuple):
     metadata: dict[str, str]
 
 
-def read_tensors(path: FilePath) -> TensorFile:
+def read_tensors(path: FilePath, ignored: re.Pattern[str] | None = None) -> TensorFile:
     place = Place(os.fspath(path))
     if Path(path).suffix.lower() in PICKLE_ENDINGS:
         raise InputError(_PICKLE_ADVICE, place)
@@ -56,6 +56,7 @@ def read_tensors(path: FilePath) -> TensorFile:
         raise InputError(
             _PICKLE_ADVICE if data.startswith(_PICKLE_STARTS) else cause, place
         ) from None
+    entries = {name: x for name, x in entries.items() if not (ignored and ignored.fullmatch(name))}
     tensors = {name: _doubles(name, entries[name], place) for name in sorted(entries)}
     # The library has checked the header, but gives the metadata only of a file that it can map.
     header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])

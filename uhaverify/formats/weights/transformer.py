@@ -1,6 +1,5 @@
 """Transformers as JSON."""
 
-import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import MISSING
@@ -120,9 +119,7 @@ class _BlockReader:
             return value.integer(1)
         if kind is not float:
             return value.choice(chain(*member.types))
-        if not (number := _double(value)) > 0:
-            raise value.expected("a positive number")
-        return number
+        return value.positive()
 
     def array(self, value: JsonValue, axes: tuple[str, ...], sizes: _Sizes) -> Numbers:
         if not axes:
@@ -139,7 +136,7 @@ class _BlockReader:
 
     def number(self, value: JsonValue) -> Numbers:
         precision = self.precision
-        number = precision.nearest(np.array(real := _double(value)))
+        number = precision.nearest(np.array(real := value.double()))
         if (nearest := float(precision.real(number))) != real:
             room = str(precision)
             if isinstance(precision, Fixed):
@@ -148,11 +145,3 @@ class _BlockReader:
             advice = "it is too large" if np.isinf(nearest) else advice
             raise value.error(f"{value.data} cannot be held in {room}; {advice}")
         return np.asarray(number)
-
-
-def _double(value: JsonValue) -> float:
-    if type(value.data) not in (int, float):
-        raise value.expected("a number")
-    if abs(value.data) > sys.float_info.max:
-        raise value.error("the number is too large for a double")
-    return float(value.data)
