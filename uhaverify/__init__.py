@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from uhaverify.questions.classify import classify_each as classify_each
     from uhaverify.questions.compare import empty as empty
     from uhaverify.questions.compare import equiv as equiv
+    from uhaverify.questions.compare import predicts as predicts
     from uhaverify.questions.compare import separate as separate
     from uhaverify.questions.compare import subset as subset
     from uhaverify.questions.heads import separate_heads as separate_heads
@@ -42,7 +43,7 @@ _MODULES = {
     "claims.stored": ["proofs"],
     "errors": ["InputError", "InternalError", "LimitError", "NotANumber"],
     "formats.load": ["dumps"],
-    "questions.compare": ["empty", "equiv", "separate", "subset"],
+    "questions.compare": ["empty", "equiv", "predicts", "separate", "subset"],
     "questions.catalogue": ["built_in_languages"],
     "questions.classify": ["classify", "classify_each"],
     "questions.heads": ["separate_heads"],

@@ -20,6 +20,7 @@ from uhaverify.inputs.question import Kind, Question
 from uhaverify.models.base import with_stand_in
 from uhaverify.questions.certify import certificate_of, states_the_same
 from uhaverify.questions.compare import ask
+from uhaverify.questions.posing import posed
 from uhaverify.questions.recheck import read_certificate, rechecked
 from uhaverify.runtime.batches import backstop, once
 from uhaverify.runtime.cluster import outcomes_anywhere
@@ -32,7 +33,8 @@ Choice = TypeVar("Choice", bound=StrEnum)
 
 _NOT_OPTIONS = {"format", "question", "expect", "models", "counterexample", "certificate"}
 _NOT_FOR_CLAIMS = {
-    *("counterexample", "certificate", "rename", "min_len", "assuming", "every_position", "vector")
+    *("counterexample", "certificate", "rename", "min_len", "assuming", "every_position", "vector"),
+    "allow",
 }
 
 
@@ -149,7 +151,7 @@ def _evidence_problem(file: ProofFile, question: Question, result: Result) -> st
         return None
     loaded = question.loaded()
     if (word := file.values.get("counterexample")) is not None:
-        if not question.comparison(loaded).is_counterexample(tuple(word), question.max_len):
+        if not posed(question, loaded).is_counterexample(tuple(word), question.bound(loaded)):
             return f"the stored word {word} is no counterexample"
         if result.counterexample is not None and len(result.counterexample) < len(word):
             return (

@@ -1,13 +1,14 @@
-"""The `equiv`, `subset` and `empty` commands, and the part that `separate` shares with them."""
+"""The `equiv`, `subset`, `empty` and `predicts` commands, and what `separate` shares with them."""
 
-from typing import TYPE_CHECKING, Unpack
+from math import isfinite, log2
+from typing import TYPE_CHECKING, Any, Unpack
 
 import click
 
 from uhaverify.cli import options, reports
 from uhaverify.cli.exits import EXIT_CODES
 from uhaverify.cli.progress import status_line
-from uhaverify.decide.results import HeadResult, Result, Separation, Verdict
+from uhaverify.decide.results import HeadResult, Prediction, Result, Separation, Verdict
 
 if TYPE_CHECKING:
     from uhaverify.questions.compare import Options
@@ -16,6 +17,7 @@ _HOLDS_AND_FAILS = {
     "equiv": ("the models agree", "the models disagree"),
     "subset": ("B accepts what A accepts", "A accepts a word that B rejects"),
     "empty": ("the model accepts nothing", "the model accepts a word"),
+    "predicts": ("the model is right after every prefix", "the model is wrong after a prefix"),
     "separate": ("the tie rule does not matter", "the answer depends on the tie rule"),
     "head": ("its tie rule does not matter", "the answer depends on its tie rule"),
 }
@@ -48,6 +50,19 @@ def empty(a: str, as_json: bool, **given: "Unpack[Options]") -> int:
     return compare("empty", (a,), as_json, **given)
 
 
+@click.command(epilog="Example: uhaverify predicts model.json re:'(a(ab)*b)*' --allow 'p>0.01'")
+@click.argument("model")
+@click.argument("language")
+@options.allow
+@options.comparing
+def predicts(model: str, language: str, as_json: bool, **given: "Unpack[Options]") -> int:
+    """Is the next-token MODEL right after every prefix of a word of LANGUAGE?
+
+    A symbol is legal if some word goes on with it, and <eos> if the prefix is a word.
+    """
+    return compare("predicts", (model, language), as_json, **given)
+
+
 def compare(
     kind: str,
     models: tuple[str, ...],
@@ -69,12 +84,18 @@ def compare(
 def report(result: Result) -> reports.Report:
     holds, fails = _HOLDS_AND_FAILS[result.question]
     known = f"{holds} {reports.lengths(result.bound, result.min_len)}"
+    if result.bound is not None and result.bound == result.context:
+        known += ", which is the whole context"
     headline = known if result else fails
     if result.verdict is Verdict.UNKNOWN:
         headline = f"{result.reason}" + ("" if result.bound is None else f"; {known}")
     rows = []
     if result.counterexample is not None:
-        rows.append(reports.word_row(result.counterexample, result.shortest))
+        rows.append(reports.word_row(result.counterexample, result.shortest, _noun(result)))
+    if isinstance(result, Prediction):
+        rows += _token_rows(result)
+    rows += _margin_rows(result)
+    labels = ("model", "language") if isinstance(result, Prediction) else "AB"
     for number, model in enumerate(result.models):
         notes = [f"readout {model.readout}"] if model.readout else []
         notes += [f"arithmetic {model.arithmetic}"] if model.arithmetic else []
@@ -86,7 +107,7 @@ def report(result: Result) -> reports.Report:
             rows.append((model.name, ", ".join(notes)))
         else:
             rows.append(
-                ("AB"[number], f"{model.name}: {', '.join(notes)}" if notes else model.name)
+                (labels[number], f"{model.name}: {', '.join(notes)}" if notes else model.name)
             )
     if result.tie:
         rows.append(("tie", reports.tie_text(result.tie)))
@@ -97,4 +118,55 @@ def report(result: Result) -> reports.Report:
         f"{reports.head_text(result)} ({result.side}): " if isinstance(result, HeadResult) else ""
     )
     lines = [f"{name}{result.verdict}: {headline}", *reports.aligned(rows)]
-    return reports.plain(result, "proof", "question"), lines
+    return _data(result), lines
+
+
+def _data(result: Result) -> dict[str, Any]:
+    """JSON has no infinity, and readers refuse a number of very many digits."""
+
+    def finite(number: float | None) -> float | None:
+        return number if number is not None and isfinite(number) else None
+
+    data: dict[str, Any] = reports.plain(result, "proof", "question")
+    data["margin"] = finite(result.margin)
+    data["margin_by_length"] = list(map(finite, result.margin_by_length))
+    data["covered"] = result.covered if (result.covered or 0) < 10**300 else None
+    data["covered_log2"] = log2(result.covered) if result.covered else None
+    if isinstance(result, Prediction) and result.logits:
+        data["logits"] = {token: finite(logit) for token, logit in result.logits.items()}
+    return data
+
+
+def _noun(result: Result) -> str:
+    return "prefix" if isinstance(result, Prediction) else "word"
+
+
+def _token_rows(result: Prediction) -> list[reports.Row]:
+    rule = {
+        "top": "the tokens of highest logit, which must be legal",
+        "positive": "the tokens of positive logit, which must be the legal ones",
+    }.get(result.allow, f"the tokens with {result.allow}, which must be the legal ones")
+    if result.allowed is None or result.legal is None:
+        return [("allowed", rule)]
+    allowed = f"{reports.tokens_text(result.allowed)}   [{rule}]"
+    return [("allowed", allowed), ("legal", reports.tokens_text(result.legal))]
+
+
+def _margin_rows(result: Result) -> list[reports.Row]:
+    """What the engines for softmax add to a result."""
+    rows, word = [], result.counterexample
+    last = len(word) - 1 if word is not None and result.shortest else result.bound
+    if result.covered and last is not None:
+        plural = "prefixes" if isinstance(result, Prediction) else "words"
+        count = f"all {reports.count_text(result.covered)} {plural}"
+        text = f"right on {count if result.covered > 1 else f'the one {_noun(result)}'}"
+        text += f" of length {result.min_len} to" if result.min_len else " up to length"
+        rows.append(("covered", f"{text} {last}" + (f", wrong at {len(word)}" if word else "")))
+    if result.margin is not None:
+        size = f"{result.margin:.3g}"
+        rows.append(("margin", f"right by at least {size}" if word is None else f"wrong by {size}"))
+    if result.any_kernel:
+        rows.append(("rounding", "cannot change this, in any order of summation, as in PyTorch"))
+    elif result.any_kernel is not None:
+        rows.append(("rounding", "may change this; it is known only for the stated arithmetic"))
+    return rows

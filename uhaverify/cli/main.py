@@ -17,7 +17,7 @@ from uhaverify.errors import InputError, InternalError, LimitError, NotANumber
 
 _ALONE = "check classify languages margin proofs recheck run sample separate show synth translate"
 _FILES = {name: name for name in _ALONE.split()}
-_FILES |= {"equiv": "compare", "subset": "compare", "empty": "compare"}
+_FILES |= dict.fromkeys(("equiv", "subset", "empty", "predicts"), "compare")
 _FILES |= {"export": "weights", "import": "weights"}
 
 

@@ -50,6 +50,13 @@ rename = click.option(
 )
 vector = click.option("--vector", metavar="NAME", help="Take this vector as a program's output.")
 emit_smt = click.option("--emit-smt", metavar="FILE", help="With --max-len, write the SMT query.")
+allow = click.option(
+    "--allow",
+    metavar="top|positive|p>X",
+    help="The tokens that the model allows: those of highest logit, which must be legal, or those "
+    "of positive logit or probability above X, which must be exactly the legal ones.  "
+    "[default: top]",
+)
 engine = click.option(
     "--engine",
     default="auto",

@@ -1,14 +1,17 @@
 """The parts that the reports of several commands share, and the printing of a report."""
 
 import json
+import re
 import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import fields, is_dataclass
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from uhaverify.decide.results import Beyond, HeadResult, Margins, Result, Tie
+from uhaverify.formats.powers import spelt
 from uhaverify.formats.words import show_symbol
 from uhaverify.models.base import Word
 
@@ -22,9 +25,9 @@ Report = tuple[dict[str, Any], Iterable[str]]
 """A result as JSON data, and as lines for people."""
 
 Row = tuple[str, str]
+"""A label and its text."""
 
 UNPROVED_AUTOMATON = "automaton", "not proved equal to the model in the time allowed"
-"""A label and its text."""
 
 _SHOWN_SYMBOLS = 40
 _TEXT_WIDTH = 86
@@ -66,19 +69,34 @@ def aligned(rows: Iterable[tuple[str, str | None]]) -> list[str]:
 
 
 def word_text(word: Word) -> str:
-    return " ".join(map(show_symbol, word)) if word else "(the empty word)"
+    return " ".join(spelt(word)) if word else "(the empty word)"
 
 
 def word_excerpt(word: Word) -> str:
     if len(word) <= _SHOWN_SYMBOLS:
         return word_text(word)
-    half = _SHOWN_SYMBOLS // 2
-    return f"{word_text(word[:half])} … {word_text(word[-half:])}   [length {len(word):,}]"
+    parts, half = spelt(word), _SHOWN_SYMBOLS // 2
+    if len(parts) > _SHOWN_SYMBOLS:
+        parts[half:-half] = ["…"]
+    return f"{' '.join(parts)}   [length {len(word):,}]"
 
 
-def word_row(word: Word, shortest: bool | None) -> Row:
+def word_row(word: Word, shortest: bool | None, label: str = "word") -> Row:
     note = f"length {len(word)}, " + ("shortest" if shortest else "a shorter one may exist")
-    return "word", f"{word_text(word)}   [{note}]" if word else word_text(word)
+    return label, f"{word_text(word)}   [{note}]" if word else word_text(word)
+
+
+def tokens_text(tokens: Iterable[str]) -> str:
+    return " ".join(map(token_text, tokens)) or "(nothing)"
+
+
+def token_text(token: str) -> str:
+    return token if re.fullmatch(r"<[\w/|]+>", token) else show_symbol(token)
+
+
+def count_text(count: int) -> str:
+    """A count that may have thousands of digits."""
+    return f"{count:,}" if count < 10**12 else f"{Decimal(count):.1e}".replace("+", "")
 
 
 def answer(accepted: bool) -> str:

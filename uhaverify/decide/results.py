@@ -63,7 +63,13 @@ class Result(Displayed):
     say in words what narrows the question. `answers` are the
     models' on the counterexample, at `position` if they were compared at every position.
     Where it holds, each transformer with floats has its `margins`. `question` is the command's
-    name, or "head".
+    name, or "head". If a model's positions run out, `context` is the most symbols that it reads.
+
+    A softmax model also has these. `margin` is how far its logits are from being right on the
+    counterexample, and otherwise the least by which they are proved right. With `any_kernel` the
+    margin exceeds a bound on rounding, so the finding holds whatever the order of summation.
+    `covered` counts the words on which it is right. `margin_by_length` starts at length 0, and has
+    None where no word is asked about.
     """
 
     verdict: Verdict
@@ -81,8 +87,9 @@ class Result(Displayed):
     margins: tuple[Margins, ...] = ()
     margin: float | None = None
     any_kernel: bool | None = None
-    covered: int | None = None
+    covered: int | None = field(default=None, repr=False)  # It may have too many digits to print.
     margin_by_length: tuple[float | None, ...] = field(default=(), repr=False)
+    context: int | None = None
     min_len: int = 0
     conditions: tuple[str, ...] = ()
     question: str = field(default="equiv", repr=False, compare=False)
@@ -90,6 +97,20 @@ class Result(Displayed):
 
     def __bool__(self) -> bool:
         return self.verdict in (Verdict.PROVED, Verdict.BOUNDED)
+
+
+@dataclass(frozen=True)
+class Prediction(Result):
+    """The answer to `predicts`, under the rule `allow`. Its words are prefixes.
+
+    After the counterexample, the model has these `logits` and so `allowed` some tokens, while the
+    language has the `legal` ones.
+    """
+
+    allow: str = "top"
+    allowed: tuple[str, ...] | None = None
+    legal: tuple[str, ...] | None = None
+    logits: dict[str, float] | None = field(default=None, hash=False)
 
 
 class Beyond(NamedTuple):

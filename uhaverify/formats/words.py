@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from uhaverify.errors import InputError, Place
 from uhaverify.formats.files import LINE_BREAK, FilePath, read_text
+from uhaverify.formats.powers import parse_powers
 from uhaverify.formats.symbols import (
     QUOTED,
     normalised,
@@ -28,7 +29,7 @@ def parse_word(
     text: str, alphabet: Sequence[str], place: Place, has_stand_in: bool = False
 ) -> Word:
     """The word that a text spells. `place` is where the text starts, for error messages."""
-    return word_parser(alphabet, has_stand_in)(text, place)
+    return parse_powers(text, place, alphabet, word_parser(alphabet, has_stand_in))
 
 
 def read_words(path: FilePath, alphabet: Sequence[str], has_stand_in: bool = False) -> list[Word]:
@@ -37,7 +38,7 @@ def read_words(path: FilePath, alphabet: Sequence[str], has_stand_in: bool = Fal
     if not lines[-1]:
         lines.pop()
     parse, name = word_parser(alphabet, has_stand_in), os.fspath(path)
-    return [parse(line, Place(name, number)) for number, line in enumerate(lines, 1)]
+    return [parse_powers(line, Place(name, k), alphabet, parse) for k, line in enumerate(lines, 1)]
 
 
 def show_word(word: Sequence[str], alphabet: Sequence[str]) -> str:

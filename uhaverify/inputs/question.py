@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import TYPE_CHECKING, TypedDict, Unpack
+from typing import TYPE_CHECKING, TypedDict, Unpack, cast
 
 from uhaverify.errors import InputError, Place
 from uhaverify.formats.renaming import parse_renaming, show_renaming
+from uhaverify.inputs import roles
 from uhaverify.inputs.alphabets import on_one_alphabet
 from uhaverify.inputs.intent import check_options, check_texts
 from uhaverify.inputs.reading import (
@@ -33,10 +34,11 @@ class Kind(StrEnum):
     SUBSET = "subset"
     EMPTY = "empty"
     SEPARATE = "separate"
+    PREDICTS = "predicts"
 
     @property
     def arity(self) -> int:
-        return 2 if self in (Kind.EQUIV, Kind.SUBSET) else 1
+        return 2 if self in (Kind.EQUIV, Kind.SUBSET, Kind.PREDICTS) else 1
 
 
 class _QuestionFields(TypedDict, total=False):
@@ -46,6 +48,7 @@ class _QuestionFields(TypedDict, total=False):
     every_position: bool
     vector: str | None
     rename: Renaming
+    allow: str | None
 
 
 class QuestionOptions(ReadingOptions, _QuestionFields):
@@ -65,6 +68,7 @@ class Question:
     every_position: bool = False
     vector: str | None = None
     rename: Renaming = None
+    allow: str | None = None
 
     @staticmethod
     def of(
@@ -91,6 +95,8 @@ class Question:
             raise InputError(f"--max-len must be at least {self.min_len}, not {self.max_len}")
         if self.every_position and self.kind is not Kind.EQUIV:
             raise InputError("--every-position goes with equiv only")
+        if self.allow is not None and self.kind is not Kind.PREDICTS:
+            raise InputError("--allow goes with predicts only")
 
     def loaded(self) -> list[Model]:
         """The models on one alphabet, then the assumed one if there is any."""
@@ -98,12 +104,26 @@ class Question:
         models = [self._subject(first, self.rename), *map(self._subject, others)]
         if self.assuming is not None:
             models.append(self.reading.load(self.assuming))
+        if predicts := self.kind is Kind.PREDICTS:
+            roles.check_predictor(*models[:2])
+            roles.check_language(models[1])
+        for model in models[predicts:]:
+            roles.check_acceptor(model)
+        roles.check_lengths(models, self.min_len, self.max_len)
+        return self.fitted(models)
+
+    def fitted(self, models: list[Model]) -> list[Model]:
+        """The models on one alphabet, with the checks of `intent.py`."""
         models = on_one_alphabet(models)
         if self.reading.version > 1:
             check_options(models, self.reading)
             check_texts(self.subjects(models), self.every_position)
             check_texts(models[self.kind.arity :])
         return models
+
+    def bound(self, loaded: list[Model]) -> int | None:
+        """The greatest length asked about: `max_len`, or else the end of a model's context."""
+        return roles.context_of(loaded) if self.max_len is None else self.max_len
 
     def conditions(self, loaded: list[Model]) -> tuple[str, ...]:
         """A phrase for each option that narrows the question or fixes its meaning."""
@@ -118,6 +138,9 @@ class Question:
             f"the first model is renamed {show_renaming(pairs)}": pairs,
             f"words have length {self.min_len} or more": self.min_len,
             f"words are accepted by {loaded[-1].name}": self.assuming is not None,
+            "the model has no <bos>, so it predicts nothing after the empty prefix": (
+                self.kind is Kind.PREDICTS and cast("Transformer", loaded[0]).bos is None
+            ),
         }
         return tuple(text for text, applies in wordings.items() if applies) + strictness(*loaded)
 
@@ -133,7 +156,7 @@ class Question:
         )
 
     def comparison(self, loaded: list[Model]) -> Comparison:
-        """The statement to decide, given the result of `loaded`."""
+        """The statement to decide, given the result of `loaded`. `predicts` has its own."""
         models = self.subjects(loaded)
         assuming = None if self.assuming is None else loaded[-1]
         if self.kind is Kind.SEPARATE:
@@ -156,12 +179,20 @@ class Question:
         return with_output(loaded[: self.kind.arity], self.vector)
 
 
+def load_language(
+    spec: ModelLike, reading: Reading, rename: Renaming = None, vector: str | None = None
+) -> Model:
+    """As `load_alone`, for a question about words of every length."""
+    roles.check_language(model := load_alone(spec, reading, rename, vector))
+    return model
+
+
 def load_alone(
     spec: ModelLike, reading: Reading, rename: Renaming = None, vector: str | None = None
 ) -> Model:
     """Loads the only model of a question, with the checks of `intent.py`."""
     question = Question(Kind.EMPTY, (spec,), reading, vector=vector, rename=rename)
-    return question.subjects(question.loaded())[0]
+    return question.subjects(question.fitted([reading.load(spec, rename)]))[0]
 
 
 def with_output(models: list[Model], vector: str | None) -> list[Model]:

@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 from uhaverify.decide.audit import Audit
-from uhaverify.decide.results import Result
+from uhaverify.decide.results import Prediction, Result
 from uhaverify.formats.evidence import certificate as certificates
 from uhaverify.formats.evidence.certificate import CertificateFile, StoredModel
 from uhaverify.formats.files import LINE_BREAK
 from uhaverify.formats.load import dumps, parse, syntax_of
 from uhaverify.inputs.question import Question
 from uhaverify.models.base import Model, Source
+from uhaverify.models.comparison import Comparison
 
 
 def with_source(model: Model) -> Model:
@@ -31,21 +32,21 @@ def certificate_of(question: Question, loaded: list[Model], result: Result) -> C
         tuple(map(stored, loaded[: question.kind.arity])),
         None if question.assuming is None else stored(loaded[-1]),
         result.alphabet,
-        question.max_len,
+        question.bound(loaded),
         question.min_len,
         question.every_position,
         question.vector,
         result.verdict,
         result.counterexample,
         result.proof,
+        allow=result.allow if isinstance(result, Prediction) else None,
     )
 
 
-def certificate_text(question: Question, loaded: list[Model], result: Result) -> str:
-    certificate, audit = (
-        certificate_of(question, loaded, result),
-        Audit(question.comparison(loaded)),
-    )
+def certificate_text(
+    question: Question, loaded: list[Model], comparison: Comparison, result: Result
+) -> str:
+    certificate, audit = certificate_of(question, loaded, result), Audit(comparison)
     if result.proof is not None and not audit.comparison.is_reflexive:
         certificate = replace(certificate, fingerprint=audit.fingerprint(bool(result.proof.tuples)))
     return certificates.dumps(certificate)

@@ -19,6 +19,7 @@ from uhaverify.inputs.carried import carrying
 from uhaverify.inputs.intent import check_texts
 from uhaverify.inputs.question import load_alone
 from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions
+from uhaverify.inputs.roles import check_language
 from uhaverify.languages.classes import Certificate, counter, mirrored_cycle, stutter
 from uhaverify.languages.confusion import Pair
 from uhaverify.languages.targets import Language
@@ -153,7 +154,8 @@ def _rows(
 ) -> Iterator[Classification]:
     """Ever fuller rows. The cheap answers come first, so a timeout loses only the slow ones."""
     deadline = time.monotonic() + timeout
-    check_texts([source := loaded(spec)])
+    check_language(source := loaded(spec))
+    check_texts([source])
     language = Language(source)
     automaton = language.automaton.without_synonyms()
     row = Classification(

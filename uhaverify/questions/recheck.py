@@ -15,10 +15,12 @@ from uhaverify.formats.files import FilePath, read_text
 from uhaverify.formats.load import is_inline, parse
 from uhaverify.inputs.question import Kind, Question
 from uhaverify.inputs.reading import Reading
+from uhaverify.inputs.roles import context_of
 from uhaverify.models.base import Model
 from uhaverify.models.comparison import Comparison
 from uhaverify.queries.evidence import InvalidEvidence
 from uhaverify.queries.verdicts import EVERY_LENGTH, Bounded, Proved
+from uhaverify.questions.posing import posed
 from uhaverify.runtime.processes import DEFAULT_TIMEOUT, limited
 
 _ANSWERS = [Verdict.PROVED.value, Verdict.BOUNDED.value, Verdict.REFUTED.value]
@@ -65,10 +67,13 @@ def rechecked(name: str, certificate: CertificateFile) -> Recheck:
     try:
         question = stated_question(certificate)
         loaded = question.loaded()
-        afresh = _verify(question.comparison(loaded), certificate)
+        if verdict is Verdict.PROVED and context_of(loaded) is not None:
+            raise InvalidEvidence("a model has a context, so nothing holds at every length")
+        afresh = _verify(posed(question, loaded), certificate)
     except (InvalidEvidence, InputError) as error:
         return replace(result, problem=str(error))
-    return replace(result, conditions=question.conditions(loaded), afresh=afresh)
+    rule = (f"--allow is {certificate.allow}",) if certificate.allow else ()
+    return replace(result, conditions=rule + question.conditions(loaded), afresh=afresh)
 
 
 def stated_question(certificate: CertificateFile) -> Question:
@@ -90,6 +95,7 @@ def stated_question(certificate: CertificateFile) -> Question:
         assuming=model(certificate.assuming) if certificate.assuming else None,
         every_position=certificate.every_position,
         vector=certificate.vector,
+        allow=certificate.allow,
         reading=Reading(version=certificate.version),
     )
 

@@ -10,7 +10,7 @@ from uhaverify.errors import InputError
 from uhaverify.formats.data.labelled import is_labelled, read_labelled
 from uhaverify.formats.load import is_inline
 from uhaverify.inputs.choices import one_of
-from uhaverify.inputs.question import load_alone
+from uhaverify.inputs.question import load_language
 from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions
 from uhaverify.languages.targets import Dataset, Language
 from uhaverify.languages.views import HeadScheme
@@ -87,6 +87,6 @@ def _architecture(
 
 def _target(spec: ModelLike, reading: Reading) -> Language | Dataset:
     if isinstance(spec, Model) or is_inline(str(spec)) or not is_labelled(spec):
-        return Language(load_alone(spec, reading))
+        return Language(load_language(spec, reading))
     data = read_labelled(spec, reading.symbols)
     return Dataset(data.alphabet, data.labels, data.inferred)

@@ -15,7 +15,7 @@ from uhaverify.formats.files import FilePath, write_text
 from uhaverify.formats.load import as_written
 from uhaverify.inputs.choices import one_of
 from uhaverify.inputs.outputs import check_outputs
-from uhaverify.inputs.question import load_alone
+from uhaverify.inputs.question import load_language
 from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions, Renaming, strictness
 from uhaverify.models.attention import Pooling
 from uhaverify.models.base import Model, Readout, Word
@@ -128,7 +128,7 @@ def translate(
     check_outputs([emit_smt], [model])
 
     def work() -> Iterator[Translation | Result | str]:
-        source = load_alone(model, Reading(**reading), rename, vector)
+        source = load_language(model, Reading(**reading), rename, vector)
         at = wanted or (Readout.START if dual else source.readout or Readout.END)
         if dual:
             outcome = dual_translation(source, target.kind, at)

@@ -74,6 +74,10 @@ def _values(circuit: Circuit, symbols: dict[str, int], model: Model) -> tuple[in
             from uhaverify.encode.machine.transformer import transformer_values
 
             return transformer_values(circuit, symbols, model)
+        case Model(kind="mistakes"):
+            from uhaverify.encode.machine.prediction import mistake_values
+
+            return mistake_values(circuit, symbols, model)
     from uhaverify.lowering.kinds import lowered
 
     return _values(circuit, symbols, lowered(model))

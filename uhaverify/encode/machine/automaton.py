@@ -1,12 +1,19 @@
 """An automaton as a register that holds its state in binary."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from uhaverify.models.automaton import Automaton
 from uhaverify.queries.circuit import FALSE, FORWARD, TRUE, Circuit
 
 
 def automaton_accepts(circuit: Circuit, symbols: dict[str, int], model: Automaton) -> int:
+    return state_register(circuit, symbols, model)(model.accepting)
+
+
+def state_register(
+    circuit: Circuit, symbols: dict[str, int], model: Automaton
+) -> Callable[[Collection[int]], int]:
+    """Adds the register. The result gives the literal for its being in one of some states."""
     width = (len(model.next) - 1).bit_length()
     bits = [circuit.register(FORWARD) for _ in range(width)]
     # Registers start at zero, so a state's code is its number xor the start state's.
@@ -30,7 +37,7 @@ def automaton_accepts(circuit: Circuit, symbols: dict[str, int], model: Automato
 
     for position, bit in enumerate(bits):
         circuit.drive(bit, by_state([sets(position, state) for state in states]))
-    return by_state([TRUE if state in model.accepting else FALSE for state in states])
+    return lambda among: by_state([TRUE if state in among else FALSE for state in states])
 
 
 def reversed_accepts(circuit: Circuit, symbols: dict[str, int], model: Automaton) -> int:

@@ -13,7 +13,7 @@ FORMATS = {1: "uhaverify.certificate/1", 2: "uhaverify.certificate/2"}
 
 _KEYS = (
     *("format", "question", "models", "assuming", "alphabet", "max_len", "min_len"),
-    *("every_position", "vector", "verdict", "counterexample", "fingerprint", "invariant"),
+    *("every_position", "vector", "allow", "verdict", "counterexample", "fingerprint", "invariant"),
 )
 _SOURCE = ("name", "syntax", "text")
 _NESTED = ("models", "assuming", "invariant")
@@ -44,6 +44,7 @@ class CertificateFile:
     invariant: Proved | None
     version: int = max(FORMATS)
     fingerprint: str | None = None
+    allow: str | None = None
 
 
 def dumps(certificate: CertificateFile) -> str:
@@ -70,7 +71,8 @@ def dumps(certificate: CertificateFile) -> str:
                 "tuples": json.dumps(proof.tuples),
             }
         )
-    return object_text({key: members[key] for key in _KEYS}) + "\n"
+    written = (key for key in _KEYS if key != "allow" or certificate.allow)
+    return object_text({key: members[key] for key in written}) + "\n"
 
 
 def parse(name: str, text: str, questions: list[str], verdicts: list[str]) -> CertificateFile:
@@ -94,6 +96,7 @@ def parse(name: str, text: str, questions: list[str], verdicts: list[str]) -> Ce
         _proof(invariant) if invariant else None,
         version,
         fingerprint.string() if fingerprint else None,
+        allow.string() if (allow := root.get("allow")) else None,
     )
 
 

@@ -29,6 +29,7 @@ _TYPES: dict[str, type] = {
     "assuming": str,
     "every_position": bool,
     "vector": str,
+    "allow": str,
     "engine": str,
     "size": int,
     "seed": int,

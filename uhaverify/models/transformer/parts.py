@@ -8,7 +8,7 @@ PLAIN = frozenset({"Head.side=leftmost", "Head.side=rightmost", "Head.mask", "La
 """The paper's transformer."""
 
 POSITIONWISE = PLAIN | {
-    *("Norm", "FeedForward", "Layer.bias", "Layer.norm", "Output.norm"),
+    *("Norm", "FeedForward", "Layer.bias", "Layer.norm", "Output.norm", "Logits.norm"),
     *("Head.query_bias", "Head.key_bias", "Head.value_bias", "Head.projection", "Head.scale"),
 }
 """Those that the blocks apply themselves, alike at every position."""
@@ -22,5 +22,5 @@ HARD = STAR_FREE | {"Positions.extend=periodic", "Positions.extend=end", "Transf
 FINITE_STATE = HARD | {"Head.side=soft", "Head.side=average", "Head.sums=signed"}
 """Those with which each layer is an automaton."""
 
-EVALUATED = FINITE_STATE | {"Head.rotary", "Predictor", "Logits.norm"}
+EVALUATED = FINITE_STATE | {"Head.rotary", "Predictor"}
 """Those that the plain evaluator knows."""
