@@ -11,7 +11,7 @@ from pathlib import Path
 from uhaverify.decide.results import Verdict
 from uhaverify.decide.verdict import decide
 from uhaverify.encode.machine import machine
-from uhaverify.encode.unrolled import unrolled
+from uhaverify.encode.unrolled.comparison import unrolled
 from uhaverify.engines import bmc, induction, portfolio, simulation, smt
 from uhaverify.engines.sat import Solver
 from uhaverify.engines.simulation import Samples

@@ -17,8 +17,8 @@ from pysmt.smtlib.parser import SmtLibParser
 
 import oracle
 from samples import AB, KINDS, sample
-from uhaverify.encode.unrolled import unrolled
 from uhaverify.encode.unrolled.arithmetic import FixedArithmetic, constant
+from uhaverify.encode.unrolled.comparison import unrolled
 from uhaverify.encode.unrolled.script import Script
 from uhaverify.engines.smt import check
 from uhaverify.errors import InputError, LimitError
@@ -195,7 +195,7 @@ def test_arithmetic_on_every_three_bit_number(frac):
     ]
     script.require(script.any_of(*mistakes))
     solver = z3.Solver()
-    solver.from_string(script.finished())
+    solver.from_string(script.query().text)
     assert solver.check() == z3.unsat
 
 

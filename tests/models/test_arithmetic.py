@@ -27,7 +27,7 @@ from uhaverify import (
     translate,
 )
 from uhaverify.encode.machine import machine
-from uhaverify.encode.unrolled import unrolled
+from uhaverify.encode.unrolled.comparison import unrolled
 from uhaverify.encode.unrolled.script import Script
 from uhaverify.encode.unrolled.transformer import TransformerEncoder
 from uhaverify.encode.unrolled.word import KnownWord
@@ -147,7 +147,7 @@ def test_z3_computes_the_same_bits(seed):
         value, less = encoder._arithmetic.constant(wanted), encoder._arithmetic.less
         script.require(script.any_of(less(output, value), less(value, output)))
     solver = z3.Solver()
-    solver.from_string(script.finished())
+    solver.from_string(script.query().text)
     assert solver.check() == z3.unsat
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import uhaverify
 from uhaverify.encode.machine import machine
-from uhaverify.encode.unrolled import unrolled
+from uhaverify.encode.unrolled.comparison import unrolled
 from uhaverify.errors import LimitError
 from uhaverify.formats.weights.exported import split
 from uhaverify.generators.models import random_trained, random_transformer

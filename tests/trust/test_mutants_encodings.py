@@ -15,13 +15,11 @@ from uhaverify import load
 from uhaverify.encode.machine.cases import exclusive
 from uhaverify.encode.machine.transformer import _cycle
 from uhaverify.encode.sketch import Sketch
-from uhaverify.encode.unrolled import unrolled
 from uhaverify.encode.unrolled.arithmetic import FixedArithmetic, constant
-from uhaverify.encode.unrolled.fitting import fitting_tables
+from uhaverify.encode.unrolled.comparison import unrolled
 from uhaverify.encode.unrolled.script import Script
-from uhaverify.encode.unrolled.separation import separation
 from uhaverify.encode.unrolled.shape import Shape
-from uhaverify.encode.unrolled.unknowns import Grid
+from uhaverify.encode.unrolled.unknowns import Grid, fitting_tables, separation
 from uhaverify.engines import smt
 from uhaverify.engines.sat import Solver
 from uhaverify.models.attention import Mask, Side
@@ -30,14 +28,7 @@ from uhaverify.models.brasp import Program, at_j, attend
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.models.precision import Fixed, Float
 from uhaverify.models.terms import FALSE, TRUE, Op, postorder, symbol
-from uhaverify.models.transformer import (
-    Extend,
-    Head,
-    Layer,
-    Output,
-    Positions,
-    Transformer,
-)
+from uhaverify.models.transformer import Extend, Head, Layer, Output, Positions, Transformer
 from uhaverify.queries.circuit import BACKWARD, FORWARD, Circuit, Query
 
 

@@ -10,7 +10,7 @@ import z3
 from samples import AB, finite_automaton, finite_formula
 from uhaverify import load
 from uhaverify.decide import verdict as decide
-from uhaverify.encode.unrolled import unrolled
+from uhaverify.encode.unrolled.comparison import unrolled
 from uhaverify.engines import portfolio, smt
 from uhaverify.errors import InternalError, LimitError
 from uhaverify.formats.evidence.certificate import CertificateFile, StoredModel

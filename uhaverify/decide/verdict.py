@@ -90,7 +90,7 @@ def check_assumption(comparison: Comparison, max_len: int | None) -> None:
 
 
 def smt_script(command: str, names: list[str], comparison: Comparison, max_len: int) -> str:
-    from uhaverify.encode.unrolled import unrolled
+    from uhaverify.encode.unrolled.comparison import unrolled
 
     lines = (f"{letter} is {name}" for letter, name in zip("AB", names, strict=False))
     title = "\n".join([f"uhaverify {command}, up to length {max_len}", *lines])
@@ -145,7 +145,7 @@ def _reports(
 ) -> Generator[Report, None, None]:
     comparison = knowledge.comparison
     if engine is Engine.SMT:
-        from uhaverify.encode.unrolled import unrolled
+        from uhaverify.encode.unrolled.comparison import unrolled
         from uhaverify.engines import smt
 
         assert max_len is not None

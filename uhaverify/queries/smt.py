@@ -1,7 +1,7 @@
 """A question about words of bounded length, as SMT-LIB 2."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 
 @dataclass(frozen=True)
@@ -12,17 +12,14 @@ class SmtQuery:
     into the alphabet, and any `weights` that are left to the solver.
     """
 
-    text: str = field(repr=False)
-    max_len: int
-    length: str
-    length_bits: int
-    letters: tuple[str, ...] = field(repr=False)
-    weights: tuple[str, ...] = field(default=(), repr=False)
-    logic: str = "QF_BV"
+    length: ClassVar = "length"
 
-    @classmethod
-    def without_word(cls, text: str, weights: Iterable[str], logic: str = "QF_BV") -> "SmtQuery":
-        return cls(text, 0, "length", 1, (), tuple(weights), logic)
+    text: str = field(repr=False)
+    logic: str
+    weights: tuple[str, ...] = field(repr=False)
+    max_len: int = 0
+    length_bits: int = 1
+    letters: tuple[str, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,7 @@ from uhaverify.errors import LimitError
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout
 from uhaverify.models.precision import Fixed, Numbers
-from uhaverify.models.transformer import (
-    FeedForward,
-    Head,
-    Layer,
-    Output,
-    Transformer,
-)
+from uhaverify.models.transformer import FeedForward, Head, Layer, Output, Transformer
 
 MAX_WEIGHTS = 50_000_000
 _USUAL_BITS = 4

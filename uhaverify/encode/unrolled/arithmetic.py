@@ -7,7 +7,7 @@ products are right modulo 2^width whatever happens on the way, so one whose boun
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from uhaverify.encode.unrolled.doubles import Double
+from uhaverify.encode.unrolled.floats import Double
 from uhaverify.encode.unrolled.script import Node, Script
 from uhaverify.models.precision import Fixed
 

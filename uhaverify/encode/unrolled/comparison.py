@@ -3,20 +3,16 @@
 import json
 from functools import partial
 
-from uhaverify.encode.unrolled.automaton import automaton_accepts
-from uhaverify.encode.unrolled.brasp import ProgramEncoder
-from uhaverify.encode.unrolled.cascade import cascade_accepts
 from uhaverify.encode.unrolled.first_order import sentence_accepts
-from uhaverify.encode.unrolled.ltl import FormulaEncoder
+from uhaverify.encode.unrolled.logic import LogicEncoder
 from uhaverify.encode.unrolled.regex import regex_accepts
-from uhaverify.encode.unrolled.reversed import reversed_accepts
+from uhaverify.encode.unrolled.runs import automaton_accepts, cascade_accepts, reversed_accepts
 from uhaverify.encode.unrolled.script import Node, Script
 from uhaverify.encode.unrolled.transformer import TransformerEncoder
 from uhaverify.encode.unrolled.word import Column, SymbolicWord
 from uhaverify.errors import InputError, Place
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model
-from uhaverify.models.brasp import Program
 from uhaverify.models.cascade import Cascade
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.models.first_order import Sentence
@@ -25,6 +21,10 @@ from uhaverify.models.regex import Regex
 from uhaverify.models.reversed import Reversed
 from uhaverify.models.transformer import Transformer
 from uhaverify.queries.smt import SmtQuery
+
+_PROGRAM = "a B-RASP program; @i.j is a score or value at (i, j)"
+_FORMULA = "an LTL formula, all of whose operators are strict"
+_REVERSED = "read from right to left; stateQ@i or onK@i is its state once position i is read"
 
 
 def unrolled(comparison: Comparison, max_len: int, title: str = "") -> SmtQuery:
@@ -105,9 +105,7 @@ def _accepts(word: SymbolicWord, model: Model, prefix: str) -> tuple[Node, Node]
             introduce("a cascade; onK@i says that half-reset K is on once position i is read")
             answer = cascade_accepts(word, model, prefix)
         case Reversed():
-            introduce(
-                "read from right to left; stateQ@i or onK@i is its state once position i is read"
-            )
+            introduce(_REVERSED)
             answer = reversed_accepts(word, model, prefix)
         case Sentence():
             introduce("a first-order sentence")
@@ -119,11 +117,8 @@ def _accepts(word: SymbolicWord, model: Model, prefix: str) -> tuple[Node, Node]
 
 
 def _column(word: SymbolicWord, model: Logical, prefix: str) -> Column:
-    if isinstance(model, Program):
-        _introduce(word, model, prefix, "a B-RASP program; @i.j is a score or value at (i, j)")
-        return ProgramEncoder(word, model, prefix).column()
-    _introduce(word, model, prefix, "an LTL formula, all of whose operators are strict")
-    return FormulaEncoder(word, model, prefix).column()
+    _introduce(word, model, prefix, _PROGRAM if model.kind == "brasp" else _FORMULA)
+    return LogicEncoder(word, model, prefix).column()
 
 
 def _introduce(word: SymbolicWord, model: Model, prefix: str, description: str) -> None:

@@ -31,24 +31,17 @@ def sentence_accepts(word: SymbolicWord, model: Sentence, prefix: str) -> Node:
         match term.op:
             case Op.LETTER:
                 return word.holds(term.label[0], at[term.label[1]])
-            case Op.LESS:
-                return script.terms.Bool(at[term.label[0]] < at[term.label[1]])
-            case Op.EQUAL:
-                return script.terms.Bool(at[term.label[0]] == at[term.label[1]])
+            case Op.LESS | Op.EQUAL:
+                x, y = (at[variable] for variable in term.label)
+                return script.terms.Bool(x < y if term.op is Op.LESS else x == y)
             case Op.EXISTS:
                 witnesses = (
                     script.all_of(word.inside[i], known(term.args[0], at | {term.label: i}))
                     for i in word.slots
                 )
                 return script.any_of(*witnesses)
-            case Op.NOT:
-                return script.negation(known(term.args[0], at))
-            case Op.AND:
-                return script.all_of(*(known(arg, at) for arg in term.args))
-            case Op.OR:
-                return script.any_of(*(known(arg, at) for arg in term.args))
             case _:
-                return {Op.TRUE: script.true, Op.FALSE: script.false}[term.op]
+                return script.connective(term.op, [known(arg, at) for arg in term.args])
 
     for number, (term, variables) in enumerate(free.items()):
         for positions in product(word.slots, repeat=len(variables)):

@@ -13,6 +13,9 @@ from typing import Any, TypeAlias
 from pysmt.environment import Environment
 from pysmt.smtlib.printers import SmtPrinter
 
+from uhaverify.models.terms import Op
+from uhaverify.queries.smt import SmtQuery
+
 Node: TypeAlias = Any
 """A pysmt term."""
 
@@ -105,8 +108,9 @@ class Script:
         if term is not self.true:
             self._command("assert", term)
 
-    def finished(self) -> str:
-        return self._text.getvalue() + "\n(check-sat)\n"
+    def query(self, weights: tuple[str, ...] = ()) -> SmtQuery:
+        """The finished script, with the names of the weights that it leaves to the solver."""
+        return SmtQuery(self._text.getvalue() + "\n(check-sat)\n", self.logic, weights)
 
     def negation(self, term: Node) -> Node:
         if term.is_bool_constant():
@@ -120,6 +124,11 @@ class Script:
     def any_of(self, *terms: Node) -> Node:
         operands = dict.fromkeys(term for term in terms if term is not self.false)
         return self.true if self.true in operands else self.terms.Or(list(operands))
+
+    def connective(self, op: Op, operands: list[Node]) -> Node:
+        """A connective or a constant of a model's term."""
+        join: dict[Op, Any] = {Op.NOT: self.negation, Op.AND: self.all_of, Op.OR: self.any_of}
+        return join[op](*operands) if operands else {Op.TRUE: self.true, Op.FALSE: self.false}[op]
 
     def differ(self, one: Node, other: Node) -> Node:
         return self.false if one is other else self.terms.Not(self.terms.Iff(one, other))

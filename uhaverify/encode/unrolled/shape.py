@@ -10,13 +10,7 @@ from uhaverify.errors import InputError
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout
 from uhaverify.models.precision import MAX_BITS, Fixed, Numbers
-from uhaverify.models.transformer import (
-    FeedForward,
-    Head,
-    Layer,
-    Output,
-    Transformer,
-)
+from uhaverify.models.transformer import FeedForward, Head, Layer, Output, Transformer
 
 MAX_LAYERS = 256
 MAX_HEADS = 256
@@ -71,17 +65,12 @@ class Shape:
 
     def arrays(self) -> dict[str, tuple[int, ...]]:
         """The name and the sizes of each array of weights."""
-        dim = self.dim
+        dim, hidden = self.dim, self.hidden
         arrays: dict[str, tuple[int, ...]] = {"embedding": (len(self.alphabet), dim)}
         if self.readout is not Readout.LAST:
             arrays["marker"] = (dim,)
         head = {"query": (self.key_dim, dim), "key": (self.key_dim, dim), "value": (dim, dim)}
-        ffn = {
-            "w1": (self.hidden, dim),
-            "b1": (self.hidden,),
-            "w2": (dim, self.hidden),
-            "b2": (dim,),
-        }
+        ffn = {"w1": (hidden, dim), "b1": (hidden,), "w2": (dim, hidden), "b2": (dim,)}
         for layer, heads in _parts(self).items():
             arrays |= {f"{name}.{part}": sizes for name in heads for part, sizes in head.items()}
             if self.hidden:
@@ -119,15 +108,9 @@ def filled(shape: Shape, part: Shape, weights: Numbers) -> Transformer:
         Layer(tuple(map(head, heads)), ffn(layer) if shape.hidden else None)
         for layer, heads in _parts(shape).items()
     )
-    marker = arrays.get("marker", np.zeros(shape.dim, np.int64))
-    return Transformer(
-        shape.alphabet,
-        shape.readout,
-        shape.precision,
-        np.vstack([arrays["embedding"], marker]),
-        layers,
-        Output(arrays["output.weight"], arrays["output.bias"]),
-    )
+    embedding = np.vstack([arrays["embedding"], arrays.get("marker", [0] * shape.dim)])
+    output = Output(arrays["output.weight"], arrays["output.bias"])
+    return Transformer(shape.alphabet, shape.readout, shape.precision, embedding, layers, output)
 
 
 def _parts(shape: Shape) -> dict[str, list[str]]:

@@ -6,17 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from uhaverify.encode.unrolled.pooling import pooled
+from uhaverify.encode.unrolled.floats import Double
 from uhaverify.encode.unrolled.script import Node
 from uhaverify.encode.unrolled.vectors import Number, OnTerms, Vectors
 from uhaverify.encode.unrolled.word import Column, SymbolicWord
 from uhaverify.models.attention import Pooling, Side
-from uhaverify.models.transformer import (
-    Head,
-    Positions,
-    Transformer,
-    parts,
-)
+from uhaverify.models.transformer import Head, Positions, Transformer, parts
+from uhaverify.models.transformer.functions import exp
+
+_Scores = dict[int, Number]
 
 
 class TransformerEncoder:
@@ -104,11 +102,8 @@ class TransformerEncoder:
                 for condition, entry in zip(holds, entries, strict=True)
                 if repr(entry) != repr(default)  # The zeros of a float are equal, and not alike.
             ]
-            vector.append(
-                self._arithmetic.first(
-                    self._terms.label(name, k, (i,)), cases, self._terms.weight(default)
-                )
-            )
+            label = self._terms.label(name, k, (i,))
+            vector.append(self._arithmetic.first(label, cases, self._terms.weight(default)))
         return vector
 
     def _head(self, head: Head, x: Vectors, needed: Sequence[int]) -> Vectors:
@@ -128,13 +123,12 @@ class TransformerEncoder:
                 "is the value at the last j to lead, or zeros."
             )
         keys = head.keys(terms, _at(x, seen))
-        values = {j: vector for (j,), vector in head.values(terms, _at(x, seen)).items()}
+        values = head.values(terms, _at(x, seen))
         queries = head.queries(terms, _at(x, (i for i in needed if visible[i])))
         fetched: Vectors = {}
         for i in needed:
-            pairs = head.scores(
-                terms, _at(queries, [i] if visible[i] else []), _at(keys, visible[i])
-            )
+            query = _at(queries, [i] if visible[i] else [])
+            pairs = head.scores(terms, query, _at(keys, visible[i]))
             scores = {j: score for (_, j), (score,) in pairs.items()}
             leads, best = self._leads(head, i, scores, visible[i])
             labels = [terms.label("c", k, (i,)) for k in range(self._model.dim)]
@@ -142,23 +136,63 @@ class TransformerEncoder:
                 *(script.all_of(visible[i][j], arithmetic.undefined(scores[j])) for j in scores)
             )
             if isinstance(head.side, Pooling):
-                means = pooled(script, arithmetic, head, labels, visible[i], scores, best, values)
+                means = self._pooled(head, labels, visible[i], scores, best, values)
                 options = [(script.true, means)]
             else:
-                options = [(leads[j], values[j]) for j in reversed(leads)]
+                options = [(leads[j], values[j,]) for j in reversed(leads)]
+            options.insert(0, (undefined, [arithmetic.nan] * len(labels)))
             fetched[i,] = [
-                arithmetic.first(
-                    label,
-                    [(undefined, arithmetic.nan), *((holds, c[k]) for holds, c in options)],
-                    arithmetic.zero,
-                )
+                arithmetic.first(label, [(holds, c[k]) for holds, c in options], arithmetic.zero)
                 for k, label in enumerate(labels)
             ]
         return fetched
 
-    def _leads(
-        self, head: Head, i: int, scores: dict[int, Number], seen: Column
-    ) -> tuple[Column, Number]:
+    def _pooled(
+        self,
+        head: Head,
+        labels: list[str],
+        visible: Column,
+        scores: _Scores,
+        best: Number,
+        values: Vectors,
+    ) -> list[Number]:
+        """The mean of the `values`, with a coordinate for each of the `labels`."""
+        arithmetic, zero, name = self._arithmetic, self._arithmetic.zero, f"{labels[0]}.share"
+
+        def share(score: Number) -> Number:
+            if head.side is Pooling.AVERAGE:
+                return arithmetic.first(
+                    name, [(arithmetic.less(score, best), zero)], arithmetic.one
+                )
+            gap = arithmetic.to_double(name, score) - arithmetic.to_double(name, best)
+            return arithmetic.from_double(name, exp(gap, Double))
+
+        def summed(label: str, terms: dict[int, Number]) -> Number:
+            total = zero
+            for j, term in terms.items():
+                more = arithmetic.add(label, [total, term])
+                total = arithmetic.first(label, [(visible[j], more)], total)
+            return total
+
+        shares = {j: share(score) for j, score in scores.items()}
+        whole = arithmetic.to_double(name, summed(name, shares))
+        means = []
+        for k, label in enumerate(labels):
+            terms = {j: arithmetic.dot(label, [(shares[j], values[j,][k])]) for j in shares}
+            if head.signed:
+                total = summed(label, terms)
+            else:
+                positive = {j: arithmetic.relu(label, term) for j, term in terms.items()}
+                negative = {
+                    j: arithmetic.first(label, [(arithmetic.less(zero, term), zero)], term)
+                    for j, term in terms.items()
+                }
+                total = arithmetic.add(label, [summed(label, positive), summed(label, negative)])
+            mean = arithmetic.from_double(label, arithmetic.to_double(label, total) / whole)
+            means.append(arithmetic.first(label, [(whole.equals(0.0), zero)], mean))
+        return means
+
+    def _leads(self, head: Head, i: int, scores: _Scores, seen: Column) -> tuple[Column, Number]:
         """Whether each j is the pick among the positions up to it, and the best score."""
         script, arithmetic, name = self._script, self._arithmetic, self._terms.scope
         best, tied_with_nothing = arithmetic.bottom, script.terms.Bool(arithmetic.bottom_occurs)

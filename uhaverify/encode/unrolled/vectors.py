@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from uhaverify.encode.unrolled.arithmetic import FixedArithmetic
-from uhaverify.encode.unrolled.doubles import Double
-from uhaverify.encode.unrolled.floats import FloatArithmetic
+from uhaverify.encode.unrolled.floats import Double, FloatArithmetic
 from uhaverify.encode.unrolled.word import SymbolicWord
 from uhaverify.models.precision import Fixed, Numbers, Precision, Recipe
 

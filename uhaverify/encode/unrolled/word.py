@@ -6,6 +6,7 @@ word is. The slots between the word and the end marker hold junk, which no real 
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from uhaverify.encode.unrolled.script import Node, Script, label
 from uhaverify.errors import InputError
@@ -35,7 +36,7 @@ class SymbolicWord:
             "Below, x@i is x at position i, and @start and @end are the markers. A value that is "
             "constant, or equal to an earlier one, is used as such and may get no name.",
         )
-        self._length = self._declare("length", len(self.slots))
+        self._length = self._declare(SmtQuery.length, len(self.slots))
         self._letters = {i: self._declare(f"w{i}", len(alphabet) - 1) for i in self.slots}
         self.inside: Column = {i: script.define(f"in@{i}", self.at_least(i)) for i in self.slots}
         self._holds = {
@@ -92,17 +93,11 @@ class SymbolicWord:
         """How slot i is written in a name."""
         return str(i) if i in self.slots else "end" if i else "start"
 
-    def query(self, weights: Sequence[Node] = ()) -> SmtQuery:
-        """The finished script."""
-        return SmtQuery(
-            self.script.finished(),
-            self.max_len,
-            self._length.symbol_name(),
-            self._length.bv_width(),
-            tuple(letter.symbol_name() for letter in self._letters.values()),
-            tuple(weight.symbol_name() for weight in weights),
-            self.script.logic,
-        )
+    def query(self, weights: tuple[str, ...] = ()) -> SmtQuery:
+        """The finished script, with what it takes to read the word off a solution."""
+        letters = tuple(letter.symbol_name() for letter in self._letters.values())
+        query, bits = self.script.query(weights), self._length.bv_width()
+        return replace(query, max_len=self.max_len, length_bits=bits, letters=letters)
 
     def _declare(self, name: str, highest: int) -> Node:
         terms, bits = self.script.terms, max(1, highest.bit_length())

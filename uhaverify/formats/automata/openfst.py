@@ -6,12 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from uhaverify.errors import InputError, Place
-from uhaverify.formats.automata.acceptor import (
-    NOT_AN_ACCEPTOR,
-    Nfa,
-    doubtful_epsilon,
-    is_epsilon,
-)
+from uhaverify.formats.automata.acceptor import NOT_AN_ACCEPTOR, Nfa, doubtful_epsilon, is_epsilon
 from uhaverify.formats.files import LINE_BREAK
 from uhaverify.formats.symbols import QUOTED, excerpt, normalised, quote, unquote
 from uhaverify.models.automaton import Automaton

@@ -8,9 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from uhaverify.decide.verdict import decide
-from uhaverify.encode.unrolled.separation import separation
 from uhaverify.encode.unrolled.shape import Shape
-from uhaverify.encode.unrolled.unknowns import Grid
+from uhaverify.encode.unrolled.unknowns import Grid, separation
 from uhaverify.engines.smt import solutions
 from uhaverify.errors import InternalError
 from uhaverify.models.base import Word

@@ -7,13 +7,7 @@ import numpy as np
 from uhaverify.encode.unrolled.shape import Shape
 from uhaverify.languages.views import HeadScheme
 from uhaverify.models.precision import MAX_BITS, Fixed, Numbers
-from uhaverify.models.transformer import (
-    FeedForward,
-    Head,
-    Layer,
-    Output,
-    Transformer,
-)
+from uhaverify.models.transformer import FeedForward, Head, Layer, Output, Transformer
 
 _LEAST = {"layers": 0, "heads": 0, "dim": 1, "key_dim": 1, "hidden": 0, "bits": MAX_BITS, "frac": 0}
 

@@ -6,9 +6,8 @@ from itertools import count, islice, product
 
 import numpy as np
 
-from uhaverify.encode.unrolled.fitting import fitting, fitting_tables
 from uhaverify.encode.unrolled.shape import Shape, filled
-from uhaverify.encode.unrolled.unknowns import Grid
+from uhaverify.encode.unrolled.unknowns import Grid, fitting, fitting_tables
 from uhaverify.engines.smt import solutions
 from uhaverify.errors import LimitError, counted
 from uhaverify.languages.targets import FIRST_WORDS, Task
