@@ -6,8 +6,9 @@ from random import Random
 import pytest
 
 from uhaverify import InputError, check, load
-from uhaverify.claims.claim import Sweep, same_everywhere
-from uhaverify.claims.free_operands import free_operands
+from uhaverify.claims.claim import Sweep
+from uhaverify.claims.families import free_operands
+from uhaverify.claims.obligations import same_everywhere
 from uhaverify.claims.paper import CLAIMS
 from uhaverify.decide.verdict import decide
 from uhaverify.models.attention import Mask, Side

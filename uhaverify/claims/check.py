@@ -7,7 +7,8 @@ from functools import partial
 from random import Random
 from typing import Unpack
 
-from uhaverify.claims.claim import Case, Claim, Family, Obligation, Sweep, Violation
+from uhaverify.claims.claim import Case, Claim, Family, Sweep
+from uhaverify.claims.obligations import Obligation, Violation
 from uhaverify.claims.paper import CLAIMS
 from uhaverify.decide.results import Verdict
 from uhaverify.decide.verdict import Engine, decide
@@ -153,15 +154,14 @@ def check(
             count = 0
             for member in members:
                 count += 1
-                case = (
-                    member if isinstance(member, Case) else Case(member, chosen.obligations(member))
-                )
-                if failure := _first_violation(case.obligations, max_len, solver):
+                if not isinstance(member, Case):
+                    member = Case(member, chosen.obligations(member))
+                if failure := _first_violation(member.obligations, max_len, solver):
                     yield replace(
                         covered,
                         verdict=Verdict.REFUTED,
                         bound=None,
-                        model=dumps(case.model),
+                        model=dumps(member.model),
                         counterexample=failure.word,
                         reason=failure.reason,
                     )

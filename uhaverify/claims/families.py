@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +20,8 @@ from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model, Readout
 from uhaverify.models.brasp import Program, at_j, attend
 from uhaverify.models.ltl import Formula
-from uhaverify.models.precision import Fixed
-from uhaverify.models.terms import FALSE, TRUE, Op, Term, symbol
+from uhaverify.models.precision import Fixed, Precision
+from uhaverify.models.terms import FALSE, TRUE, Op, Term, any_of, symbol
 from uhaverify.models.transformer import Head, Layer, Output, Transformer
 from uhaverify.translations.mirror import mirror
 
@@ -49,16 +50,11 @@ def formulas(
         return (Formula(AB, r, term) for level in terms for term in level for r in readouts)
 
     def larger(readout: Readout) -> Formula:
-        return random_formula(
-            sweep.rng, ABC, sweep.rng.randint(10, 40 * sweep.size), temporal, readout
-        )
+        return random_formula(sweep.rng, ABC, sweep.rng.randint(10, most), temporal, readout)
 
-    yield Family(
-        f"{kind}: all of up to {size} nodes over a, b, read at {', '.join(readouts)}", small()
-    )
-    yield seeded(
-        sweep, 40, f"{kind} of 10 to {40 * sweep.size} nodes over a, b, c", larger, readouts
-    )
+    most, places = 40 * sweep.size, ", ".join(readouts)
+    yield Family(f"{kind}: all of up to {size} nodes over a, b, read at {places}", small())
+    yield seeded(sweep, 40, f"{kind} of 10 to {most} nodes over a, b, c", larger, readouts)
 
 
 def programs(
@@ -76,15 +72,13 @@ def programs(
     def small() -> Iterator[Program]:
         yield Program(AB, readouts[0], a)
         for side, mask, operands in product(sides, masks, parts):
-            readout = _facing(mask, readouts)
-            yield Program(ABC, readout, attend(side, mask, *operands))
+            yield Program(ABC, _facing(mask, readouts), attend(side, mask, *operands))
 
     def larger(readout: Readout) -> Program:
         return random_program(sweep.rng, ABC, sweep.rng.randint(2, most), sides, masks, readout)
 
-    yield Family(
-        f"{kind}: a symbol, and one operation on all of 7 scores, 4 values, 2 defaults", small()
-    )
+    choices = "7 scores, 4 values, 2 defaults"
+    yield Family(f"{kind}: a symbol, and one operation on all of {choices}", small())
     yield seeded(sweep, 25, f"{kind} of 2 to {most} operations over a, b, c", larger, readouts)
 
 
@@ -101,25 +95,26 @@ def transformers(
 
     def small() -> Iterator[Transformer]:
         for side, mask, marker, query, value in product(sides, masks, weights, weights, weights):
-            layer = Layer((Head(side, mask, *np.array([query, 1, value]).reshape(3, 1, 1)),))
-            embedding, readout = np.array([[1], [-1], [marker]]), _facing(mask, readouts)
-            yield Transformer(
-                AB, readout, precision, embedding, (layer,), Output.plain(np.array([1]), 0)
-            )
+            head = Head(side, mask, *np.array([query, 1, value]).reshape(3, 1, 1))
+            yield of_width_one(_facing(mask, readouts), precision, [1, -1, marker], head)
 
     def larger(readout: Readout) -> Transformer:
-        shape = sweep.rng.choice([(1, heads), (2, 1), (2, 1)])
-        return random_transformer(
-            sweep.rng, AB, sweep.rng.randint(2, 6), *shape, sides, masks, readout
-        )
+        shape, dim = sweep.rng.choice([(1, heads), (2, 1), (2, 1)]), sweep.rng.randint(2, 6)
+        return random_transformer(sweep.rng, AB, dim, *shape, sides, masks, readout)
 
-    reach = f"from {weights[0]} to {weights[-1]}"
-    yield Family(
-        f"{kind}: one head of width 1, with every marker, query and value {reach}", small()
-    )
-    yield seeded(
-        sweep, 12, f"dense 8-bit {kind} of width 2 to 6 and up to 2 layers", larger, readouts
-    )
+    reach = f"every marker, query and value from {weights[0]} to {weights[-1]}"
+    yield Family(f"{kind}: one head of width 1, with {reach}", small())
+    dense = f"dense 8-bit {kind} of width 2 to 6 and up to 2 layers"
+    yield seeded(sweep, 12, dense, larger, readouts)
+
+
+def of_width_one(
+    readout: Readout, precision: Precision, embedding: list[float], head: Head, output: float = 1
+) -> Transformer:
+    """A transformer of one head. `embedding` has a number for a, perhaps for b, and the marker."""
+    alphabet, rows = AB[: len(embedding) - 1], np.array(embedding)[:, None]
+    layers = (Layer((head,)),)
+    return Transformer(alphabet, readout, precision, rows, layers, Output.plain(np.array([output])))
 
 
 def automata(sweep: Sweep, ordered: bool = False) -> Iterator[Family]:
@@ -136,11 +131,8 @@ def automata(sweep: Sweep, ordered: bool = False) -> Iterator[Family]:
                     continue
                 automaton = Automaton.from_lists(AB, table, accepts)
                 minimal = minimise(automaton)
-                if (
-                    len(minimal.next) == states
-                    and (key := (minimal.next, minimal.accepting)) not in seen
-                ):
-                    seen.add(key)
+                if len(minimal.next) == states and (minimal.next, minimal.accepting) not in seen:
+                    seen.add((minimal.next, minimal.accepting))
                     yield automaton
 
     def larger(_: Readout) -> Automaton:
@@ -179,3 +171,24 @@ def mirrored(families: Iterable[Family]) -> Iterator[Family]:
 def _facing(mask: Mask, readouts: Sequence[Readout]) -> Readout:
     """A readout from which the mask sees the word."""
     return Readout.START if mask.sees_after and Readout.START in readouts else readouts[0]
+
+
+class Free(NamedTuple):
+    alphabet: tuple[str, ...]
+    readout: Readout
+    operands: list[Term]
+
+
+def free_operands(count: int) -> Iterator[Free]:
+    """Operands that can take any truth values at every position, the marker included.
+
+    A symbol is one bit for each operand, so the words are all the ways to fill the positions 1 … n.
+    The marker carries no symbol, so its bits are tried one by one.
+    """
+    alphabet = tuple(map("".join, product("01", repeat=count)))
+    marker = ~any_of(map(symbol, alphabet))
+    inside = [any_of(symbol(name) for name in alphabet if name[k] == "1") for k in range(count)]
+    yield Free(alphabet, Readout.LAST, inside)
+    for readout, bits in product((Readout.END, Readout.START), alphabet):
+        operands = [f | marker if bit == "1" else f for f, bit in zip(inside, bits, strict=True)]
+        yield Free(alphabet, readout, operands)

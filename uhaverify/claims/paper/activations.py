@@ -1,6 +1,7 @@
 """How many activations a layer has, and what attention sees of them (appendix D.1)."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise, product
 from typing import NamedTuple
 
@@ -8,14 +9,15 @@ import numpy as np
 
 from uhaverify.automata.search import BreadthFirst
 from uhaverify.claims import families
-from uhaverify.claims.claim import Claim, Family, Hypothesis, Obligation, Sweep, Violation, require
+from uhaverify.claims.claim import Claim, Family, Hypothesis, Sweep
 from uhaverify.claims.families import BEFORE, LEFT
+from uhaverify.claims.obligations import Obligation, Violation
 from uhaverify.claims.paper.transformers import LEFTMOST_TRANSFORMER
 from uhaverify.lowering.transducers import Transducer, transducers
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout, Word
 from uhaverify.models.precision import Fixed
-from uhaverify.models.transformer import Head, Layer, Output, Transformer
+from uhaverify.models.transformer import Head, Transformer
 
 Activation = bytes
 """An activation vector as its bytes, so that a NaN equals itself."""
@@ -49,20 +51,16 @@ def _layers(model: Transformer) -> tuple[list[Transducer], list[Violation]]:
     return machines, []
 
 
-def _at_most(bound: Callable[[int, int], int]) -> Callable[[Transformer], Iterator[Obligation]]:
-    def obligations(model: Transformer) -> Iterator[Obligation]:
-        machines, faults = _layers(model)
-        yield from faults
-        symbols = len(model.alphabet)
-        for depth, machine in enumerate(machines):
-            count = len(set(map(bytes, machine.x[machine.emits[:, :symbols].ravel()])))
-            most = bound(symbols, 2 ** min(depth, 6))  # Past 2^64 no count can come near it.
-            word = model.alphabet * count if symbols == 1 else None
-            yield from require(
-                count <= most, f"layer {depth} has {count} activations, not {most}", word
-            )
-
-    return obligations
+def _at_most(bound: Callable[[int, int], int], model: Transformer) -> Iterator[Obligation]:
+    machines, faults = _layers(model)
+    yield from faults
+    symbols = len(model.alphabet)
+    for depth, machine in enumerate(machines):
+        count = len(set(map(bytes, machine.x[machine.emits[:, :symbols].ravel()])))
+        most = bound(symbols, 2 ** min(depth, 6))  # Past 2^64 no count can come near it.
+        word = model.alphabet * count if symbols == 1 else None
+        if count > most:
+            yield Violation(f"layer {depth} has {count} activations, not {most}", word)
 
 
 class _Sight(NamedTuple):
@@ -95,35 +93,21 @@ def _sights(alphabet: tuple[str, ...], below: Transducer, above: Transducer) -> 
             yield _Sight((*word, name), before, _emitted(below, p, k), _emitted(above, q, k))
 
 
-def _determined_by(
-    key: Callable[[_Sight], object],
-) -> Callable[[Transformer], Iterator[Obligation]]:
-    def obligations(model: Transformer) -> Iterator[Obligation]:
-        machines, faults = _layers(model)
-        yield from faults
-        for depth, (below, above) in enumerate(pairwise(machines), 1):
-            first: dict[object, _Sight] = {}
-            for sight in _sights(model.alphabet, below, above):
-                if (twin := first.setdefault(key(sight), sight)).output != sight.output:
-                    cause = f"layer {depth} gives another output than on {' '.join(twin.word)}"
-                    yield Violation(cause, sight.word)
-
-    return obligations
+def _determined_by(key: Callable[[_Sight], object], model: Transformer) -> Iterator[Obligation]:
+    machines, faults = _layers(model)
+    yield from faults
+    for depth, (below, above) in enumerate(pairwise(machines), 1):
+        first: dict[object, _Sight] = {}
+        for sight in _sights(model.alphabet, below, above):
+            if (twin := first.setdefault(key(sight), sight)).output != sight.output:
+                cause = f"layer {depth} gives another output than on {' '.join(twin.word)}"
+                yield Violation(cause, sight.word)
 
 
 def _smallest_first(sweep: Sweep, sides: tuple[Side, ...], heads: int) -> Iterator[Family]:
     def unary(value: int) -> Transformer:
-        layer = Layer(
-            (Head(Side.LEFTMOST, Mask.BEFORE, *np.array([0, 0, value]).reshape(3, 1, 1)),)
-        )
-        return Transformer(
-            ("a",),
-            Readout.END,
-            Fixed(3, 0),
-            np.array([[1], [0]]),
-            (layer,),
-            Output.plain(np.array([1]), 0),
-        )
+        head = Head(Side.LEFTMOST, Mask.BEFORE, *np.array([0, 0, value]).reshape(3, 1, 1))
+        return families.of_width_one(Readout.END, Fixed(3, 0), [1, 0], head)
 
     yield Family("transformers of width 1 over one symbol", map(unary, (0, 1, -1)))
     yield from families.transformers(sweep, sides, BEFORE, tuple(Readout)[::-1], heads)
@@ -143,7 +127,7 @@ CLAIMS = (
         "With one head, layer l has fewer than (|alphabet| + 1)^(2^l) activations at symbols.",
         _COUNTED,
         _ONE_HEAD,
-        _at_most(lambda symbols, power: int((symbols + 1) ** power) - 1),
+        partial(_at_most, lambda symbols, power: int((symbols + 1) ** power) - 1),
         lambda sweep: _smallest_first(sweep, tuple(Side), 1),
     ),
     Claim(
@@ -151,7 +135,7 @@ CLAIMS = (
         "With one head, layer l has at most |alphabet|^(2^l) activations at symbols.",
         _COUNTED,
         _ONE_HEAD,
-        _at_most(pow),
+        partial(_at_most, pow),
         lambda sweep: _smallest_first(sweep, tuple(Side), 1),
         correction="The first position attends to nothing, which is one more case: there are "
         "fewer than (|alphabet| + 1)^(2^l). See lemD.1.",
@@ -162,7 +146,7 @@ CLAIMS = (
         "inputs first occur before i.",
         _EXPLORED,
         LEFTMOST_TRANSFORMER,
-        _determined_by(lambda sight: (sight.before, sight.own)),
+        partial(_determined_by, lambda sight: (sight.before, sight.own)),
         lambda sweep: _smallest_first(sweep, LEFT, 2),
     ),
     Claim(
@@ -171,7 +155,7 @@ CLAIMS = (
         "inputs first occur.",
         _EXPLORED,
         LEFTMOST_TRANSFORMER,
-        _determined_by(lambda sight: sight.including),
+        partial(_determined_by, lambda sight: sight.including),
         lambda sweep: _smallest_first(sweep, LEFT, 2),
         correction="The order must be taken over the positions before i, and the inputs at i must "
         "be equal, as they are at the marker. See lemD.2.",

@@ -6,19 +6,9 @@ from itertools import compress, product
 from uhaverify.automata.minimise import minimise
 from uhaverify.automata.partial_order import cycle, partial_order
 from uhaverify.claims import families
-from uhaverify.claims.claim import (
-    Case,
-    Claim,
-    Family,
-    Hypothesis,
-    Obligation,
-    Sweep,
-    is_leftmost,
-    require,
-    same_language,
-)
-from uhaverify.claims.families import AB, ABC
-from uhaverify.claims.free_operands import Free, free_operands
+from uhaverify.claims.claim import Case, Claim, Family, Hypothesis, Sweep
+from uhaverify.claims.families import AB, ABC, Free, free_operands
+from uhaverify.claims.obligations import Obligation, is_leftmost, require, same_language
 from uhaverify.generators.descriptions import random_cascade
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout
@@ -44,9 +34,8 @@ def _step(free: Free, vector: Term, flipping: Sequence[bool]) -> Case:
     program = Program(free.alphabet, free.readout, vector)
     # Off; just flipped; on. The last position still sees the state before its own symbol.
     table = [list(map(int, flipping)), *[[2] * len(flipping)] * 2]
-    automaton = Automaton.from_lists(
-        free.alphabet, table, [False, free.readout is Readout.END, True]
-    )
+    accepts = [False, free.readout is Readout.END, True]
+    automaton = Automaton.from_lists(free.alphabet, table, accepts)
     unfit = require(program.is_leftmost, "the vector is not leftmost")
     return Case(program, [*unfit, same_language(automaton, program)])
 
@@ -70,23 +59,20 @@ def _cascade_steps() -> Family:
         ]
         for free in _read_forwards(3):
             _, *states = free.operands
+            on = {name: [bit == "1" for bit in name[1:]] for name in free.alphabet}
             letters = [tuple(name for name in free.alphabet if name[0] == bit) for bit in "01"]
             singles = [[Trigger(letters[1], pattern)] for pattern in patterns]
             pairs = [[*one, Trigger(letters[0], Pattern((1,), (0,)))] for one in singles]
             corners = [Trigger(letters[k % 2], patterns[k]) for k in (4, 5, 7, 8)]
             for triggers in ([], *singles, *pairs, corners[:3], corners):
                 flipping = [
-                    any(
-                        name in names and when.matches([x == "1" for x in name[1:]])
-                        for names, when in triggers
-                    )
+                    any(name in names and when.matches(on[name]) for names, when in triggers)
                     for name in free.alphabet
                 ]
                 yield _step(free, half_reset(flips(triggers, states)), flipping)
 
-    return Family(
-        "steps: a half-reset on top of two free states, with each kind of trigger", cases()
-    )
+    description = "steps: a half-reset on top of two free states, with each kind of trigger"
+    return Family(description, cases())
 
 
 def _half_resets(sweep: Sweep) -> Iterator[Family]:
@@ -98,15 +84,11 @@ def _half_resets(sweep: Sweep) -> Iterator[Family]:
 
 
 def cascades(sweep: Sweep) -> Iterator[Family]:
+    def draw(_: Readout) -> Cascade:
+        return random_cascade(sweep.rng, sweep.rng.choice([AB, ABC]), sweep.rng.randint(2, most))
+
     most = 6 * sweep.size
-    yield families.seeded(
-        sweep,
-        30,
-        f"cascades of 2 to {most} half-resets",
-        lambda _: random_cascade(
-            sweep.rng, sweep.rng.choice([AB, ABC]), sweep.rng.randint(2, most)
-        ),
-    )
+    yield families.seeded(sweep, 30, f"cascades of 2 to {most} half-resets", draw)
 
 
 def _pofa_is_uhat(automaton: Automaton) -> Iterator[Obligation]:
@@ -123,9 +105,7 @@ CLAIMS = (
         "lemC.1",
         "A leftmost B-RASP program simulates every half-reset.",
         "the translator is run on a half-reset that flips on a free vector",
-        Hypothesis(
-            "a cascade of one half-reset", Cascade, lambda model: len(model.half_resets) == 1
-        ),
+        Hypothesis("a cascade of one half-reset", Cascade, lambda m: len(m.half_resets) == 1),
         _simulates,
         _half_resets,
         _half_reset_steps,

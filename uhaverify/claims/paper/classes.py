@@ -6,17 +6,9 @@ from itertools import chain
 
 from uhaverify.automata.monoid import Monoid
 from uhaverify.claims import families
-from uhaverify.claims.claim import (
-    Claim,
-    Family,
-    Hypothesis,
-    Obligation,
-    Sweep,
-    is_leftmost,
-    require,
-    same_language,
-)
-from uhaverify.claims.families import AB, ABC, AT_END
+from uhaverify.claims.claim import Claim, Family, Hypothesis, Sweep
+from uhaverify.claims.families import AB, ABC, AT_END, seeded
+from uhaverify.claims.obligations import Obligation, Violation, is_leftmost, require, same_language
 from uhaverify.claims.paper.cascades import cascades
 from uhaverify.claims.paper.transformers import attention
 from uhaverify.generators.descriptions import random_r_expression
@@ -82,9 +74,9 @@ def _descriptions_agree(
 def _r_forms(sweep: Sweep) -> Iterator[Family]:
     rng, size = sweep.rng, 6 + 4 * sweep.size
     yield from cascades(sweep)
-    yield families.seeded(sweep, 15, "R-expressions", lambda _: random_r_expression(rng, ABC, size))
-    yield families.seeded(sweep, 15, "sentences of PFO2", lambda _: random_pfo2(rng, AB, size))
-    yield families.seeded(
+    yield seeded(sweep, 15, "R-expressions", lambda _: random_r_expression(rng, ABC, size))
+    yield seeded(sweep, 15, "sentences of PFO2", lambda _: random_pfo2(rng, AB, size))
+    yield seeded(
         sweep, 15, "formulas of LTL[P]", lambda _: random_formula(rng, AB, size, [Op.PAST])
     )
 
@@ -96,9 +88,8 @@ def _star_free(model: Model) -> Iterator[Obligation]:
     claimed = model.readout is not None or isinstance(model, Sentence)
     yield from require(aperiodic or not claimed, "its monoid is not aperiodic")
     formula = translation(automaton, "ltl", Readout.END, leftmost=False)
-    yield from require(
-        aperiodic == isinstance(formula, Model), "its monoid and its translation disagree"
-    )
+    agrees = aperiodic == isinstance(formula, Model)
+    yield from require(agrees, "its monoid and its translation disagree")
     if isinstance(formula, Obstacle):
         words = formula.certificate.confused(2) if formula.certificate else [()]
         yield from require(len(set(map(model.accepts, words))) == 2, "its certificate is wrong")
@@ -107,9 +98,8 @@ def _star_free(model: Model) -> Iterator[Obligation]:
     ahead = any(term.op in LOOKS_AHEAD for term in postorder(formula.term))
     transformer = brasp_to_uhat(leftmost_to_rightmost(ltl_to_brasp(formula)))
     rightmost = attention(transformer) <= {(Side.RIGHTMOST, Mask.BEFORE)}
-    yield from require(
-        rightmost and not ahead, "its translation needs more than rightmost under j<i"
-    )
+    if ahead or not rightmost:
+        yield Violation("its translation needs more than rightmost under j<i")
     for result in (formula, transformer, ltl_to_fo(formula)):
         yield same_language(automaton, result)
 
@@ -124,11 +114,9 @@ def _counter_free(sweep: Sweep) -> Automaton:
 def _first_row(sweep: Sweep) -> Iterator[Family]:
     rng, size = sweep.rng, 6 + 4 * sweep.size
     yield from families.automata(sweep)
-    yield families.seeded(sweep, 15, "counter-free automata", lambda _: _counter_free(sweep))
-    yield families.seeded(sweep, 15, "formulas", lambda r: random_formula(rng, AB, size, readout=r))
-    yield families.seeded(
-        sweep, 10, "sentences of 3 variables", lambda _: random_sentence(rng, AB, size)
-    )
+    yield seeded(sweep, 15, "counter-free automata", lambda _: _counter_free(sweep))
+    yield seeded(sweep, 15, "formulas", lambda r: random_formula(rng, AB, size, readout=r))
+    yield seeded(sweep, 10, "sentences of 3 variables", lambda _: random_sentence(rng, AB, size))
     yield from families.transformers(sweep, masks=[Mask.BEFORE], readouts=AT_END)
 
 

@@ -1,23 +1,16 @@
 """LTL and B-RASP (section 6), and the rewritings of B-RASP (sections 3.1 and 5)."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain, product
+from typing import Any
 
 from uhaverify.claims import families
-from uhaverify.claims.claim import (
-    Claim,
-    Family,
-    Hypothesis,
-    Obligation,
-    Sweep,
-    require,
-    same_everywhere,
-    stays_leftmost,
-)
-from uhaverify.claims.families import BEFORE, LEFT
-from uhaverify.claims.free_operands import free_operands
+from uhaverify.claims.claim import Claim, Family, Hypothesis, Sweep
+from uhaverify.claims.families import BEFORE, LEFT, free_operands
+from uhaverify.claims.obligations import Obligation, require, same_everywhere, stays_leftmost
 from uhaverify.models.attention import Mask, Side
-from uhaverify.models.base import Readout
+from uhaverify.models.base import Model, Readout
 from uhaverify.models.brasp import Program, at_j, attend, query_parts
 from uhaverify.models.ltl import Formula, future, past, since, until
 from uhaverify.models.terms import FALSE, TRUE, Op, Term, symbol
@@ -42,16 +35,9 @@ def _has_unary_leftmost(program: Program) -> bool:
     return bool(scores) and not query_parts(*scores)
 
 
-def _ltl_is_brasp(formula: Formula) -> Iterator[Obligation]:
-    program = ltl_to_brasp(formula)
-    yield from stays_leftmost(formula, program)
-    yield same_everywhere(formula, program)
-
-
-def _brasp_is_ltl(program: Program) -> Iterator[Obligation]:
-    formula = brasp_to_ltl(program)
-    yield from stays_leftmost(program, formula)
-    yield same_everywhere(program, formula)
+def _translates(translator: Callable[[Any], Model], model: Model) -> Iterator[Obligation]:
+    yield from stays_leftmost(model, result := translator(model))
+    yield same_everywhere(model, result)
 
 
 def _has_unary_form(program: Program) -> Iterator[Obligation]:
@@ -89,9 +75,8 @@ def _ltl_steps() -> Family:
             for term in (symbol(alphabet[0]), *_positionwise(f, g), *temporal):
                 yield Formula(alphabet, readout, term)
 
-    return Family(
-        "steps: each operator, readout and value of the operands at the marker", members()
-    )
+    description = "steps: each operator, readout and value of the operands at the marker"
+    return Family(description, members())
 
 
 def _program_steps(operations: Callable[[], Iterator[Program]]) -> Callable[[], Family]:
@@ -140,7 +125,7 @@ CLAIMS = (
         "only leftmost attention.",
         _INDUCTION.format("formula"),
         Hypothesis("an LTL formula", Formula),
-        _ltl_is_brasp,
+        partial(_translates, ltl_to_brasp),
         lambda sweep: chain(families.formulas(sweep), families.formulas(sweep, [Op.PAST])),
         _ltl_steps,
     ),
@@ -150,7 +135,7 @@ CLAIMS = (
         "at every position, and leftmost attention needs only P.",
         _INDUCTION.format("program"),
         _UNARY,
-        _brasp_is_ltl,
+        partial(_translates, brasp_to_ltl),
         families.programs,
         _program_steps(_unary_operations),
     ),

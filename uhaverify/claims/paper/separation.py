@@ -5,19 +5,9 @@ from itertools import chain, product
 
 from uhaverify.automata.cycle import Cycle
 from uhaverify.claims import families
-from uhaverify.claims.claim import (
-    Case,
-    Claim,
-    Family,
-    Hypothesis,
-    Obligation,
-    Sweep,
-    Violation,
-    is_leftmost,
-    require,
-    same_language,
-)
+from uhaverify.claims.claim import Case, Claim, Family, Hypothesis, Sweep
 from uhaverify.claims.families import ABC, BEFORE, FORWARD, LEFT
+from uhaverify.claims.obligations import Obligation, Violation, is_leftmost, require, same_language
 from uhaverify.claims.paper.logic import is_rightmost_twin
 from uhaverify.formats.load import load
 from uhaverify.generators.models import random_transformer

@@ -6,16 +6,9 @@ from itertools import product
 import numpy as np
 
 from uhaverify.claims import families
-from uhaverify.claims.claim import (
-    Claim,
-    Family,
-    Hypothesis,
-    Obligation,
-    Sweep,
-    require,
-    same_language,
-)
+from uhaverify.claims.claim import Claim, Family, Hypothesis, Sweep
 from uhaverify.claims.families import AB, ABC
+from uhaverify.claims.obligations import Obligation, require, same_language
 from uhaverify.claims.paper.transformers import has_no_cycle
 from uhaverify.generators.models import random_formula, random_transformer
 from uhaverify.models.attention import Mask, Pooling
@@ -23,7 +16,7 @@ from uhaverify.models.base import Model, Readout
 from uhaverify.models.ltl import Formula
 from uhaverify.models.precision import Fixed, Float, Precision
 from uhaverify.models.terms import Op
-from uhaverify.models.transformer import Head, Layer, Output, Sums, Transformer
+from uhaverify.models.transformer import Head, Sums, Transformer
 from uhaverify.translations.ltl_to_pooling import ltl_to_pooling
 from uhaverify.translations.translation import minimal_dfa
 
@@ -70,25 +63,15 @@ def _is_unsigned_or_past(model: Formula | Transformer) -> bool:
 
 def _smallest(sweep: Sweep, signed: bool) -> Family:
     weights = sorted(range(-sweep.size, sweep.size + 1), key=abs)
+    sums = Sums.SIGNED if signed else Sums.SPLIT
 
     def members() -> Iterator[Transformer]:
         precisions: list[Precision] = [Fixed(3 + sweep.size, 1), Float("float8_e5m2")]
-        for precision, pooling, marker, query, value in product(
-            precisions, Pooling, weights, weights, weights
-        ):
-            one, minus, *numbers = precision.nearest(np.array([1.0, -1, marker, query, value]))
-            matrices = np.array([numbers[1], one, numbers[2]]).reshape(3, 1, 1)
-            sums = Sums.SIGNED if signed else Sums.SPLIT
+        for precision, pooling, *chosen in product(precisions, Pooling, weights, weights, weights):
+            one, minus, marker, query, value = precision.nearest(np.array([1.0, -1, *chosen]))
+            matrices = np.array([query, one, value]).reshape(3, 1, 1)
             head = Head(pooling, Mask.BEFORE, matrices[0], matrices[1], matrices[2], sums=sums)
-            embedding = np.array([[one], [minus], numbers[:1]])
-            yield Transformer(
-                AB,
-                Readout.END,
-                precision,
-                embedding,
-                (Layer((head,)),),
-                Output.plain(np.array([one])),
-            )
+            yield families.of_width_one(Readout.END, precision, [one, minus, marker], head, one)
 
     reach = f"from {min(weights)} to {max(weights)}"
     description = f"heads of width 1, soft and average, fixed and float, with weights {reach}"

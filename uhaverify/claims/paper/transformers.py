@@ -6,19 +6,16 @@ from itertools import chain
 from uhaverify.automata.minimise import minimise
 from uhaverify.automata.partial_order import cycle
 from uhaverify.claims import families
-from uhaverify.claims.claim import (
-    Claim,
-    Family,
-    Hypothesis,
+from uhaverify.claims.claim import Claim, Family, Hypothesis, Sweep
+from uhaverify.claims.families import AT_END, BEFORE, FORWARD, LEFT
+from uhaverify.claims.obligations import (
     Obligation,
-    Sweep,
     Violation,
     is_leftmost,
     require,
     same_language,
     stays_leftmost,
 )
-from uhaverify.claims.families import AT_END, BEFORE, FORWARD, LEFT
 from uhaverify.models.attention import Mask, Pooling, Side
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model, Readout
