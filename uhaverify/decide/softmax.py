@@ -18,9 +18,10 @@ from uhaverify.models.base import Word
 from uhaverify.models.comparison import Comparison
 from uhaverify.queries.verdicts import EVERY_LENGTH, Bounded, Refuted
 from uhaverify.runtime.batches import usable_cores
+from uhaverify.runtime.memory import keep_freed_memory
 from uhaverify.runtime.processes import raced, slow_down_after
 from uhaverify.softmax.enumeration import each_length
-from uhaverify.softmax.reader import Reader
+from uhaverify.softmax.reader import Care, Reader
 from uhaverify.softmax.search import Search
 from uhaverify.softmax.task import Cleared, Task
 from uhaverify.softmax.walk import Share, Walk, pass_lengths
@@ -46,6 +47,7 @@ class Race:
 
     def reports(self, searching: bool = True) -> Generator[Report, None, None]:
         """Goes on until every engine has given up, so the caller stops once it knows enough."""
+        keep_freed_memory()
         task, passes = self.task, pass_lengths(self.task)
         jobs = [partial(_searched, task)] * searching
         walkers = min(usable_cores(), _MOST_WALKERS)
@@ -112,7 +114,7 @@ class Race:
 
     @cached_property
     def _reader(self) -> Reader:
-        return Reader(self.task, dtype=np.float64)
+        return Reader(self.task, Care.DOUBLES)
 
 
 def failures(comparison: Comparison, max_len: int | None, seed: int = 0) -> Iterator[Word]:

@@ -22,6 +22,8 @@ MAX_BITS = 53
 FLOAT_FORMATS = {"float32": (8, 24), "float16": (5, 11), "bfloat16": (8, 8), "float8_e5m2": (5, 3)}
 """The bits of the exponent, and of the significand with its hidden one."""
 
+_IN_CACHE = 1 << 12
+
 quietly = np.errstate(all="ignore")
 """Overflow and NaN are results like any other."""
 
@@ -176,6 +178,8 @@ class Float(_OnArrays):
         self, matrix: Numbers, x: Numbers, bias: Numbers | None = None, *, name: str = ""
     ) -> Numbers:
         """As for `Fixed`, rounding each product and each sum, in index order, the bias last."""
+        if self.format == "float32" and matrix.ndim == 2 and matrix.size and x.size > _IN_CACHE:
+            return self.total(_products_in_order(matrix, x), () if bias is None else (bias,))
         rows = matrix[..., None, :, :] if matrix.ndim > 2 else matrix
         terms = (self._round(x[..., k, None] * rows[..., k]) for k in range(x.shape[-1]))
         if (first := next(terms, None)) is None:
@@ -188,6 +192,21 @@ class Float(_OnArrays):
 
     def _round(self, numbers: Numbers) -> Numbers:
         return numbers.astype(float_type(self.format), copy=False).astype(np.float32, copy=False)
+
+
+def _products_in_order(matrix: Numbers, x: Numbers) -> Numbers:
+    """The same float32 sums for many vectors, some at a time so that they stay in the cache."""
+    columns = x.reshape(-1, x.shape[-1]).T
+    result = np.empty((columns.shape[1], len(matrix)), np.float32)
+    size = max(128, 16 * _IN_CACHE // len(matrix))
+    for at in range(0, len(result), size):
+        part = np.ascontiguousarray(columns[:, at : at + size])
+        sums = matrix[:, :1] * part[0]
+        term = np.empty_like(sums)
+        for k in range(1, len(part)):
+            sums += np.multiply(matrix[:, k, None], part[k], out=term)
+        result[at : at + size] = sums.T
+    return result.reshape(*x.shape[:-1], len(matrix))
 
 
 Precision = Fixed | Float

@@ -1,5 +1,6 @@
 """The cap on a worker's memory, and how to name the limit that applies."""
 
+import ctypes
 import resource
 import sys
 from pathlib import Path
@@ -41,3 +42,11 @@ def _cap_if_lower() -> int | None:
     used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
     soft = resource.getrlimit(resource.RLIMIT_AS)[0]
     return used + MEMORY_CAP if soft == resource.RLIM_INFINITY or soft > used + MEMORY_CAP else None
+
+
+def keep_freed_memory() -> None:
+    """Stops this worker handing large arrays back to the system, only to fault them in again."""
+    trim_threshold, mmap_threshold = -1, -3  # From glibc's malloc.h.
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(mmap_threshold, 32 << 20)
+        mallopt(trim_threshold, 128 << 20)

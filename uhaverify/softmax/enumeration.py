@@ -19,15 +19,13 @@ def each_length(task: Task) -> Iterator[Cleared | Refuted]:
     for length in range(task.shortest, task.longest + 1):
         least, any_kernel = np.inf, not reader.is_exact
         for words, states in _words(task, length):
-            margin, error, right = reader.whole(words, states)
-            if len(doubtful := words[~right[:, 0]]):
+            judgement = reader.whole(words, states)
+            if len(doubtful := words[~judgement.right[:, 0]]):
                 fails, any_kernel = task.refutes(doubtful.tolist()), False
                 if True in fails:
                     yield Refuted(tuple(doubtful[fails.index(True)].tolist()))
                     return
-            least = min(
-                least, (margin if error is None else np.where(right, margin - error, 0)).min()
-            )
+            least = min(least, judgement.proved().min())
         yield Cleared(length, np.array([least]), np.array([any_kernel]))
 
 

@@ -25,6 +25,7 @@ from uhaverify.softmax.network import (
     spectral,
 )
 
+_STEP = 2.0**-6
 _SUMMED = 4
 """Rows of a head's memory after its keys and values: see `_Head.remembered`."""
 _GREATEST = 3
@@ -44,9 +45,13 @@ class _Ball(NamedTuple):
 
 
 class FastEvaluator:
-    """Raises `LimitError` unless the model has float32 and soft attention alone."""
+    """Raises `LimitError` unless the model has float32 and soft attention alone.
 
-    def __init__(self, model: Transformer, dtype: type = np.float32) -> None:
+    A `careful` one takes longer, for a smaller error.
+    """
+
+    def __init__(self, model: Transformer, dtype: type = np.float32, careful: bool = False) -> None:
+        self.careful = careful
         if any(head.side is not Pooling.SOFT for head in model.heads):
             raise LimitError("rounding can change what a hard or average head picks")
         self.model, self.network = model, Network(model, Roundoff(dtype))
@@ -94,7 +99,12 @@ class FastEvaluator:
         local = dense.curve_error * (length(inputs, 0) + moved) + curve.offset * len(inputs) ** 0.5
         off = steepest * moved + local
         if dense.gate is None:
-            radius = dense.gain * y.radius + dense.second.gain * (steepest * slip + local)
+            gain = (
+                self._local_gain(dense, inputs, hidden, y.radius, slip)
+                if self.careful
+                else dense.gain
+            )
+            radius = gain * y.radius + dense.second.gain * (steepest * slip + local)
         else:
             gates = _applied(dense.gate, y.centre)
             gate_off = dense.gate.gain * y.radius + dense.gate.rounding(size)
@@ -108,6 +118,27 @@ class FastEvaluator:
         radius += dense.second.rounding(length(hidden, 0) + off)
         radius += x.radius + self.network.roundoff.of(2) * x.size
         return self._settled(dense.after, _Ball(x.centre + _applied(dense.second, hidden), radius))
+
+    def _local_gain(
+        self, dense: Dense, inputs: Numbers, hidden: Numbers, radius: Numbers, slip: Numbers
+    ) -> Numbers:
+        """The block's gain near these inputs, from the slopes of its units over a short step."""
+        curve, roundoff = dense.curve, self.network.roundoff
+        slopes = (curve.of(inputs + _STEP) - hidden) / _STEP
+        largest = abs(inputs).max(0, initial=0) + 1
+        reach = float(length(dense.first.matrix).max(initial=0)) * radius + slip + _STEP
+        if np.isfinite(curve.bend):
+            bent = curve.bend * reach
+        else:  # Only a unit that may cross its kink changes its slope.
+            bent = abs(inputs).min(0, initial=np.inf) <= reach
+        bent = (
+            bent
+            + 4 * (dense.curve_error * largest + roundoff.of(2) * largest + curve.offset) / _STEP
+        )
+        squares = np.einsum("i...,i...->...", slopes, _times(dense.slope_form, slopes))
+        cancelling = roundoff.of(2 * len(slopes) + 8) * 2 * dense.slope_form_size
+        local = np.sqrt(np.maximum(squares, 0) + cancelling) + bent * dense.gain_per_slope
+        return np.asarray(np.fmin(local, dense.gain))
 
     def _settled(self, norm: Normaliser | None, x: _Ball) -> _Ball:
         """Through a norm that follows a block, with its weight and bias."""

@@ -192,12 +192,27 @@ class Dense:
     @cached_property
     def gain(self) -> float:
         """The most by which a block with no gate can lengthen a difference of its inputs."""
+        low, high = self.curve.slopes
+        joint = spectral(self.second.matrix.astype(np.float64) @ self.first.matrix)
+        return (high + low) / 2 * joint + (high - low) / 2 * self.gain_per_slope
+
+    @cached_property
+    def gain_per_slope(self) -> float:
+        """The same, if each hidden unit had some slope from -1 to 1."""
         first, second = (np.asarray(x.matrix, np.float64) for x in (self.first, self.second))
         # The slopes form a diagonal matrix, through which any scale of a hidden unit passes.
         balance = np.sqrt((length(second, 0) + TINY) / (length(first) + TINY))
-        apart = spectral(first * balance[:, None]) * spectral(second / balance)
-        low, high = self.curve.slopes
-        return (high + low) / 2 * spectral(second @ first) + (high - low) / 2 * apart
+        return spectral(first * balance[:, None]) * spectral(second / balance)
+
+    @cached_property
+    def slope_form(self) -> Numbers:
+        """With the units' slopes s, the squares of the block's derivatives add up to s·form·s."""
+        first, second = (np.asarray(x.matrix, np.float64) for x in (self.first, self.second))
+        return np.asarray((first @ first.T) * (second.T @ second), self.first.matrix.dtype)
+
+    @cached_property
+    def slope_form_size(self) -> float:
+        return float(abs(self.slope_form).sum(dtype=np.float64))
 
 
 class Level:

@@ -1,6 +1,8 @@
 """Runs all the transformers of a task on the same words, and judges the result."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -41,21 +43,35 @@ class Judgement(NamedTuple):
     error: Numbers | None
     right: Truths
 
+    @quietly
+    def proved(self) -> Numbers:
+        """The margins that are left after rounding; 0 for a word that is not known to be right."""
+        return np.where(self.right, self.margin - (0 if self.error is None else self.error), 0)
+
     def at(self, columns: Numbers | slice) -> "Judgement":
         error = None if self.error is None else self.error[:, columns]
         return Judgement(self.margin[:, columns], error, self.right[:, columns])
 
 
-class Reader:
-    """With `exact`, or where the fast evaluator does not apply, it uses the stated arithmetic."""
+class Care(IntEnum):
+    """Ever slower ways to evaluate, with ever smaller errors. `EXACT` is the stated arithmetic."""
 
-    def __init__(self, task: Task, exact: bool = False, dtype: type = np.float32) -> None:
-        self.task = task
-        self.evaluators: Sequence[Evaluator]
-        try:
-            self.evaluators = [] if exact else [FastEvaluator(m, dtype) for m in task.models]
-        except LimitError:
-            self.evaluators = []
+    QUICK = 0
+    CAREFUL = 1
+    DOUBLES = 2
+    EXACT = 3
+
+
+class Reader:
+    """It is `EXACT` if the fast evaluator does not apply, whatever `care` was asked for."""
+
+    def __init__(self, task: Task, care: Care = Care.QUICK) -> None:
+        self.task, dtype = task, np.float64 if care is Care.DOUBLES else np.float32
+        self.evaluators: Sequence[Evaluator] = []
+        with suppress(LimitError):
+            if care is not Care.EXACT:
+                self.evaluators = [FastEvaluator(x, dtype, care > Care.QUICK) for x in task.models]
+        self.care = care if self.evaluators else Care.EXACT
         self.is_exact = not self.evaluators
         self.evaluators = self.evaluators or list(map(ExactEvaluator, task.models))
         self.shares_prefixes = all(

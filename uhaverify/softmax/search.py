@@ -22,8 +22,10 @@ _ANY = -1
 """In a wish for a word: any symbol will do here."""
 _USUAL_LENGTH = 2048
 _GREATEST_LENGTH = 16384
-_WORK_AT_ONCE = 3e7
-_WORK_TO_GROW = 3e10
+_WORK_AT_ONCE = 1e7
+"""Work is an estimate in nanoseconds, so that a seed gives the same words on every machine."""
+_WORK_TO_GROW = 1e10
+_FIRST_PUMPS = 12
 _MOST_AT_ONCE = 128
 _CLOSEST = 8
 _MOST_CELLS = 200_000_000
@@ -88,19 +90,23 @@ class Search:
         return [int(pick(possible[sizes == size])) for size in np.unique(sizes)]
 
     def _round(self, length: int, scale: _Scale) -> Iterator[Codes]:
-        each = sum(
-            length * (model.weights / 8 + 300 + 30 * length * len(model.heads))
+        each = 3e4 + (20 if self.reader.is_exact else 1) * sum(
+            length * (model.weights / 8 + 1000 + 6 * length * len(model.heads))
             for model in self.task.models
-        ) * (20 if self.reader.is_exact else 1)
+        )
         number = int(np.clip(_WORK_AT_ONCE // each, 1, _MOST_AT_ONCE))
         # Pumped words come first, since the simplest few find most failures by dilution.
-        kinds = [self._pumped] if scale.rounds < 12 else [self._pumped, self._skewed, self._edited]
+        kinds = (
+            [self._pumped]
+            if scale.rounds < _FIRST_PUMPS
+            else [self._pumped, self._skewed, self._edited]
+        )
         wishes = np.full((number, length), _ANY)
         for row in wishes:
             wish = kinds[scale.rounds % len(kinds)](scale, length)[:length]
             row[: len(wish)] = wish
             scale.rounds += 1
-        scale.work += each * number + 2e4 * length
+        scale.work += (each * number + 4e4 * length + 3e6) / (1 if len(kinds) > 1 else 8)
         return self._judged(self._paths(wishes), scale)
 
     def _pumps(self) -> Iterator[tuple[Codes, Codes]]:
@@ -114,7 +120,7 @@ class Search:
 
     def _pumped(self, scale: _Scale, length: int) -> Codes:
         u, v = next(scale.pumps)
-        tail = int(self._rng.choice([0, 1, 2, 3, 6])) * (scale.rounds > 12)
+        tail = int(self._rng.choice([0, 1, 2, 3, 6])) * (scale.rounds > _FIRST_PUMPS)
         return (u + v * length)[: length - tail]
 
     def _skewed(self, scale: _Scale, length: int) -> Codes:
@@ -170,15 +176,18 @@ class Search:
             closest[tuple(word[:end])] = margin
         scale.closest = sorted((margin, word) for word, margin in closest.items())[:_CLOSEST]
         failing = asked & ~right & (margins <= 0)
-        rows = np.flatnonzero(failing.any(axis=1))
-        for end, row in sorted(
-            zip(lengths[failing[rows].argmax(axis=1)].tolist(), rows, strict=True)
-        ):
-            word = tuple(words[row, :end].tolist())
-            if end <= self._longest and word not in self._found and task.refutes([word])[0]:
+        candidates = [
+            tuple(words[row, : lengths[at[k]]].tolist())
+            for row in np.flatnonzero(failing.any(axis=1))
+            # The first failures on a path may be so narrow that the stated arithmetic avoids them.
+            for at in [np.flatnonzero(failing[row])]
+            for k in sorted({min(skipped, len(at) - 1) for skipped in (0, 1, 4, 16, 64)})
+        ]
+        for word in sorted(set(candidates) - self._found, key=lambda word: (len(word), word)):
+            if len(word) <= self._longest and task.refutes([word])[0]:
                 self._found.add(word)
                 yield word
                 if self.shortening:
-                    self._longest = end - 1
+                    self._longest = len(word) - 1
                     # Edits of it, cut short, are the best candidates for a shorter one.
-                    self._scale(max(1, end - 1)).closest = [(0.0, word)]
+                    self._scale(max(1, len(word) - 1)).closest = [(0.0, word)]

@@ -6,7 +6,7 @@ many are evaluated at once. A pass goes depth first to some length, and the next
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, cached_property
 from itertools import accumulate, islice
 from typing import NamedTuple
 
@@ -14,10 +14,11 @@ import numpy as np
 
 from uhaverify.automata.reachable import GONE
 from uhaverify.errors import InternalError, LimitError
+from uhaverify.models.base import Readout
 from uhaverify.models.precision import Numbers, quietly
 from uhaverify.queries.verdicts import Refuted
 from uhaverify.softmax.chunks import Tree, Truths
-from uhaverify.softmax.reader import Judgement, Memories, Reader, joined
+from uhaverify.softmax.reader import Care, Judgement, Memories, Reader, joined
 from uhaverify.softmax.task import Cleared, Task
 
 FIRST_PASS = 1 << 10
@@ -28,8 +29,8 @@ _NUMBERS_AT_ONCE = 1 << 19
 _PIECES = 64
 """Into at least so many subtrees, a pass is cut for each worker."""
 _MOST_WORDS = 1 << 40
-_SPARE_POSITIONS = 20_000
-"""That the plain evaluator may always spend on close calls."""
+_SPARE_POSITIONS = 2000
+"""That a pass may always spend on close calls."""
 
 
 class Share(NamedTuple):
@@ -77,7 +78,7 @@ class _Pending(NamedTuple):
 
 
 class _TooClose(Exception):
-    """So many words are within rounding of failing that the stated arithmetic is quicker."""
+    """So many words are within rounding of failing that more care with all is quicker."""
 
 
 def pass_lengths(task: Task) -> Iterator[int]:
@@ -118,11 +119,12 @@ class Walk:
     def up_to(self, longest: int) -> Iterator[Cleared | Refuted]:
         """Ever shorter failures in this share, then the lengths below them all."""
         self._longest = longest
-        try:
-            yield from self._pass()
-        except _TooClose:
-            self.reader = Reader(self.task, exact=True)
-            yield from self._pass()
+        while True:
+            try:
+                yield from self._pass()
+                break
+            except _TooClose:
+                self.reader = Reader(self.task, Care(self.reader.care + 1))
         end = self._longest + 1
         yield Cleared(0, self._margins[:end], self._any_kernel[:end])
 
@@ -213,31 +215,49 @@ class Walk:
         self, judgement: Judgement, lengths: Numbers, word: Callable[[int, int], list[int]]
     ) -> Iterator[Refuted]:
         """Notes the margins, and gives the plain evaluators what is not known to be right."""
-        margin, error, right = judgement
-        margins = margin if error is None else np.where(right, margin - error, 0)
-        np.minimum.at(self._margins, lengths, margins.min(axis=0))
-        for k in np.flatnonzero(~right.all(axis=0)).tolist():
+        margins = judgement.proved()
+        for k in np.flatnonzero(~judgement.right.all(axis=0)).tolist():
             if (length := int(lengths[k])) > self._longest:
                 continue
-            rows = np.flatnonzero(~right[:, k])
-            rows = rows[np.argsort(margin[rows, k])]
-            for some in (rows[:1], rows[1:]):
-                if failure := self._first_failure([word(row, k) for row in some.tolist()], error):
+            rows = np.flatnonzero(~judgement.right[:, k])
+            rows = rows[np.argsort(judgement.margin[rows, k])]
+            for some in filter(len, (rows[:1], rows[1:])):
+                words = np.array([word(row, k) for row in some.tolist()], int)
+                margins[some, k], failure = self._second_look(words.reshape(len(some), length))
+                if failure:
                     self._longest = length - 1
                     yield failure
                     break
-            self._any_kernel[length] = False
+        np.minimum.at(self._margins, lengths, margins.min(axis=0))
 
-    def _first_failure(self, words: list[list[int]], error: Numbers | None) -> Refuted | None:
-        if not words:
-            return None
-        self._spare -= len(words) * (len(words[0]) + 1)
-        if self._spare < 0 and error is not None and Reader(self.task, exact=True).shares_prefixes:
+    def _second_look(self, words: Numbers) -> tuple[Numbers, Refuted | None]:
+        """The margins of these words, and one that fails, if any does."""
+        care, margins = self.reader.care, np.zeros(len(words))
+        self._spare -= words.size
+        if self._spare < 0 and len(words) > 1 and self._can_take_more_care():
             raise _TooClose
-        fails = self.task.refutes(words)
-        if error is None and not all(fails):
-            raise InternalError(f"the walk and the plain evaluator disagree about {words}")
-        return Refuted(tuple(map(int, words[fails.index(True)]))) if True in fails else None
+        if care < Care.DOUBLES:
+            judgement = self._careful_reader.last(words)
+            margins, words = judgement.proved()[:, 0], words[~judgement.right[:, 0]]
+        if not len(words):
+            return margins, None
+        self._any_kernel[words.shape[1]] = False
+        fails = self.task.refutes(words.tolist())
+        if care is Care.EXACT and not all(fails):
+            raise InternalError(f"the walk and the plain evaluator disagree about {words[0]}")
+        return margins, Refuted(tuple(words[fails.index(True)].tolist())) if any(fails) else None
+
+    def _can_take_more_care(self) -> bool:
+        last = (
+            Care.DOUBLES
+            if any(x.readout is Readout.START for x in self.task.models)
+            else Care.EXACT
+        )
+        return self.reader.care < last
+
+    @cached_property
+    def _careful_reader(self) -> Reader:
+        return Reader(self.task, Care.DOUBLES)
 
     def _built_shape(self, state: int, depth: int) -> _Shape:
         nodes: list[tuple[int, int, list[int]]] = []  # A symbol, its state, and the way to it.
