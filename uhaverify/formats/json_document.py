@@ -25,13 +25,18 @@ _LANDMARK = re.compile(rf"({QUOTED})(\s*:)?|[{{}}]|NaN|-?Infinity|\d{{400,}}")
 class JsonValue:
     """`data` stands at `path` in the document `text`. Each accessor returns it or refuses it.
 
-    With no text, an error is placed by the name and the path alone.
+    A document that was built in memory has no text, so its errors have no line. It may hold
+    numpy arrays, which stay so in `raw` and are lists in `data`.
     """
 
     name: str
     text: str | None = field(repr=False)
-    data: Any = field(repr=False)
+    raw: Any = field(repr=False)
     path: tuple[str | int, ...] = ()
+
+    @property
+    def data(self) -> Any:
+        return self.raw.tolist() if hasattr(self.raw, "tolist") else self.raw
 
     def error(self, cause: str, *, at_key: bool = False) -> InputError:
         """An error that names this value's path and points at the value, or at its key."""
@@ -50,7 +55,7 @@ class JsonValue:
     def __getitem__(self, step: str | int) -> "JsonValue":
         if isinstance(step, str) and step not in self._object():
             raise self.error(f"the key {quote(step)} is missing")
-        return JsonValue(self.name, self.text, self.data[step], (*self.path, step))
+        return JsonValue(self.name, self.text, self.raw[step], (*self.path, step))
 
     def get(self, key: str) -> "JsonValue | None":
         """An optional member; null counts as absent."""
@@ -68,11 +73,11 @@ class JsonValue:
 
     def length(self, wanted: int | None = None, entries: str = "entries") -> int:
         """The length of this list, which must be `wanted` if that is given."""
-        if not isinstance(self.data, list):
+        if not (isinstance(self.raw, list) or getattr(self.raw, "ndim", 0) > 0):
             raise self.expected("a list")
-        if wanted not in (None, len(self.data)):
-            raise self.error(f"expected {wanted} {entries}, found {len(self.data)}")
-        return len(self.data)
+        if wanted not in (None, len(self.raw)):
+            raise self.error(f"expected {wanted} {entries}, found {len(self.raw)}")
+        return len(self.raw)
 
     def elements(self) -> list["JsonValue"]:
         return [self[index] for index in range(self.length())]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from uhaverify.errors import InputError, Place
 from uhaverify.formats.files import FilePath, read_text
@@ -144,9 +144,9 @@ def _source(spec: FilePath) -> Source:
         cause = "a Hugging Face folder must be imported first: `uhaverify import FOLDER -o MODEL`"
         raise InputError(cause, Place(name))
     if ending_syntax(name) == "safetensors":
-        from uhaverify.formats.weights.exported import json_text
+        from uhaverify.formats.weights.exported import ExportedSource
 
-        return Source(name, "json", json_text(name))
+        return ExportedSource.read(name)
     if syntax := ending_syntax(name):
         return Source(name, syntax, read_text(name))
     problem = f"unknown prefix {prefix[0]!r}" if prefix else "unknown file ending"
@@ -170,10 +170,14 @@ def parse(
     if alphabet is not None:
         symbols = ((symbol, 0) for symbol in alphabet)
         alphabet = checked_alphabet(symbols, lambda cause, _: InputError(cause))
-    root = parse_json(source.name, source.text) if source.syntax == "json" else None
-    row = rows[root["format"].choice(filter(None, rows)) if root else None]
+    exported = getattr(source, "model", None)  # An `ExportedSource` needs no text.
+    is_json = source.syntax == "json" and not exported
+    root = parse_json(source.name, source.text) if is_json else None
 
     def read(symbols: Sequence[str] | None) -> Model:
+        if exported:
+            return replace(cast(Model, exported()), source=source)
+        row = rows[root["format"].choice(filter(None, rows)) if root else None]
         if root:
             return replace(_json_parser(row.kind)(root, symbols, readout), source=source)
         return replace(_text_parser(row.syntax)(source, symbols, readout), source=source)

@@ -20,7 +20,8 @@ from uhaverify.formats.weights.rounding import (
     precision_named,
     rounded_model,
 )
-from uhaverify.formats.weights.state_dict import Architecture, state_dict_document
+from uhaverify.formats.weights.state_dict import Architecture, state_dict_model
+from uhaverify.formats.weights.state_dict_parts import has_layers
 from uhaverify.formats.weights.tensors import PICKLE_ENDINGS, read_tensors
 from uhaverify.formats.words import parse_alphabet
 from uhaverify.inputs.loading import load
@@ -41,7 +42,9 @@ class _StateDictOptions(TypedDict, total=False):
     eps: float | None
     embedding_scale: float | str | None
     extend: str | None
+    sinusoidal: int | None
     accept_class: int | None
+    empty_word: str | None
     parts: Mapping[str, str]
 
 
@@ -99,6 +102,8 @@ def import_weights(
 
     def work() -> tuple[Imported, str | bytes]:
         read = _read(os.fspath(file), said, wanted)
+        if output is None:
+            return read, ""
         return read, exported.to_bytes(read.model) if as_tensors else dumps(read.model)
 
     result, content = limited(work, timeout)
@@ -125,10 +130,11 @@ def _read(name: str, said: Architecture, precision: Precision | None) -> Importe
     file = None if ending_syntax(name) == "json" else read_tensors(name)
     if file is not None and exported.KEY not in file.metadata:
         try:
-            document, precision, left_out = state_dict_document(file, said, precision)
-            return Imported(*document_model(name, document, precision), tuple(left_out))
+            return Imported(*state_dict_model(name, file, said, precision))
         except InputError as error:
-            raise InputError(error.cause, Place(name)) from None
+            is_part = Path(name).with_name(CONFIG).exists() and not has_layers(file.tensors)
+            advice = f"this goes with the {CONFIG} beside it; import their folder"
+            raise InputError(advice if is_part else error.cause, Place(name)) from None
     if said.given:
         cause = f"this file describes its own model, so it takes no {', '.join(said.given)}"
         raise InputError(cause, Place(name))

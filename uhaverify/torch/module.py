@@ -14,7 +14,7 @@ from uhaverify.inputs.reading import ModelLike
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout
 from uhaverify.models.precision import Numbers
-from uhaverify.models.transformer import Head, Transformer, parts
+from uhaverify.models.transformer import Head, Predictor, Transformer, parts
 from uhaverify.questions.weights import load_transformer
 from uhaverify.torch.arithmetic import Differentiable, Exact, straight_through
 
@@ -34,6 +34,10 @@ class HardTransformer(nn.Module):
         source = load_transformer(model)
         if source.pools:
             raise InputError("the module has leftmost and rightmost heads only", Place(source.name))
+        if isinstance(source, Predictor):
+            raise InputError(
+                "the module is a classifier, not a next-token model", Place(source.name)
+            )
         self.alphabet, self.readout = source.alphabet, source.readout
         self.precision = source.precision
         self.temperature, self.lean, self.hardness = 1.0, 0.5, 1.0
@@ -69,6 +73,11 @@ class HardTransformer(nn.Module):
 
     def forward(self, tokens: Tensor) -> Tensor:
         """A logit for each row of `encode`; 0 for the empty word under `last`."""
+        longest = self._source.longest
+        if longest is not None and (tokens[:, longest:] != PADDING).any():
+            raise InputError(
+                f"a word is longer than the context, which ends at {longest:,} symbols"
+            )
         arithmetic = (Differentiable if self.training else Exact)(self.precision)
         model = self._source.with_weights(
             lambda name, _: arithmetic.weight(self.weights[_key(name)])

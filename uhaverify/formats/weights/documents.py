@@ -9,6 +9,9 @@ from uhaverify.formats.weights.transformer_writer import NEXT_TOKEN_TAG, Documen
 from uhaverify.models.precision import Doubles
 from uhaverify.models.transformer.predictor import BOS, EOS, is_special
 
+MAX_WEIGHTS = 10_000_000
+"""As JSON, about so many fill the largest file that we read."""
+
 BOS_AND_EOS = "<bos/eos>"
 """The name of a row that is fed first and also ends a word."""
 
@@ -55,8 +58,6 @@ def split_heads(inputs: Sequence[Affine], projection: Doubles, count: int) -> li
 
 def next_token_root(names: Sequence[str], embedding: Doubles) -> Document:
     """A next-token model's document, as far as the names of the embedding's rows give it."""
-    if BOS_AND_EOS in names and {BOS, EOS} & set(names):
-        raise InputError(f"--alphabet: {BOS_AND_EOS} is both, so no other row is {BOS} or {EOS}")
     rows = dict(zip(names, embedding, strict=True))
     symbols = {name: row for name, row in rows.items() if not is_special(name)}
     if not symbols:

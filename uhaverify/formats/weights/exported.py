@@ -5,19 +5,20 @@ order of the alphabet, so that no symbol has to be part of a name.
 """
 
 import json
-import os
 from collections.abc import Mapping
 from copy import deepcopy
-from typing import Any
+from functools import cached_property
+from typing import Any, Self, cast
 
 import numpy as np
 
 from uhaverify.errors import InputError, Place
-from uhaverify.formats.files import FilePath
+from uhaverify.formats.files import read_bytes
 from uhaverify.formats.json_document import parse_json
 from uhaverify.formats.weights.rounding import Rounding, document_model
-from uhaverify.formats.weights.tensors import TensorFile, read_tensors, tensor_bytes
+from uhaverify.formats.weights.tensors import TensorFile, parse_tensors, tensor_bytes
 from uhaverify.formats.weights.transformer_writer import Document, document, dumps
+from uhaverify.models.base import Source
 from uhaverify.models.precision import Doubles, Fixed, Precision
 from uhaverify.models.transformer import Transformer
 
@@ -81,10 +82,23 @@ def from_file(
     return document_model(name, _joined(outline.data, file.tensors, Place(name)), precision)
 
 
-def json_text(path: FilePath) -> str:
-    """The model in an exported file."""
-    name, file = os.fspath(path), read_tensors(path)
-    if KEY not in file.metadata:
-        cause = "this file has weights but does not say how to run them; use `uhaverify import`"
-        raise InputError(cause, Place(name))
-    return dumps(from_file(name, file)[0])
+class ExportedSource(Source):
+    """An exported file. Its `text` is the model as JSON, which is slow to write and seldom needed.
+
+    So the tuple holds the file's bytes in that place, and the text is written when it is asked for.
+    """
+
+    @classmethod
+    def read(cls, name: str) -> Self:
+        return cls._make((name, "json", read_bytes(name), *cls._field_defaults.values()))
+
+    @cached_property
+    def text(self) -> str:
+        return dumps(self.model())
+
+    def model(self) -> Transformer:
+        file = parse_tensors(cast(bytes, super().text), Place(self.name))
+        if KEY not in file.metadata:
+            cause = "this file has weights but does not say how to run them; use `uhaverify import`"
+            raise InputError(cause, Place(self.name))
+        return from_file(self.name, file)[0]

@@ -1,8 +1,6 @@
 """Taking the weights of a transformer's document to a precision, and saying how far they moved."""
 
-import json
 import re
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -29,6 +27,8 @@ from uhaverify.models.precision import (
 from uhaverify.models.transformer import Transformer
 
 _Path = tuple[str | int, ...]
+_DOUBLES = (("norm", "eps"), ("rotary", "base"))
+"""Numbers that are no weights, and stay doubles in every precision."""
 
 
 @dataclass
@@ -63,45 +63,31 @@ def document_model(
     name: str, root: Document, precision: Precision | None = None
 ) -> tuple[Transformer, Rounding]:
     """As `rounded_model`, for a document that has no text in which to place an error."""
-    try:
-        text = json.dumps(root, default=np.ndarray.tolist)
-        return rounded_model(JsonValue(name, text, json.loads(text)), precision)
-    except InputError as error:
-        raise InputError(error.cause, Place(name)) from None
+    return rounded_model(JsonValue(name, None, root), precision)
 
 
 def rounded_model(root: JsonValue, precision: Precision | None) -> tuple[Transformer, Rounding]:
     """With no `precision` the document keeps its own, which must hold every weight."""
+    if root.get("model_type"):
+        raise InputError("this describes a Hugging Face model; import its folder", Place(root.name))
     root["format"].choice([TAG, NEXT_TOKEN_TAG])
     report = Rounding()
 
     def walk(value: Any, path: _Path) -> Any:
         if isinstance(value, dict):
             return {key: walk(member, (*path, key)) for key, member in value.items()}
-        if (reals := _reals(value)) is None:
+        if (reals := transformer.finite_reals(value)) is None:
             is_list = isinstance(value, list) and len(path) < 8  # No part lies deeper.
             return [walk(x, (*path, k)) for k, x in enumerate(value)] if is_list else value
-        if path[0] in ("precision", "context") or path[-2:] in (
-            ("norm", "eps"),
-            ("rotary", "base"),
-        ):
+        if path[0] in ("precision", "context") or path[-2:] in _DOUBLES:
             return value
         report.weights += reals.size
-        return value if precision is None else _rounded(reals, precision, path, report).tolist()
+        return value if precision is None else _rounded(reals, precision, path, report)
 
     data = walk(root.data, ())
     if precision is not None:
         data["precision"] = precision_document(precision)
-    return transformer.parse(replace(root, data=data), None, None), report
-
-
-def _reals(value: Any) -> Doubles | None:
-    """A number or a row of them. Anything else is left for the parser to judge."""
-    if set(map(type, value if isinstance(value, list) else [value])) <= {int, float}:
-        with suppress(OverflowError):
-            if np.isfinite(reals := np.array(value, np.float64)).all():
-                return reals
-    return None
+    return transformer.parse(replace(root, raw=data), None, None), report
 
 
 @quietly
@@ -118,7 +104,7 @@ def _rounded(reals: Doubles, precision: Precision, path: _Path, report: Rounding
     if (error := float(errors.max(initial=0))) > report.largest_error:
         part = path[:-1] if isinstance(path[-1], int) else path
         report.largest_error, report.largest_at = error, ".".join(map(str, part))
-    return nearest
+    return np.asarray(nearest)
 
 
 def largest(precision: Float) -> float:

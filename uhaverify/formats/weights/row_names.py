@@ -25,6 +25,8 @@ def misnamed(rows: Sequence[str]) -> tuple[str, str] | None:
 
 
 def check_row_names(rows: Sequence[str]) -> None:
+    if BOS_AND_EOS in rows and {BOS, EOS} & set(rows):
+        raise InputError(f"--alphabet: {BOS_AND_EOS} is both, so no other row is {BOS} or {EOS}")
     if doubt := misnamed(rows):
         row, ours = doubt
         raise InputError(

@@ -12,6 +12,7 @@ from uhaverify.models.precision import Doubles
 ROLES = ("embedding", "positions", "layers", "norm", "output", "unused")
 
 _UNUSED_HINT = "; --part unused=NAME,NAME leaves out what the answer does not pass through"
+_EACH_HINT = "; --readout each reads a Linear with an output for each token"
 _ATTENTION = "self_attn.in_proj_weight"
 _LAYER_MEMBER = re.compile(
     r"(self_attn\.(in_proj_|out_proj\.)|linear[12]\.|norm[12]\.)(weight|bias)"
@@ -35,9 +36,12 @@ class Parts(NamedTuple):
 
 
 def find_parts(
-    tensors: Mapping[str, Doubles], given: Mapping[str, str], tokens: int | None
+    tensors: Mapping[str, Doubles], given: Mapping[str, str], tokens: int | None, predicts: bool
 ) -> Parts:
-    """Accounts for every tensor. `given` has names by role; the embedding has `tokens` rows."""
+    """Accounts for every tensor. `given` has names by role; the embedding has `tokens` rows.
+
+    So has the output, if the model `predicts` the next token.
+    """
     if unknown := set(given) - set(ROLES):
         raise InputError(f"unknown part {min(unknown)!r}; expected one of {', '.join(ROLES)}")
     questions: list[str] = []
@@ -69,7 +73,7 @@ def find_parts(
     norm = _final_norm(rest, dim, named.pop("norm", None), questions)
     biases = {bias_of(name) for name in rest if name.endswith("weight")}
     matrices = [name for name in rest if name != norm and name not in biases]
-    readings = _readings(rest, matrices, dim, named)
+    readings = _readings(rest, matrices, dim, named, predicts)
     fitting = [each for each in readings if tokens in (None, len(rest[each["embedding"]]))]
     if not fitting:
         rows = {f"{(name := each['embedding'])} has {len(rest[name])}" for each in readings}
@@ -90,6 +94,10 @@ def find_parts(
                 "or --part unused=NAME, if the answer does not pass through it"
             )
     return Parts(dim, layers, first["embedding"], first["output"], table, norm, left_out, questions)
+
+
+def has_layers(tensors: Mapping[str, Doubles]) -> bool:
+    return any(name.endswith(_ATTENTION) for name in tensors)
 
 
 def bias_of(weight: str) -> str:
@@ -167,7 +175,11 @@ def _final_norm(
 
 
 def _readings(
-    rest: Mapping[str, Doubles], matrices: list[str], dim: int, named: Mapping[str, str]
+    rest: Mapping[str, Doubles],
+    matrices: list[str],
+    dim: int,
+    named: Mapping[str, str],
+    predicts: bool,
 ) -> list[dict[str, str]]:
     """Every way to give each of the `matrices` a role."""
 
@@ -176,7 +188,7 @@ def _readings(
         if shape[-1:] != (dim,) or not rest[name].size or named.get(role, name) != name:
             return False
         if role == "output":
-            return is_weight and shape[:-1] in ((1,), (2,))
+            return is_weight and len(shape) == 2 and (predicts or shape[0] <= 2)
         if is_weight and bias_of(name) in rest:
             return False
         # A table of positions often has an axis for the batch.
@@ -184,23 +196,30 @@ def _readings(
 
     roles = ("embedding", "output", "positions")
     if strangers := [name for name in matrices if not any(fits(role, name) for role in roles)]:
-        raise _not_modelled(strangers)
+        is_head = not predicts and any(rest[name].shape[1:] == (dim,) for name in strangers)
+        raise _not_modelled(strangers, _EACH_HINT * is_head)
+    if predicts and named.get("output") == named.get("embedding", ""):
+        matrices = [*matrices, named["output"]]  # The embedding is used again as the head.
     needed = roles if len(matrices) > 2 or "positions" in named else roles[:2]
     orders = permutations(matrices) if len(matrices) == len(needed) else ()
     readings = [dict(zip(needed, o, strict=True)) for o in orders if all(map(fits, needed, o))]
+    if predicts:
+        readings = [x for x in readings if len(rest[x["output"]]) == len(rest[x["embedding"]])]
     if not readings:
+        outputs = "an output for each token" if predicts else "1 or 2 outputs"
         shapes = [f"{name} {list(rest[name].shape)}" for name in matrices]
         raise InputError(
-            "beside the layers, expected an Embedding, a Linear with 1 or 2 outputs and at most "
+            f"beside the layers, expected an Embedding, a Linear with {outputs} and at most "
             f"one table of positions; found {_listed(shapes) or 'nothing'}"
             + (_UNUSED_HINT if len(shapes) > 2 else "")
+            + ("" if predicts else _EACH_HINT)
         )
     return readings
 
 
-def _not_modelled(names: list[str]) -> InputError:
+def _not_modelled(names: list[str], hint: str = "") -> InputError:
     cause = f"no part of the model that we verify corresponds to {_listed(names)}"
-    return InputError(cause + _UNUSED_HINT)
+    return InputError(cause + _UNUSED_HINT + hint)
 
 
 def _listed(names: list[str]) -> str:

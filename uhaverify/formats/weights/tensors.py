@@ -47,7 +47,11 @@ def read_tensors(path: FilePath, ignored: re.Pattern[str] | None = None) -> Tens
     place = Place(os.fspath(path))
     if Path(path).suffix.lower() in PICKLE_ENDINGS:
         raise InputError(_PICKLE_ADVICE, place)
-    data = read_bytes(path)
+    return parse_tensors(read_bytes(path), place, ignored)
+
+
+def parse_tensors(data: bytes, place: Place, ignored: re.Pattern[str] | None = None) -> TensorFile:
+    """Without the tensors whose names match `ignored`."""
     try:
         entries = dict(safetensors.deserialize(data))
     except safetensors.SafetensorError as error:

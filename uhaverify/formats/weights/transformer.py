@@ -12,7 +12,15 @@ from uhaverify.formats.json_document import JsonValue
 from uhaverify.formats.symbols import normalised, outside_alphabet, quote
 from uhaverify.formats.weights.transformer_writer import NEXT_TOKEN_TAG, compact, dumps
 from uhaverify.models.base import Readout
-from uhaverify.models.precision import FLOAT_FORMATS, MAX_BITS, Fixed, Float, Numbers, Precision
+from uhaverify.models.precision import (
+    FLOAT_FORMATS,
+    MAX_BITS,
+    Doubles,
+    Fixed,
+    Float,
+    Numbers,
+    Precision,
+)
 from uhaverify.models.transformer import Transformer
 from uhaverify.models.transformer.block import Block, Member
 from uhaverify.models.transformer.predictor import Predictor, is_special
@@ -48,6 +56,17 @@ def parse(root: JsonValue, alphabet: Sequence[str] | None, readout: Readout | No
     given: dict[str, Any] = {"alphabet": symbols, "readout": readout, "precision": precision}
     given["embedding"] = np.array(rows)
     return _predictor(root, reader, given) if predicts else reader.block(Transformer, root, given)
+
+
+def finite_reals(value: Any) -> Doubles | None:
+    """An array, a number or a list of numbers, as doubles. None for anything else."""
+    members = value if isinstance(value, list) else [value]
+    if isinstance(value, np.ndarray) or set(map(type, members)) <= {int, float}:
+        with suppress(OverflowError):
+            # The same layout from every file, so that sums in numpy's own order agree too.
+            if np.isfinite(reals := np.asarray(value, np.float64, order="C")).all():
+                return reals
+    return None
 
 
 def _predictor(root: JsonValue, reader: "_BlockReader", given: dict[str, Any]) -> Predictor:
@@ -126,11 +145,11 @@ class _BlockReader:
             return self.number(value)
         count, reason = sizes[axes[0]]
         value.length(count, f"{'rows' if axes[1:] else 'numbers'} ({reason})")
-        if not axes[1:] and set(map(type, value.data)) <= {int, float}:
-            with suppress(OverflowError):
-                numbers = self.precision.nearest(reals := np.array(value.data, np.float64))
-                if (self.precision.real(numbers) == reals).all() and np.isfinite(reals).all():
-                    return numbers
+        reals = finite_reals(value.raw)
+        if reals is not None and reals.shape == tuple(sizes[axis][0] for axis in axes):
+            numbers = self.precision.nearest(reals)
+            if (self.precision.real(numbers) == reals).all():
+                return numbers
         items = [self.array(item, axes[1:], sizes) for item in value.elements()]
         return np.array(items, self.precision.dtype).reshape([sizes[axis][0] for axis in axes])
 

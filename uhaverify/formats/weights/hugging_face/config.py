@@ -8,10 +8,8 @@ from typing import Any
 
 from uhaverify.errors import InputError, Place
 from uhaverify.formats.json_document import JsonValue
+from uhaverify.formats.weights.documents import MAX_WEIGHTS
 from uhaverify.models.transformer import Activation
-
-MAX_WEIGHTS = 10_000_000
-"""As JSON, about so many fill the largest file that we read."""
 
 _ACTIVATIONS = {
     "relu": Activation.RELU,
