@@ -7,14 +7,17 @@ from itertools import islice
 from typing import Any
 
 from uhaverify.cli import reports
-from uhaverify.decide.results import Tie
+from uhaverify.decide.results import Result, Tie
 from uhaverify.displayed import Bundle, Displayed
 from uhaverify.drawing import formula
 from uhaverify.drawing.scene import legible
+from uhaverify.drawing.svg import svg
 from uhaverify.errors import InputError, LimitError, counted
 from uhaverify.models.base import Model
 from uhaverify.models.syntactic import Syntactic
 from uhaverify.models.transformer import Transformer
+from uhaverify.models.transformer.predictor import Predictor
+from uhaverify.questions.margin_plot import result_scene
 from uhaverify.questions.show import Picture, show
 from uhaverify.runtime.processes import limited
 
@@ -28,6 +31,8 @@ _LEFT = 'style="text-align: left; vertical-align: top; white-space: pre-wrap"'
 def bundle(value: Displayed) -> Bundle:
     if isinstance(value, Picture):
         return _picture(value)
+    if isinstance(value, Result) and any(value.margin_by_length):
+        return {"text/html": _html(value) + svg(result_scene(value).with_legend())}
     return _model(value) if isinstance(value, Model) else {"text/html": _html(value)}
 
 
@@ -48,7 +53,7 @@ def _model(model: Model) -> Bundle:
             # MathJax lacks the text mode in which awkward names are escaped.
             if len(latex) <= _MATHJAX_CHARACTERS and not formula.needs_text_mode(latex):
                 return {"text/latex": latex}
-        elif model.kind != "uhat":  # A transformer's picture takes a search.
+        elif not isinstance(model, Transformer):  # A transformer's picture takes a search.
             return _picture(show(model, timeout=_SECONDS))
     except (InputError, LimitError) as error:
         return {"text/html": _summary(model, str(error))}
@@ -61,6 +66,9 @@ def _summary(model: Model, problem: str | None = None) -> str:
     rows |= {"readout": model.readout, "arithmetic": model.arithmetic, "not drawn": problem}
     if isinstance(model, Transformer):
         rows["size"] = f"width {model.dim}, {counted(model.weights, 'weight')}"
+        rows["context"] = model.longest
+        if isinstance(model, Predictor):
+            rows |= {"readout": None, "tokens": reports.tokens_text(model.tokens)}
         rows["layers"] = {
             f"layer {depth}": "; ".join(f"{h.side} {h.mask}" for h in layer.heads) or "no head"
             for depth, layer in enumerate(model.layers, 1)
@@ -77,7 +85,12 @@ def _html(value: Any, name: str = "") -> str:
     if isinstance(value, Tie):
         return _text(reports.tie_text(value))
     if is_dataclass(value):
-        return _table({f.name: getattr(value, f.name) for f in fields(value) if f.repr})
+        rows = {f.name: getattr(value, f.name) for f in fields(value) if f.repr}
+        if isinstance(value, Result) and value.covered:
+            rows["covered"] = reports.count_text(value.covered)
+        return _table(rows)
+    if name in ("tokens", "allowed", "legal") and isinstance(value, tuple):
+        return _text(reports.tokens_text(value))
     if hasattr(value, "_asdict"):
         record = value._asdict()
         if len(record) > 3 or name == "certificate":

@@ -1,6 +1,6 @@
 """The `equiv`, `subset`, `empty` and `predicts` commands, and what `separate` shares with them."""
 
-from math import isfinite, log2
+from math import log2
 from typing import TYPE_CHECKING, Any, Unpack
 
 import click
@@ -8,6 +8,7 @@ import click
 from uhaverify.cli import options, reports
 from uhaverify.cli.exits import EXIT_CODES
 from uhaverify.cli.progress import status_line
+from uhaverify.cli.reports import finite
 from uhaverify.decide.results import HeadResult, Prediction, Result, Separation, Verdict
 
 if TYPE_CHECKING:
@@ -122,14 +123,10 @@ def report(result: Result) -> reports.Report:
 
 
 def _data(result: Result) -> dict[str, Any]:
-    """JSON has no infinity, and readers refuse a number of very many digits."""
-
-    def finite(number: float | None) -> float | None:
-        return number if number is not None and isfinite(number) else None
-
     data: dict[str, Any] = reports.plain(result, "proof", "question")
     data["margin"] = finite(result.margin)
     data["margin_by_length"] = list(map(finite, result.margin_by_length))
+    # Readers of JSON refuse a number of very many digits.
     data["covered"] = result.covered if (result.covered or 0) < 10**300 else None
     data["covered_log2"] = log2(result.covered) if result.covered else None
     if isinstance(result, Prediction) and result.logits:
@@ -155,7 +152,7 @@ def _token_rows(result: Prediction) -> list[reports.Row]:
 def _margin_rows(result: Result) -> list[reports.Row]:
     """What the engines for softmax add to a result."""
     rows, word = [], result.counterexample
-    last = len(word) - 1 if word is not None and result.shortest else result.bound
+    last = result.bound if word is None else len(result.margin_by_length) - 1
     if result.covered and last is not None:
         plural = "prefixes" if isinstance(result, Prediction) else "words"
         count = f"all {reports.count_text(result.covered)} {plural}"

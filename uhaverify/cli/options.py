@@ -38,6 +38,11 @@ reading = group(
 )
 
 max_len = click.option("--max-len", type=LENGTH, metavar="N", help="Only words of up to N symbols.")
+scope = group(
+    max_len,
+    click.option("--min-len", type=LENGTH, default=0, metavar="N", help="Ignore shorter words."),
+    click.option("--assuming", metavar="MODEL", help="Ignore the words that this model rejects."),
+)
 batch = group(
     click.option(
         "--jobs", type=click.IntRange(min=1), metavar="N", help="At a time.  [default: all cores]"
@@ -65,9 +70,7 @@ engine = click.option(
 )
 
 comparing = group(
-    max_len,
-    click.option("--min-len", type=LENGTH, default=0, metavar="N", help="Ignore shorter words."),
-    click.option("--assuming", metavar="MODEL", help="Ignore the words that this model rejects."),
+    scope,
     vector,
     rename,
     reading,

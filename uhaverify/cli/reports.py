@@ -1,18 +1,18 @@
 """The parts that the reports of several commands share, and the printing of a report."""
 
 import json
-import re
 import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import fields, is_dataclass
 from decimal import Decimal
+from math import isfinite
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from uhaverify.decide.results import Beyond, HeadResult, Margins, Result, Tie
 from uhaverify.formats.powers import spelt
-from uhaverify.formats.words import show_symbol
+from uhaverify.formats.words import show_symbol, show_token
 from uhaverify.models.base import Word
 
 if TYPE_CHECKING:
@@ -87,11 +87,12 @@ def word_row(word: Word, shortest: bool | None, label: str = "word") -> Row:
 
 
 def tokens_text(tokens: Iterable[str]) -> str:
-    return " ".join(map(token_text, tokens)) or "(nothing)"
+    return " ".join(map(show_token, tokens)) or "(nothing)"
 
 
-def token_text(token: str) -> str:
-    return token if re.fullmatch(r"<[\w/|]+>", token) else show_symbol(token)
+def finite(number: float | None) -> float | None:
+    """JSON has no infinity."""
+    return number if number is not None and isfinite(number) else None
 
 
 def count_text(count: int) -> str:

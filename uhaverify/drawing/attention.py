@@ -38,7 +38,7 @@ class Panel(NamedTuple):
     """One run of the model, with all ties broken to `side`, or as given if that is None."""
 
     side: Side | None
-    accepts: bool
+    outcome: str
     heads: Sequence[Looks]
 
     @property
@@ -57,7 +57,7 @@ def attention_scene(
     step = cell_width + 8
     labels = [_label(head, panels[0].side is None) for head in heads]
     left = MARGIN + 14 + max(text_width(line, 10) for label in labels for line in label)
-    width = max(step * len(cells), 170)
+    width = max(step * len(cells), 170, 80 + text_width(panels[0].outcome, 13))
     bottom = _TITLE + _BAND * len(heads)
     scene = Scene(left + len(panels) * (width + _GAP) - _GAP + MARGIN, bottom + 6)
     tops = [bottom - _BAND * (k + 1) + 4 for k in range(len(heads))]
@@ -73,7 +73,7 @@ def attention_scene(
         xs = {i: middle + (k - (len(cells) - 1) / 2) * step for k, i in enumerate(cells)}
         colour = _COLOURS[panel.side]
         name = f"all {panel.side}" if number else "as given" + f", {panel.side}" * bool(panel.side)
-        title = f"{name}: {'accepts' if panel.accepts else 'rejects'}"
+        title = f"{name}: {panel.outcome}"
         opposite = next((x for x in panels if panel.side and x.side is panel.side.mirrored), panel)
         scene.texts.append(Text(complex(middle, MARGIN + 7), title, 12, colour, bold=True))
         for k, head in enumerate(panel.heads):

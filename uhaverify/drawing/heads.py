@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple
 
 from uhaverify.formats.text.brasp import rows
@@ -32,11 +33,16 @@ def head_name(layer: int | None, head: int | None) -> str:
     return f"layer {layer}, head {head}"
 
 
-def looks(model: "Program | Transformer", word: Word, side: Side | None) -> list[Looks]:
-    """Where each head looks, lowest layer first. If `side` is given, all ties go to it."""
+def looks(
+    model: "Program | Transformer", word: Word, side: Side | None, only: int | None = None
+) -> list[Looks]:
+    """Where each head looks, lowest layer first. If `side` is given, all ties go to it.
+
+    A transformer's heads may be asked for `only` one position.
+    """
     if isinstance(model, Program):
         return list(_of_program(model, word, side))
-    return list(_of_transformer(model.with_side(side) if side else model, word))
+    return list(_of_transformer(model.with_side(side) if side else model, word, only))
 
 
 def _of_program(program: Program, word: Word, side: Side | None) -> Iterator[Looks]:
@@ -55,20 +61,24 @@ def _of_program(program: Program, word: Word, side: Side | None) -> Iterator[Loo
         yield Looks(names[operation], own_side, mask, weights, best, columns[twin])
 
 
-def _of_transformer(model: "Transformer", word: Word) -> Iterator[Looks]:
+def _of_transformer(model: "Transformer", word: Word, only: int | None) -> Iterator[Looks]:
+    import numpy as np  # Programs are drawn without it.
+
     precision, positions = model.precision, model.evaluated(len(word))
-    stages = list(model.stages([word]))
+    stages, before = list(model.stages([word])), np.arange(len(positions))
     for depth, layer in enumerate(model.layers, 1):
         x = layer.attended(precision, stages[depth - 1].x)
         for number, head in enumerate(layer.heads):
-            table = head.scores(precision, head.queries(precision, x), head.keys(precision, x))[0]
+            queries = head.turned(precision, head.queries(precision, x), before)[0]
+            keys = head.turned(precision, head.keys(precision, x), before)[0]
             weights: dict[int, dict[int, float]] = {i: {} for i in positions}
             best: dict[int, list[int]] = {i: [] for i in positions}
             for row, i in enumerate(positions):
-                if not (visible := model.visible(head.mask, i, len(word))):
+                if only not in (None, i) or not (visible := model.visible(head.mask, i, len(word))):
                     continue
-                scores = table[row, [j - positions.start for j in visible]]
-                best[i] = [j for j, s in zip(visible, scores, strict=True) if s == scores.max()]
+                seen = keys[[j - positions.start for j in visible]]
+                (scores,) = head.scores(precision, queries[row : row + 1], seen)
+                best[i] = list(compress(visible, scores == scores.max()))
                 if isinstance(head.side, Side):
                     weights[i] = {int(stages[depth].picks[number][0, row]): 1.0}
                     continue

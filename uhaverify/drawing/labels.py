@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Sequence
 
 from uhaverify.drawing.scene import legible
+from uhaverify.formats.powers import spelt
 from uhaverify.formats.symbols import quote, show_symbol
 
 _LISTED = 8
@@ -16,7 +17,7 @@ def symbol_label(symbol: str) -> str:
 
 
 def word_label(word: Sequence[str]) -> str:
-    return legible(" ".join(map(symbol_label, word)), 120) if word else "ε"
+    return legible(" ".join(spelt(word, symbol_label)), 120) if word else "ε"
 
 
 def set_label(symbols: Sequence[str], alphabet: Sequence[str]) -> list[str]:

@@ -33,7 +33,8 @@ def painted(scene: Scene, form: str) -> bytes:
         path = Path(_xy(curve.points), [Path.MOVETO, *[Path.CURVE4] * (len(curve.points) - 1)])
         style = "--" if curve.dashed else "-"
         axes.add_artist(PathPatch(path, fill=False, ec=curve.colour, lw=curve.thickness, ls=style))
-        axes.add_artist(Polygon(_xy(curve.head), fc=curve.colour, lw=0))
+        if curve.tip is not None:
+            axes.add_artist(Polygon(_xy(curve.head), fc=curve.colour, lw=0))
     for box in scene.boxes:
         inner = complex(box.width, box.height) - 2 * box.radius * (1 + 1j)
         (corner,) = _xy([box.centre - inner / 2])

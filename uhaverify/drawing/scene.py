@@ -3,8 +3,10 @@
 import math
 import textwrap
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from uhaverify.errors import InputError
@@ -46,10 +48,10 @@ class Box(NamedTuple):
 
 
 class Curve(NamedTuple):
-    """A start, then three points for each cubic piece. An arrowhead goes on from there to `tip`."""
+    """A start, then three points for each cubic piece. Any arrowhead goes on to `tip`."""
 
     points: tuple[Point, ...]
-    tip: Point
+    tip: Point | None
     colour: Colour = Colour.INK
     thickness: float = 0.8
     dashed: bool = False
@@ -60,6 +62,7 @@ class Curve(NamedTuple):
 
     @property
     def head(self) -> tuple[Point, Point, Point]:
+        assert self.tip is not None
         base = self.points[-1]
         along = self.tip - base
         across = along / (abs(along) or 1) * 1j * (1.5 + self.thickness)
@@ -106,6 +109,14 @@ class Scene:
 
 def disc(centre: Point, diameter: float, fill: Colour, colour: Colour = Colour.INK) -> Box:
     return Box(centre, diameter, diameter, diameter / 2, fill, colour)
+
+
+def line(
+    corners: Sequence[Point], colour: Colour, thickness: float = 0.8, dashed: bool = False
+) -> Curve:
+    """Straight pieces, with no arrowhead."""
+    pieces = (point for start, end in pairwise(corners) for point in (start, end, end))
+    return Curve((corners[0], *pieces), None, colour, thickness, dashed)
 
 
 def text_width(text: str, size: float) -> float:

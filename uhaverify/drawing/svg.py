@@ -16,11 +16,12 @@ def svg(scene: Scene) -> str:
     ]
     for curve in scene.curves:
         dashes = ' stroke-dasharray="3 2"' * curve.dashed
-        lines += [
+        lines.append(
             f'<path d="M{_points(curve.points[0])} C{_points(*curve.points[1:])}" fill="none" '
-            f'stroke="{curve.colour}" stroke-width="{curve.thickness:.2f}"{dashes}/>',
-            f'<polygon points="{_points(*curve.head)}" fill="{curve.colour}"/>',
-        ]
+            f'stroke="{curve.colour}" stroke-width="{curve.thickness:.2f}"{dashes}/>'
+        )
+        if curve.tip is not None:
+            lines.append(f'<polygon points="{_points(*curve.head)}" fill="{curve.colour}"/>')
     for box in scene.boxes:
         lines.append(
             f"<rect {_at(box.centre - complex(box.width, box.height) / 2)} "

@@ -19,11 +19,13 @@ def tikz(scene: Scene, fragment: bool = False) -> str:
         rf"\useasboundingbox (0,0) rectangle {_at(complex(scene.width, scene.height))};",
     ]
     for curve in scene.curves:
-        style = f"->, {_name(curve.colour)}, line width={curve.thickness:.2f}pt"
+        style = f"{_name(curve.colour)}, line width={curve.thickness:.2f}pt"
         pieces = "".join(
             " .. controls {} and {} .. {}".format(*map(_at, piece)) for piece in curve.pieces
         )
-        path = f"{_at(curve.points[0])}{pieces} -- {_at(curve.tip)}"
+        path = f"{_at(curve.points[0])}{pieces}"
+        if curve.tip is not None:
+            style, path = f"->, {style}", f"{path} -- {_at(curve.tip)}"
         lines.append(rf"\draw[{style}{', densely dashed' * curve.dashed}] {path};")
     for box in scene.boxes:
         style = f"{_name(box.colour)}, fill={_name(box.fill)}, line width={box.thickness:g}pt"

@@ -15,14 +15,15 @@ _SHORT = 20
 _FIRST_CODE = 0x10000
 
 
-def spelt(word: Sequence[str]) -> list[str]:
+def spelt(word: Sequence[str], show: Callable[[str], str] = show_symbol) -> list[str]:
     """The word's symbols, to be joined by spaces. A long one has powers, if they halve it."""
-    if len(word) > _SHORT and len(parts := _with_powers(word)) <= len(word) // 2:
+    symbols = list(map(show, word))
+    if len(word) > _SHORT and len(parts := _with_powers(symbols)) <= len(word) // 2:
         return parts
-    return list(map(show_symbol, word))
+    return symbols
 
 
-def _with_powers(word: Sequence[str]) -> list[str]:
+def _with_powers(symbols: list[str]) -> list[str]:
     spellings: list[str] = []
     codes: dict[str, str] = {}
 
@@ -41,7 +42,7 @@ def _with_powers(word: Sequence[str]) -> list[str]:
         base = f"({base})" if len(block) > 1 or "^" in base else base
         return code(f"{base}^{len(match[0]) // len(block)}")
 
-    text = "".join(code(show_symbol(symbol)) for symbol in word)
+    text = "".join(map(code, symbols))
     changes = int(not any("^" in spelling for spelling in spellings))
     while changes:  # A later pass finds the powers of powers.
         text, changes = _REPEAT.subn(power, text)

@@ -47,6 +47,11 @@ def show_word(word: Sequence[str], alphabet: Sequence[str]) -> str:
     return " ".join([spellings[symbol] for symbol in word])
 
 
+def show_token(token: str) -> str:
+    """As `show_symbol`, but a name such as <eos> stays bare."""
+    return token if re.fullmatch(r"<[\w/|]+>", token) else show_symbol(token)
+
+
 def symbols_in(texts: Collection[str]) -> set[str]:
     """The symbols that these words use: their characters, unless some word has spaces inside."""
     spelling = _RUN if any(len(text.split()) > 1 for text in texts) else _CHARACTER

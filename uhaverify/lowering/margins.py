@@ -9,6 +9,7 @@ import numpy as np
 
 from uhaverify.automata.exploration import way_to
 from uhaverify.automata.search import BreadthFirst
+from uhaverify.errors import LimitError
 from uhaverify.lowering.discrete.variables import number_rows
 from uhaverify.lowering.transducers import Transducer, readout_letters, top_layer, transducers
 from uhaverify.models.attention import Pooling
@@ -57,7 +58,8 @@ def everywhere(model: Transformer) -> Iterator[Margin]:
 
 
 def short_length(model: Transformer) -> int:
-    return next(n for n in count(1) if max(2, len(model.alphabet)) ** (n + 1) > _SHORT_WORDS)
+    length = next(n for n in count(1) if max(2, len(model.alphabet)) ** (n + 1) > _SHORT_WORDS)
+    return min(length, model.longest or length)
 
 
 def on_short_words(model: Transformer, longest: int) -> Iterator[Margin]:
@@ -88,6 +90,8 @@ def _deciding(layer: Layer) -> Iterator[tuple[int, Head]]:
 
 
 def _tables(model: Transformer, layer: Layer, head: Head, x: Numbers) -> tuple[Numbers, list[int]]:
+    if head.rotary:
+        raise LimitError("the margin of a pick does not cover rotary positions")
     precision = model.precision
     read = layer.attended(precision, x)
     scores = head.scores(precision, head.queries(precision, read), head.keys(precision, read))

@@ -2,16 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import chain, count
-from typing import ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self, TypeVar
 
 from uhaverify.displayed import Displayed
 from uhaverify.errors import shortened
 
 Word = tuple[str, ...]
+T = TypeVar("T")
 
 STRICTNESS = "LTL operators are strict, and each position has one symbol"
 _BATCH = 256
@@ -145,12 +146,17 @@ class Model(Displayed, ABC):
 
 def accepted(model: Model, words: list[Word]) -> list[bool]:
     """The plain evaluator's answers, for words of any lengths."""
+    return in_batches(model.accepts_each, words)
+
+
+def in_batches(evaluate: Callable[[list[Word]], list[T]], words: list[Word]) -> list[T]:
+    """The answer for each word, where `evaluate` takes several of one length."""
     by_length = defaultdict(list)
     for word in dict.fromkeys(words):
         by_length[len(word)].append(word)
-    answers: dict[Word, bool] = {}
+    answers: dict[Word, T] = {}
     for group in by_length.values():
         for start in range(0, len(group), _BATCH):
             batch = group[start : start + _BATCH]
-            answers.update(zip(batch, model.accepts_each(batch), strict=True))
+            answers.update(zip(batch, evaluate(batch), strict=True))
     return [answers[word] for word in words]

@@ -1,8 +1,9 @@
 """When a next-token model is right about a language."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,8 @@ from numpy.typing import NDArray
 from uhaverify.errors import InputError
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model, Word
-from uhaverify.models.precision import Doubles, quietly
+from uhaverify.models.precision import Doubles, Numbers, quietly
+from uhaverify.models.transformer import Transformer
 from uhaverify.models.transformer.functions import exp
 from uhaverify.models.transformer.predictor import EOS, Predictor
 
@@ -72,6 +74,34 @@ class Allow:
 
 
 @dataclass(frozen=True, eq=False)
+class Reduced(Transformer):
+    """A predictor as a classifier, whose one output is a `rule` of the logits.
+
+    The rule gets them as the precision stores them.
+    """
+
+    not_members = (*Transformer.not_members, "rule")
+
+    rule: Callable[[Numbers], Numbers] = field(repr=False)
+
+    @classmethod
+    def of(cls, predictor: Predictor, rule: Callable[[Numbers], Numbers]) -> "Reduced":
+        return cls(**{f.name: getattr(predictor, f.name) for f in fields(Transformer)}, rule=rule)
+
+    @classmethod
+    def part_name(cls) -> str:
+        return Transformer.part_name()
+
+    @property
+    def is_plain(self) -> bool:
+        """Its output is no weighted sum."""
+        return False
+
+    def logit(self, x: Numbers) -> Numbers:
+        return self.rule(self.output.of(self.precision, x))
+
+
+@dataclass(frozen=True, eq=False)
 class Mistakes(Model):
     """Accepts the prefixes of the language's words after which the predictor is wrong.
 
@@ -110,6 +140,9 @@ class Mistakes(Model):
         columns[EOS] = np.isin(range(len(language.next)), list(language.accepting))
         never = np.zeros(len(language.next), bool)
         return np.stack([columns.get(token, never) for token in tokens], axis=1)
+
+    def legal_after(self, prefix: Word) -> tuple[str, ...]:
+        return tuple(compress(self.predictor.tokens, self.legal[self.language.states(prefix)[-1]]))
 
     def accepts(self, word: Sequence[str]) -> bool:
         return self.accepts_each([tuple(word)])[0]

@@ -72,13 +72,8 @@ def explained(found: Result, comparison: Comparison, source: Model) -> Predictio
     if prefix is None:
         return result
     (logits,) = predictor.logits([prefix])
-    allowed, legal = (
-        tuple(compress(predictor.tokens, chosen))
-        for chosen in (
-            mistakes.allow.allowed(logits),
-            mistakes.legal[mistakes.language.states(prefix)[-1]],
-        )
-    )
+    allowed = tuple(compress(predictor.tokens, mistakes.allow.allowed(logits)))
+    legal = mistakes.legal_after(prefix)
     _replay(mistakes.language, source, prefix, [token for token in legal if token != EOS])
     by_token = dict(zip(predictor.tokens, logits.tolist(), strict=True))
     return replace(result, allowed=allowed, legal=legal, logits=by_token)

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, NamedTuple, Unpack, cast
 
 from uhaverify.displayed import Displayed
 from uhaverify.formats.files import FilePath
-from uhaverify.formats.words import read_words
+from uhaverify.formats.words import read_words, show_token
 from uhaverify.inputs.alphabets import given_word, has_stand_in
 from uhaverify.inputs.question import load_alone
 from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions, Renaming, strictness
+from uhaverify.inputs.roles import PREDICTOR
 from uhaverify.models.attention import Side
 from uhaverify.models.automaton import Automaton
-from uhaverify.models.base import Model, Readout, Word, accepted
+from uhaverify.models.base import Model, Readout, Word, accepted, in_batches
 from uhaverify.models.brasp import Program, picks
 from uhaverify.models.ltl import Formula
 from uhaverify.models.terms import Op
@@ -20,6 +21,7 @@ from uhaverify.runtime.processes import DEFAULT_TIMEOUT, limited
 
 if TYPE_CHECKING:
     from uhaverify.models.transformer import Transformer
+    from uhaverify.models.transformer.predictor import Predictor
 
 Row = tuple[str, list[float | None]]
 
@@ -33,7 +35,10 @@ class Trace(NamedTuple):
 
 @dataclass(frozen=True)
 class RunResult(Displayed):
-    """An answer for each of `words`. Symbols outside the alphabet were read as `stand_in`."""
+    """An answer for each of `words`. Symbols outside the alphabet were read as `stand_in`.
+
+    A next-token model accepts nothing. After each word, it has a row of `logits` for its `tokens`.
+    """
 
     accepted: list[bool]
     words: list[Word]
@@ -44,6 +49,8 @@ class RunResult(Displayed):
     arithmetic: str | None = None
     stand_in: str | None = None
     conditions: tuple[str, ...] = field(default=(), repr=False)
+    tokens: tuple[str, ...] | None = None
+    logits: list[list[float]] | None = None
 
 
 def run(
@@ -57,7 +64,10 @@ def run(
     timeout: float = DEFAULT_TIMEOUT,
     **reading: Unpack[ReadingOptions],
 ) -> RunResult:
-    """Is each word accepted? A word is text such as "abba" or "w0 r 0", or a list of symbols."""
+    """Is each word accepted? For a next-token model: what are the logits after it?
+
+    A word is text such as "abba", "w0 r 0" or "a b^100", or a list of symbols.
+    """
     given = [words] if isinstance(words, str) else list(words)
 
     def work() -> RunResult:
@@ -66,11 +76,17 @@ def run(
         parsed = [given_word(x, symbols, f"word {k}", open_ended) for k, x in enumerate(given, 1)]
         if words_file is not None:
             parsed += read_words(words_file, symbols, open_ended)
+        answers, tokens, logits = [], None, None
+        if subject.kind == PREDICTOR:
+            predictor = cast("Predictor", subject)
+            tokens = predictor.tokens
+            logits = in_batches(lambda batch: predictor.logits(batch).tolist(), parsed)
+        else:
+            answers = accepted(subject, parsed)
         traces = [_trace(subject, word) for word in parsed] if trace else None
-        answers = accepted(subject, parsed)
         about = symbols, subject.inferred, subject.readout
         notes = subject.arithmetic, symbols[-1] if open_ended else None, strictness(subject)
-        return RunResult(answers, parsed, *about, traces, *notes)
+        return RunResult(answers, parsed, *about, traces, *notes, tokens, logits)
 
     return limited(work, timeout)
 
@@ -85,7 +101,7 @@ def _trace(model: Model, word: Word) -> Trace:
         window = slice(positions.start, positions.stop)
         rows = [(label, cells[window]) for label, cells in _vectors(model, word)]
         return Trace(list(positions), rows)
-    if model.kind == "uhat":  # Importing the class would load numpy for every kind.
+    if model.kind in ("uhat", PREDICTOR):  # Importing the class would load numpy for every kind.
         transformer = cast("Transformer", model)
         return Trace(list(transformer.evaluated(len(word))), list(_activations(transformer, word)))
     return Trace(lengths, [("prefix accepted", [int(model.accepts(word[:n])) for n in lengths])])
@@ -113,4 +129,8 @@ def _activations(model: "Transformer", word: Word) -> Iterator[Row]:
                 yield f"{name} head {number} picks", cells
         for coordinate, values in enumerate(model.precision.real(stage.x[0]).T):
             yield f"{name} x[{coordinate}]", values.tolist()
-    yield "output", model.precision.real(model.logit(stage.x[0])).tolist()
+    labels = ["output"]
+    if model.kind == PREDICTOR:
+        labels = [f"logit {show_token(token)}" for token in cast("Predictor", model).tokens]
+    logits = model.precision.real(model.output.of(model.precision, stage.x[0]))
+    yield from zip(labels, logits.T.tolist(), strict=True)

@@ -1,7 +1,8 @@
 """`sample`: labelled words to train and test on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import NamedTuple, Unpack
 
 import numpy as np
@@ -10,16 +11,18 @@ from uhaverify.automata.cycle import Cycle
 from uhaverify.automata.exploration import side_by_side
 from uhaverify.automata.partial_order import cycle
 from uhaverify.displayed import Displayed
-from uhaverify.errors import InputError, InternalError, counted
+from uhaverify.errors import InputError, InternalError, LimitError, counted
 from uhaverify.inputs.question import Kind, Question
 from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions, strictness
+from uhaverify.inputs.roles import check_language, check_lengths, context_of
 from uhaverify.languages.confusion import confused_words
 from uhaverify.languages.sampling import Words
 from uhaverify.languages.views import HeadScheme
 from uhaverify.models.attention import Side
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Word
-from uhaverify.runtime.processes import DEFAULT_TIMEOUT, limited
+from uhaverify.questions.against import question_for
+from uhaverify.runtime.processes import DEFAULT_TIMEOUT, limited, supervised
 from uhaverify.translations.translation import minimal_dfa
 
 MAX_SYMBOLS = 200_000_000
@@ -36,13 +39,19 @@ class Example(NamedTuple):
 @dataclass(frozen=True)
 class Sample(Displayed):
     """Labelled words. With `hard`, examples 2k and 2k+1 are a pair that `layers` leftmost layers
-    confuse, and there are no examples if that many layers recognise the language."""
+    confuse, and there are no examples if that many layers recognise the language.
+
+    With a `language`, they are a model's failures under the right labels. For a next-token model,
+    `legal` has the tokens that may follow each. If there are too few, `reason` says why.
+    """
 
     examples: list[Example]
     alphabet: tuple[str, ...]
     alphabet_inferred: bool
     layers: int | None = field(default=None, repr=False)
     conditions: tuple[str, ...] = field(default=(), repr=False)
+    legal: list[tuple[str, ...]] | None = field(default=None, repr=False)
+    reason: str | None = field(default=None, repr=False)
 
     def __iter__(self) -> Iterator[Example]:
         return iter(self.examples)
@@ -57,6 +66,8 @@ def sample(
     seed: int = 0,
     hard: bool = False,
     layers: int | None = None,
+    language: ModelLike | None = None,
+    allow: str | None = None,
     assuming: ModelLike | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     **reading: Unpack[ReadingOptions],
@@ -65,28 +76,78 @@ def sample(
 
     With `hard`, pairs that every model of `layers` leftmost layers (2 by default) answers alike,
     under j<i at `end` and with no positional encoding. Soft attention may tell them apart.
+
+    With `hard` and a `language`, distinct words on which the transformer is wrong about it.
     """
-    if hard and assuming is not None:
-        raise InputError("--hard does not go with --assuming")
-    if layers is not None and not hard:
-        raise InputError("--layers goes with --hard only")
+    if hard and assuming is not None and language is None:
+        raise InputError("--hard does not go with --assuming, unless there is a --language")
+    for option, value in (("--layers", layers), ("--language", language)):
+        if value is not None and not hard:
+            raise InputError(f"{option} goes with --hard only")
+    if language is not None and layers is not None:
+        raise InputError("--layers does not go with --language")
+    if language is None and allow is not None:
+        raise InputError("--allow goes with --hard --language only")
     depth = USUAL_LAYERS if layers is None else layers
     if min(count, min_len, seed, depth) < 0 or (max_len is not None and max_len < min_len):
         raise InputError("no number may be negative, and --max-len must be at least --min-len")
     _check_size(count, max(min_len, max_len or 0, depth))
+    if language is not None:
+        scope = Reading(**reading), max_len, min_len, assuming
+        return _failures(
+            Question(Kind.EQUIV, (model, language), *scope), allow, count, seed, timeout
+        )
 
     def work() -> Sample:
         models = Question(Kind.EMPTY, (model,), Reading(**reading), assuming=assuming).loaded()
+        longest = min_len + USUAL_LENGTH if max_len is None else max_len
+        if (context := context_of(models)) is not None:
+            if hard:
+                check_language(models[0])
+            check_lengths(models, min_len, max_len)
+            longest = min(longest, context)
         automata, rng = list(map(minimal_dfa, models)), np.random.default_rng(seed)
         if hard:
             examples = _hard(automata[0], depth, count, min_len, max_len, rng)
         else:
-            longest = min_len + USUAL_LENGTH if max_len is None else max_len
             examples = _balanced(automata, count, min_len, longest, rng)
         about = models[0].alphabet, models[0].inferred
         return Sample(examples, *about, depth if hard else None, strictness(*models))
 
     return limited(work, timeout)
+
+
+def _failures(given: Question, allow: str | None, count: int, seed: int, timeout: float) -> Sample:
+    """Keeps what the search has found when time runs out. If that is nothing, `LimitError`."""
+    from uhaverify.questions.failures import Failure, each_failure
+
+    def work() -> Iterator[Sample | Failure]:
+        model, language = given.models
+        model = given.reading.load(model)
+        kind = question_for(model, allow)
+        question = replace(given, kind=kind, models=(model, language), allow=allow)
+        loaded = question.loaded()
+        legal: list[tuple[str, ...]] | None = [] if kind is Kind.PREDICTS else None
+        yield Sample([], model.alphabet, False, None, question.conditions(loaded), legal)
+        yield from islice(each_failure(question, loaded, seed), count)
+
+    messages, reason = supervised(work, timeout), "the search ended"
+    result = next(messages)
+    assert isinstance(result, Sample)
+    try:
+        for failure in messages:
+            assert isinstance(failure, Failure)
+            result.examples.append(Example(failure.word, failure.label))
+            if result.legal is not None:
+                result.legal.append(failure.legal or ())
+    except LimitError as error:
+        reason = str(error)
+    if count and not result.examples:
+        question = "equiv" if result.legal is None else "predicts"
+        raise LimitError(
+            f"no failure was found before {reason}; `{question}` may prove there is none"
+        )
+    return replace(result, reason=reason if len(result.examples) < count else None)
 
 
 def _check_size(count: int, length: int) -> None:

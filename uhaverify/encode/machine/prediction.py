@@ -1,7 +1,7 @@
 """The mistakes of a next-token model, from a classifier for each set of legal tokens."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field, fields
+from functools import partial
 
 import numpy as np
 
@@ -10,33 +10,8 @@ from uhaverify.encode.machine.transformer import transformer_values
 from uhaverify.errors import NotANumber
 from uhaverify.models.base import Model, Readout
 from uhaverify.models.precision import Numbers
-from uhaverify.models.prediction import Allow, Mistakes, Tokens
-from uhaverify.models.transformer import Transformer
+from uhaverify.models.prediction import Mistakes, Reduced, Tokens
 from uhaverify.queries.circuit import FALSE, FORWARD, TRUE, Circuit
-
-
-@dataclass(frozen=True, eq=False)
-class _Wrong(Transformer):
-    """Accepts the words after which the logits would be wrong if these tokens were `legal`."""
-
-    not_members = (*Transformer.not_members, "allow", "legal")
-
-    allow: Allow
-    legal: Tokens = field(repr=False)
-
-    @classmethod
-    def part_name(cls) -> str:
-        return Transformer.part_name()
-
-    @property
-    def is_plain(self) -> bool:
-        """Its output is no weighted sum, so it cannot be tabulated by coordinates."""
-        return False
-
-    def logit(self, x: Numbers) -> Numbers:
-        logits = self.precision.real(self.output.of(self.precision, x))
-        wrong = self.allow.is_wrong(logits, self.legal)
-        return np.where(np.isnan(logits).any(axis=-1), np.nan, wrong)
 
 
 def mistake_values(
@@ -44,14 +19,13 @@ def mistake_values(
 ) -> tuple[int, int, Readout]:
     """The literals for a mistake and for having no answer, to be read after the prefix."""
     assert isinstance(model, Mistakes)
-    weights = {f.name: getattr(model.predictor, f.name) for f in fields(Transformer)}
     states = defaultdict(list)
     for state in sorted(model.live):
         states[model.legal[state].tobytes()].append(state)
     is_among = state_register(circuit, symbols, model.language)
     ways = []
     for alike in states.values():
-        wrong = _Wrong(**weights, allow=model.allow, legal=model.legal[alike[0]])
+        wrong = Reduced.of(model.predictor, partial(_is_wrong, model, model.legal[alike[0]]))
         *literals, readout = transformer_values(circuit, symbols, wrong)
         if readout is Readout.LAST:
             literals = [circuit.latch(FORWARD, FALSE, literal) for literal in literals]
@@ -68,3 +42,9 @@ def _fails_at_once(model: Mistakes) -> bool:
         return model.accepts(())
     except NotANumber:  # The replay reports it, if the question is about this prefix.
         return True
+
+
+def _is_wrong(model: Mistakes, legal: Tokens, stored: Numbers) -> Numbers:
+    """1 where these logits are wrong, 0 where they are right, and NaN where one is."""
+    logits = model.predictor.precision.real(stored)
+    return np.where(np.isnan(logits).any(axis=-1), np.nan, model.allow.is_wrong(logits, legal))

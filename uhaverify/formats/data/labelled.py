@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Sequence
-from itertools import starmap
+from itertools import repeat, starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from uhaverify.errors import InputError, Place
 from uhaverify.formats.data.table import truth, word_and_label_cells
 from uhaverify.formats.files import LINE_BREAK, FilePath, read_text
 from uhaverify.formats.symbols import excerpt, normalised, quote, show_symbol
-from uhaverify.formats.words import symbols_in, word_parser
+from uhaverify.formats.words import show_token, symbols_in, word_parser
 from uhaverify.models.base import Word, with_stand_in
 
 ENDINGS = (".jsonl", ".tsv", ".txt", ".csv")
@@ -81,14 +81,25 @@ def _object(line: str, place: Place) -> _Row:
     raise InputError('expected an object such as {"word": ["a", "b"], "label": true}', place)
 
 
-def dumps(examples: Sequence[tuple[Word, bool]], alphabet: Sequence[str], as_tsv: bool) -> str:
+def dumps(
+    examples: Sequence[tuple[Word, bool]],
+    alphabet: Sequence[str],
+    as_tsv: bool,
+    legal: Sequence[Sequence[str]] | None = None,
+) -> str:
+    """`legal` adds a key or a column, with the tokens that may follow each word."""
     if not as_tsv:
-        return "".join(json.dumps({"word": word, "label": x}) + "\n" for word, x in examples)
+        extras = ({"legal": tokens} for tokens in legal) if legal else repeat({})
+        rows = zip(examples, extras, strict=False)
+        return "".join(json.dumps({"word": w, "label": x, **more}) + "\n" for (w, x), more in rows)
     # With no space in any word, a bare w0 would be read back as two symbols.
     spaced = any(len(word) > 1 for word, _ in examples)
     spelling = {
         symbol: shown if spaced or len(shown) == 1 else quote(symbol)
         for symbol, shown in zip(alphabet, map(show_symbol, alphabet), strict=True)
     }.__getitem__
-    lines = (f"{' '.join(map(spelling, word))}\t{int(label)}\n" for word, label in examples)
-    return "word\tlabel\n" + "".join(lines)
+    lines = ["word\tlabel", *(f"{' '.join(map(spelling, w))}\t{int(x)}" for w, x in examples)]
+    if legal:
+        cells = ["legal", *(" ".join(map(show_token, tokens)) for tokens in legal)]
+        lines = list(map("\t".join, zip(lines, cells, strict=True)))
+    return "\n".join([*lines, ""])
