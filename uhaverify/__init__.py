@@ -1,6 +1,8 @@
 """Proofs and counterexamples for hard-attention transformers, B-RASP, LTL and automata."""
 
+import re
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from uhaverify.displayed import Bundle, Displayed
@@ -38,28 +40,9 @@ if TYPE_CHECKING:
     from uhaverify.questions.weights import import_weights as import_weights
 
 # Each name loads on first use, so that a question pays only for the libraries that it needs.
-_MODULES = {
-    "claims.check": ["check"],
-    "claims.stored": ["proofs"],
-    "errors": ["InputError", "InternalError", "LimitError", "NotANumber"],
-    "formats.load": ["dumps"],
-    "questions.compare": ["empty", "equiv", "predicts", "separate", "subset"],
-    "questions.catalogue": ["built_in_languages"],
-    "questions.classify": ["classify", "classify_each"],
-    "questions.heads": ["separate_heads"],
-    "inputs.loading": ["load", "save"],
-    "questions.margin": ["margin"],
-    "questions.recheck": ["recheck"],
-    "decide.results": ["Result", "Verdict"],
-    "questions.run": ["run"],
-    "questions.sample": ["sample"],
-    "questions.search": ["search"],
-    "questions.show": ["show"],
-    "questions.synth": ["synth"],
-    "questions.translate": ["translate"],
-    "questions.weights": ["export", "import_weights"],
-}
-_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+# Its module is read off the imports above, which only type checkers run.
+_IMPORTS = re.findall(r"from (\S+) import (\w+) as ", Path(__file__).read_text("utf-8"))
+_HOMES = {name: module for module, name in _IMPORTS}
 
 
 def _bundle(value: Displayed) -> Bundle:
@@ -80,7 +63,7 @@ if not TYPE_CHECKING:
         from uhaverify.runtime.forking import NO_FORK
 
         with NO_FORK:  # One thread at a time, or two could each wait for the other's module.
-            module = import_module(f"{__name__}.{_HOMES[name]}")
+            module = import_module(_HOMES[name])
             if not isinstance(value := getattr(module, name), type):
                 value = checked(value)
                 value.__module__ = __name__  # Where pickle looks for it.

@@ -45,7 +45,7 @@ HEAD_OTHER_SIDE = "translations.wiring", "return Head(side,", "return Head(side.
 HEAD_NON_STRICT = "translations.wiring", "return Head(side, mask,", "return Head(side, Mask.UP_TO,"
 HEAD_NO_DEFAULT = (
     "translations.brasp_to_uhat",
-    "self._conj(_negated(found), default)",
+    "self._conj(negated(found), default)",
     "constant(0)",
 )
 PROGRAM_OTHER_SIDE = "translations.uhat_to_brasp", "attend(side,", "attend(side.mirrored,"

@@ -10,8 +10,8 @@ import pytest
 
 import oracle
 from uhaverify import InputError, classify, classify_each, load, translate
+from uhaverify.automata.exploration import reversal
 from uhaverify.automata.minimise import minimise
-from uhaverify.automata.reversal import reversal
 from uhaverify.generators.models import random_automaton, random_transformer
 from uhaverify.languages import classes
 from uhaverify.languages.confusion import confused_words

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from uhaverify.automata.reachable import MAX_STATES as MAX_STATES
-from uhaverify.automata.reachable import reachable_in_batches
+from uhaverify.automata.reachable import MAX_STATES, reachable_in_batches
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.precision import Numbers
 
@@ -64,3 +63,15 @@ def side_by_side(*runs: tuple[Automaton, int]) -> tuple[Numbers, Numbers]:
     )
     accepts = [np.isin(rows[:, k], list(x.accepting)) for k, (x, _) in enumerate(runs)]
     return table, np.stack(accepts, axis=1)
+
+
+def reversal(automaton: Automaton, most: int = MAX_STATES) -> Automaton:
+    """An automaton for the reversed words, which is minimal if every state here is reachable.
+
+    A state is the set of states from which the word read so far, reversed, is accepted.
+    """
+    by_symbol = np.array(automaton.next).T
+    accepting = np.array([state in automaton.accepting for state in range(len(automaton.next))])
+    sets, table = explore(accepting, lambda rows: rows[:, by_symbol], most)
+    accepts = sets[:, automaton.start].tolist()
+    return Automaton.from_lists(automaton.alphabet, table.tolist(), accepts)

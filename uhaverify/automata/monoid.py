@@ -3,7 +3,8 @@
 import networkx as nx
 import numpy as np
 
-from uhaverify.automata.exploration import MAX_STATES, Rows, explore, way_to
+from uhaverify.automata.exploration import Rows, explore, way_to
+from uhaverify.automata.reachable import MAX_STATES
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Word
 from uhaverify.models.precision import Numbers

@@ -65,3 +65,9 @@ def automaton_of(
     """The automaton of the reachable states. `successors` gives one, never None, per symbol."""
     states, table = reachable(start, successors, min(MAX_STATES, MAX_TRANSITIONS // len(alphabet)))
     return Automaton.from_lists(alphabet, table, map(accepts, states))
+
+
+def live_table(automaton: Automaton) -> list[list[int]]:
+    """The automaton's table, with `GONE` in place of each absorbing state."""
+    absorbing = automaton.absorbing()
+    return [[GONE if target in absorbing else target for target in row] for row in automaton.next]

@@ -49,11 +49,10 @@ class Sketch:
         sides: Sequence[Side],
         mask: Mask,
         readout: Readout,
-        *,
+        valued: bool,
         layers: int,
         operations: int,
         cubes: int,
-        valued: bool,
     ) -> None:
         self._cnf, self._alphabet, self._mask, self._readout = cnf, alphabet, mask, readout
         self.parts: list[int] = []
@@ -101,34 +100,23 @@ class Sketch:
             self.parts.append(self._cnf.variable())
             return self.parts[-1]
 
+        def bans() -> dict[str | None, int]:
+            return {letter: part() for letter in (*self._alphabet, None)}
+
         used = [part() for _ in range(cubes)]
-        made = [
-            _Cube(
-                flag,
-                {letter: part() for letter in (*self._alphabet, None)},
-                [(part(), part()) for _ in self._operations],
-            )
-            for flag in used
-        ]
+        made = [_Cube(flag, bans(), [(part(), part()) for _ in self._operations]) for flag in used]
         return _Function(self._cnf.variable(), made)
 
     def _value(self, function: _Function, letter: str | None, row: tuple[int, ...]) -> int:
         if (key := (id(function), letter, row)) not in self._columns:
             cnf, some = self._cnf, FALSE
             for cube in function.cubes:
-                met = (
-                    -self._choice(value, fails, holds)
-                    for (holds, fails), value in zip(cube.requires, row, strict=True)
-                )
-                some = cnf.disj(
-                    some, reduce(cnf.conj, met, cnf.conj(cube.used, -cube.bans[letter]))
-                )
-            self._columns[key] = self._choice(function.negated, -some, some)
+                pairs = zip(cube.requires, row, strict=True)
+                met = (-cnf.choice(value, fails, holds) for (holds, fails), value in pairs)
+                allowed = cnf.conj(cube.used, -cube.bans[letter])
+                some = cnf.disj(some, reduce(cnf.conj, met, allowed))
+            self._columns[key] = cnf.choice(function.negated, -some, some)
         return self._columns[key]
-
-    def _choice(self, condition: int, then: int, otherwise: int) -> int:
-        cnf = self._cnf
-        return cnf.disj(cnf.conj(condition, then), cnf.conj(-condition, otherwise))
 
     def _column(
         self, operation: _Operation, letters: Sequence[str | None], rows: list[tuple[int, ...]]
@@ -145,7 +133,7 @@ class Sketch:
                 value = self._value(operation.value, letters[j], rows[j])
                 takes = cnf.conj(score, cnf.disj(operation.rightmost, -found))
                 found = cnf.disj(found, score)
-                scan.append((found, found if value == TRUE else self._choice(takes, value, picked)))
+                scan.append((found, found if value == TRUE else cnf.choice(takes, value, picked)))
             column[i] = scan[len(visible)][1]
         return column
 

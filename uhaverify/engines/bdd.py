@@ -60,20 +60,17 @@ class _Search:
         self.inputs = self._cube(dict.fromkeys(range(self.bits), True))
         for node in circuit.guesses:
             self.inputs &= values[node]
-        codes = [
-            {bit: bool(k >> bit & 1) for bit in range(self.bits)} for k in range(circuit.symbols)
-        ]
         valid = values[0] = manager.false()
-        for symbol, code in enumerate(codes):
-            values[symbol + 1] = self._cube(code)
-            valid |= values[symbol + 1]
+        for k in range(circuit.symbols):
+            values[k + 1] = self._cube({bit: bool(k >> bit & 1) for bit in range(self.bits)})
+            valid |= values[k + 1]
 
         def value(literal: int) -> Any:
             return ~values[literal >> 1] if literal & 1 else values[literal >> 1]
 
-        for node, kind in enumerate(circuit.kinds):
+        for node, kind, a, b in circuit.nodes():
             if kind == GATE:
-                values[node] = value(circuit.left[node]) & value(circuit.right[node])
+                values[node] = value(a) & value(b)
         self.next = {
             self.number[x]: value(circuit.right[x]) | value(circuit.left[x]) & values[x]
             for x in circuit.latches
@@ -119,9 +116,8 @@ class _Search:
                 stack += waiting
             else:
                 high, low = top.cofactors()
-                nodes.append(
-                    (2 * self.order[top.node_var() - self.bits], numbers[low], numbers[high])
-                )
+                latch = 2 * self.order[top.node_var() - self.bits]
+                nodes.append((latch, numbers[low], numbers[high]))
                 numbers[top] = len(numbers)
         return tuple(nodes)
 

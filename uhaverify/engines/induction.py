@@ -134,11 +134,10 @@ class _Sweep:
         """The signals to compare `signal` with. Those that read the same latches come first."""
         of, right = self._samples.of, self.circuit.right
         readers = (self._readers[read][-_READERS:] for read in reads)
+        nearby = [reads, *readers] if alike[1:] else []
         candidates = {
             other
-            for other in chain(
-                alike[:1], alike[-_PARTNERS:], *([reads, *readers] if alike[1:] else [])
-            )
+            for other in chain(alike[:1], alike[-_PARTNERS:], *nearby)
             if other in self._reads
             and self._direction[other >> 1] == self._direction[signal >> 1]
             and of[other] == of[signal]

@@ -76,9 +76,8 @@ def findings(query: Query) -> Iterator[Report]:
     if len(query.circuit) <= _SMALL:
         reduction = _Reduction(query) if words else _reduced(query, samples)
         yield from _short_try(reduction)
-    yield from _Race(reduction or _Reduction(query), bool(words)).run(
-        None if reduction else samples
-    )
+    race = _Race(reduction or _Reduction(query), bool(words))
+    yield from race.run(None if reduction else samples)
 
 
 def table_findings(query: Product) -> Iterator[Report]:

@@ -4,7 +4,7 @@ Words of one length lie side by side, with a gap bit before and after each. At a
 shows the value that it ended with. `P` and `S` are the carries of one addition.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from operator import and_
 from random import Random
@@ -54,9 +54,8 @@ class WordBatch:
             plane = per_word() ^ noise() & (sparse(self.length.bit_length()) | uniform)
             plane = _carries(self.inside ^ fresh, plane & fresh) >> 1
             split = symbols[: self.circuit.symbols - len(symbols)]
-            symbols = (
-                [x & ~plane for x in split] + symbols[len(split) :] + [x & plane for x in split]
-            )
+            symbols[: len(split)] = [x & ~plane for x in split]
+            symbols += [x & plane for x in split]
         rng.shuffle(symbols)
         self.values[1 : len(symbols) + 1] = symbols
 
@@ -64,9 +63,7 @@ class WordBatch:
         circuit, values, ones, inside = self.circuit, self.values, self.ones, self.inside
         if circuit.registers:
             self._settle_registers()
-        for node, (kind, a, b) in enumerate(
-            zip(circuit.kinds, circuit.left, circuit.right, strict=True)
-        ):
+        for node, kind, a, b in circuit.nodes():
             if b and node not in circuit.registers:
                 x = values[a >> 1] ^ ones if a & 1 else values[a >> 1]
                 y = values[b >> 1] ^ ones if b & 1 else values[b >> 1]
@@ -121,12 +118,8 @@ class WordBatch:
                 values[node] = (value & self.inside) << 1
 
     def _evaluate(self, nodes: list[int], values: list[int] | dict[int, int], root: int) -> int:
-        kinds, left, right, signs = (
-            self.circuit.kinds,
-            self.circuit.left,
-            self.circuit.right,
-            (0, self.ones),
-        )
+        kinds, left, right = self.circuit.kinds, self.circuit.left, self.circuit.right
+        signs = (0, self.ones)
         for node in nodes:
             if kinds[node] == GATE:
                 a, b = left[node], right[node]
@@ -134,9 +127,8 @@ class WordBatch:
         return values[root >> 1] ^ signs[root & 1]
 
     def _reversed(self, bits: int) -> int:
-        return int.from_bytes(
-            bits.to_bytes(self.width // 8 + 1, "little").translate(_REVERSED_BYTES)
-        )
+        data = bits.to_bytes(self.width // 8 + 1, "little")
+        return int.from_bytes(data.translate(_REVERSED_BYTES))
 
 
 def _carries(hold: int, set_: int) -> int:
@@ -145,9 +137,7 @@ def _carries(hold: int, set_: int) -> int:
     return (either + set_) ^ either ^ set_
 
 
-def batches(
-    circuit: Circuit, lengths: Sequence[int], bits: int, rng: Random
-) -> Iterator[WordBatch]:
+def batches(circuit: Circuit, lengths: list[int], bits: int, rng: Random) -> Iterator[WordBatch]:
     affordable = max(256, (1 << 28) // len(circuit))
     for length in lengths:
         length = min(length, _MAX_REGISTER_LENGTH if circuit.registers else affordable)
@@ -206,8 +196,7 @@ def check(machine: Machine) -> Iterator[Refuted]:
 def _deep(circuit: Circuit) -> int:
     """A length at which random words are likely to have reached every latch."""
     depth: list[int] = [0] * len(circuit)
-    nodes = zip(circuit.kinds, circuit.left, circuit.right, strict=True)
-    for node, (kind, a, b) in enumerate(nodes):
+    for node, kind, a, b in circuit.nodes():
         depth[node] = max(depth[a >> 1], depth[b >> 1]) + (kind > GATE)
     return 24 + 2 * circuit.symbols * max(depth)
 

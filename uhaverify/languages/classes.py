@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from uhaverify.automata.cycle import Cycle
-from uhaverify.automata.exploration import Rows
+from uhaverify.automata.exploration import Rows, reversal
 from uhaverify.automata.monoid import Monoid, settled
 from uhaverify.automata.partial_order import cycle
-from uhaverify.automata.reversal import reversal
 from uhaverify.automata.words import access_word, telling_word
 from uhaverify.errors import LimitError
 from uhaverify.models.automaton import Automaton

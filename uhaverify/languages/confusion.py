@@ -19,44 +19,40 @@ _Known = tuple[int, tuple[int, ...]]
 
 MAX_WORDS = 1_000_000
 QUICK_WORDS = 5000
-_LOOPS = 500
 
 
-def obstacle(automaton: Automaton, architecture: HeadScheme) -> Certificate | None:
+def obstacle(automaton: Automaton, scheme: HeadScheme) -> Certificate | None:
     """Evidence that no number of layers has the language. Under j<i, None means that some does."""
-    if architecture.is_leftmost:
-        return cycle(automaton, architecture.readout is Readout.LAST)
-    if architecture[:3] == ((Side.RIGHTMOST,), Mask.AFTER, Readout.START):
+    if scheme.is_leftmost:
+        return cycle(automaton, scheme.readout is Readout.LAST)
+    if scheme[:3] == ((Side.RIGHTMOST,), Mask.AFTER, Readout.START):
         return mirrored_cycle(automaton)
-    return (stutter(automaton) if architecture.mask.sees_self else None) or counter(automaton)
+    return (stutter(automaton) if scheme.mask.sees_self else None) or counter(automaton)
 
 
 def confused_words(
-    automaton: Automaton, architecture: HeadScheme, layers: int, most: int = MAX_WORDS
+    automaton: Automaton, scheme: HeadScheme, layers: int, most: int = MAX_WORDS
 ) -> Pair | None:
     """Two words, just one in the language, that every model of this many layers answers alike.
 
     None if there is no such pair. Raises `LimitError` once it has tried `most` words.
     """
     automaton = automaton.without_synonyms()  # A model can treat them alike too.
-    if architecture.is_leftmost and layers:
-        return _for_leftmost(automaton, architecture, layers, most)
+    if scheme.is_leftmost and layers:
+        return _for_leftmost(automaton, scheme, layers, most)
     try:
-        return _by_views(automaton, architecture, layers, min(most, QUICK_WORDS))
+        return _by_views(automaton, scheme, layers, min(most, QUICK_WORDS))
     except LimitError:
         if most <= QUICK_WORDS:
             raise
-    pumped = pumped_words(automaton, architecture, layers, _LOOPS)
-    return pumped or _by_views(automaton, architecture, layers, most)
+    return pumped_words(automaton, scheme, layers) or _by_views(automaton, scheme, layers, most)
 
 
-def _by_views(
-    automaton: Automaton, architecture: HeadScheme, layers: int, most: int
-) -> Pair | None:
-    at_last = architecture.readout is Readout.LAST
+def _by_views(automaton: Automaton, scheme: HeadScheme, layers: int, most: int) -> Pair | None:
+    at_last = scheme.readout is Readout.LAST
     by_state: dict[Hashable, tuple[Word, int]] = {}
     by_view: dict[int | None, tuple[Word, int]] = {}
-    for word, state, view in Views(architecture, layers).explored(automaton.alphabet, most):
+    for word, state, view in Views(scheme, layers).explored(automaton.alphabet, most):
         q = automaton.after(automaton.start, word)
         twin, p = by_view.setdefault(view, (word, q))
         if (p in automaton.accepting) != (q in automaton.accepting):
@@ -67,16 +63,14 @@ def _by_views(
     return None
 
 
-def _for_leftmost(
-    automaton: Automaton, architecture: HeadScheme, layers: int, most: int
-) -> Pair | None:
+def _for_leftmost(automaton: Automaton, scheme: HeadScheme, layers: int, most: int) -> Pair | None:
     """`confused_words` for leftmost heads, whose lists (see `views`) only grow.
 
     The top list records each symbol that added to any. So two words share a view iff they differ by
     symbols that add nothing; without the order, also by swapping neighbours that add to it alone.
     """
     table, alphabet = automaton.next, automaton.alphabet
-    at_last = architecture.readout is Readout.LAST
+    at_last = scheme.readout is Readout.LAST
     search = _lists_known(automaton, layers)
     for q, known in search:
         if len(search.found) > most:
@@ -84,7 +78,7 @@ def _for_leftmost(
         variants: list[tuple[Word, Word, int, int]] = [
             ((), (alphabet[a],), q, table[q][a]) for a, count in enumerate(known) if count == layers
         ]
-        if not architecture.ordered:
+        if not scheme.ordered:
             top = (a for a, count in enumerate(known) if count == layers - 1)
             for a, b in combinations(top, 2):
                 both = alphabet[a], alphabet[b]

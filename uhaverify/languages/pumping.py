@@ -7,25 +7,23 @@ shows them nothing new, the rounds after it wipe out the trace.
 from collections.abc import Callable
 from random import Random
 
-from uhaverify.automata.reachable import GONE
+from uhaverify.automata.reachable import GONE, live_table
 from uhaverify.automata.words import told_apart
 from uhaverify.languages.views import HeadScheme, Views
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Word
-from uhaverify.translations.reset_cascade import live_table
 
 _WALKS = (8, 16, 32, 64, 128)
+_LOOPS = 500
 _EDITS_PER_LOOP = 12
 _LONGEST_CUT = 8
 
 
-def pumped_words(
-    automaton: Automaton, architecture: HeadScheme, layers: int, loops: int
-) -> tuple[Word, Word] | None:
-    """Two confused words, found by editing up to `loops` random loops. None proves nothing."""
+def pumped_words(automaton: Automaton, scheme: HeadScheme, layers: int) -> tuple[Word, Word] | None:
+    """Two confused words, found by editing random loops. None proves nothing."""
     rng, live = Random(0), live_table(automaton)
-    for _ in range(loops):
-        views = Views(architecture, layers)
+    for _ in range(_LOOPS):
+        views = Views(scheme, layers)
 
         def confused(parts: list[Word], views: Views = views) -> bool:
             words = _spelt(parts)

@@ -51,10 +51,8 @@ class Words:
         for left in range(longest, 0, -1):  # All words end together.
             going = np.flatnonzero(lengths >= left)
             targets = self._table[states[going]]
-            weights = np.exp(
-                self._counts[left - 1][targets] - self._counts[left][states[going], None]
-            )
-            sums = weights.cumsum(axis=1)
+            logarithms = self._counts[left - 1][targets] - self._counts[left][states[going], None]
+            sums = np.exp(logarithms).cumsum(axis=1)
             chosen = (sums > rng.random((len(going), 1)) * sums[:, -1:]).argmax(axis=1)
             codes[going, longest - left] = chosen
             states[going] = targets[np.arange(len(going)), chosen]

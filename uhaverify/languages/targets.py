@@ -34,10 +34,10 @@ class Task(ABC):
         """A shortest word that the model gets wrong, or None. It builds the model's DFA."""
 
     @abstractmethod
-    def confused(self, architecture: HeadScheme, layers: int, most: int = MAX_WORDS) -> Pair | None:
+    def confused(self, scheme: HeadScheme, layers: int, most: int = MAX_WORDS) -> Pair | None:
         """Words with different labels that all such models answer alike; None if there are none."""
 
-    def obstacle(self, architecture: HeadScheme) -> Certificate | None:
+    def obstacle(self, scheme: HeadScheme) -> Certificate | None:
         """Why no number of layers will do, if the language as a whole shows that."""
         return None
 
@@ -58,11 +58,11 @@ class Language(Task):
             return None
         return telling_word(ours, ours.start, theirs.start, theirs)
 
-    def confused(self, architecture: HeadScheme, layers: int, most: int = MAX_WORDS) -> Pair | None:
-        return confused_words(self.automaton, architecture, layers, most)
+    def confused(self, scheme: HeadScheme, layers: int, most: int = MAX_WORDS) -> Pair | None:
+        return confused_words(self.automaton, scheme, layers, most)
 
-    def obstacle(self, architecture: HeadScheme) -> Certificate | None:
-        return obstacle(self.automaton, architecture)
+    def obstacle(self, scheme: HeadScheme) -> Certificate | None:
+        return obstacle(self.automaton, scheme)
 
 
 class Dataset(Task):
@@ -84,17 +84,17 @@ class Dataset(Task):
         automaton = minimal_dfa(model)
         return next((w for w, label in self.labels.items() if automaton.accepts(w) != label), None)
 
-    def confused(self, architecture: HeadScheme, layers: int, most: int = MAX_WORDS) -> Pair | None:
-        views = Views(architecture, layers)
+    def confused(self, scheme: HeadScheme, layers: int, most: int = MAX_WORDS) -> Pair | None:
+        views = Views(scheme, layers)
         first: dict[int | None, Word] = {}
         for word, label in self.labels.items():
             if self.labels[twin := first.setdefault(views.of(word), word)] != label:
                 return twin, word
         return None
 
-    def open_word(self, architecture: HeadScheme, layers: int) -> Word | None:
+    def open_word(self, scheme: HeadScheme, layers: int) -> Word | None:
         """A word that such models can answer either way and still fit; None if there is none."""
-        views = Views(architecture, layers)
+        views = Views(scheme, layers)
         settled = {None, *map(views.of, self.labels)}
         named = self.alphabet[:-1] if self.inferred else self.alphabet
         explored = (views.explored(symbols, MAX_WORDS) for symbols in (named, self.alphabet))

@@ -43,20 +43,20 @@ _State = tuple[_Lists, ...]  # For each layer.
 class Views:
     """Numbers what such models know of a word, its view. Equal views get equal answers."""
 
-    def __init__(self, architecture: HeadScheme, layers: int) -> None:
-        self.architecture, self.layers = architecture, layers
+    def __init__(self, scheme: HeadScheme, layers: int) -> None:
+        self.scheme, self.layers = scheme, layers
         self._numbers: dict[Hashable, int] = {}
-        self._start: _State = (((),) * len(architecture.sides),) * layers
+        self._start: _State = (((),) * len(scheme.sides),) * layers
 
     def confuse(self, words: Iterable[Word]) -> bool:
         return len(set(map(self.of, words))) == 1
 
     def of(self, word: Word) -> int | None:
         """The number of the word's view, or None for the empty word under readout `last`."""
-        _, mask, readout, _ = self.architecture
+        _, mask, readout, _ = self.scheme
         if (position := readout.position(len(word))) is None:
             return None
-        if self.architecture.looks_back:
+        if self.scheme.looks_back:
             state, view = self._start, 0
             for symbol in (*word, None)[:position]:
                 state, view = self._step(state, symbol)
@@ -79,12 +79,12 @@ class Views:
         """
         too_many = f"{self.layers} layers can tell more than {most:,} words apart"
         yield (), self._start, self.of(())
-        if not self.architecture.looks_back:  # The whole word is the state.
+        if not self.scheme.looks_back:  # The whole word is the state.
             words = (word for length in count(1) for word in product(alphabet, repeat=length))
             for word in islice(words, most + -most % len(alphabet)):  # With all last symbols.
                 yield word, word, self.of(word)
             raise LimitError(too_many)
-        at_end = self.architecture.readout is Readout.END
+        at_end = self.scheme.readout is Readout.END
 
         @lru_cache(1)  # The loop below and the search each ask for the same state.
         def steps(state: _State) -> list[tuple[_State, int]]:
@@ -100,7 +100,7 @@ class Views:
                 yield (*word, symbol), after, view
 
     def _step(self, state: _State, symbol: str | None) -> tuple[_State, int]:
-        sides, mask, _, _ = self.architecture
+        sides, mask, _, _ = self.scheme
         x, after = self._number(symbol), []
         for old in state:
             new = tuple(
@@ -114,11 +114,11 @@ class Views:
     def _lists(self, visible: list[int]) -> _Lists:
         return tuple(
             self._listed(visible if side is Side.LEFTMOST else reversed(visible))
-            for side in self.architecture.sides
+            for side in self.scheme.sides
         )
 
     def _listed(self, met: Iterable[int]) -> tuple[int, ...]:
-        return tuple(dict.fromkeys(met) if self.architecture.ordered else sorted(set(met)))
+        return tuple(dict.fromkeys(met) if self.scheme.ordered else sorted(set(met)))
 
     def _number(self, known: Hashable) -> int:
         return self._numbers.setdefault(known, len(self._numbers))

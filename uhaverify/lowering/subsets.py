@@ -4,7 +4,8 @@ from operator import or_
 
 import numpy as np
 
-from uhaverify.automata.exploration import MAX_STATES, Rows, explore
+from uhaverify.automata.exploration import Rows, explore
+from uhaverify.automata.reachable import MAX_STATES
 from uhaverify.lowering.glushkov import Glushkov
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.regex import Regex, matches

@@ -44,7 +44,7 @@ class Mask(StrEnum):
 
     @property
     def mirrored(self) -> "Mask":
-        return _MIRRORED[self]
+        return Mask(self.translate(str.maketrans("ij", "ji")))
 
     def visible(self, i: int, length: int) -> range:
         """The positions that i sees. A marker (0 or length + 1) is seen only by itself."""
@@ -52,12 +52,3 @@ class Mask(StrEnum):
         start = min(1, own_start) if self.sees_before else own_start
         stop = max(length + 1, own_stop) if self.sees_after else own_stop
         return range(start, max(start, stop))
-
-
-_MIRRORED = {
-    Mask.BEFORE: Mask.AFTER,
-    Mask.UP_TO: Mask.FROM,
-    Mask.AFTER: Mask.BEFORE,
-    Mask.FROM: Mask.UP_TO,
-    Mask.ALL: Mask.ALL,
-}

@@ -53,10 +53,7 @@ class Cascade(Model):
         added = tuple(symbol for symbol in symbols if symbol not in self.alphabet)
         if not added:
             return self
-        return self.changed(
-            alphabet=self.alphabet + added,
-            half_resets=(*self.half_resets, (Trigger(added, Pattern((), ())),)),
-            accepting=tuple(
-                Pattern(on, (*off, len(self.half_resets))) for on, off in self.accepting
-            ),
-        )
+        half_resets = (*self.half_resets, (Trigger(added, Pattern((), ())),))
+        accepting = tuple(Pattern(on, (*off, len(self.half_resets))) for on, off in self.accepting)
+        alphabet = self.alphabet + added
+        return self.changed(alphabet=alphabet, half_resets=half_resets, accepting=accepting)

@@ -80,11 +80,7 @@ class Sentence(Syntactic):
 
     def mirrored(self) -> Self:
         """The sentence for the reversed words."""
-        return self.rewritten(
-            lambda term, operands: (
-                less(*term.label[::-1]) if term.op is Op.LESS else term.over(operands)
-            )
-        )
+        return self.rewritten(lambda f, xs: less(*f.label[::-1]) if f.op is Op.LESS else f.over(xs))
 
     def accepts(self, word: Sequence[str]) -> bool:
         from uhaverify.models.satisfaction import satisfies  # numpy is slow to load.

@@ -18,6 +18,7 @@ EMPTY_WORD = Term(Op.EMPTY_WORD)
 LETTERS = frozenset({Op.SYMBOL, Op.ONE_OF})
 """The terms that match one symbol."""
 
+Counts = tuple[int, int | None]
 STAR, PLUS, OPTIONAL = (0, None), (1, None), (0, 1)
 
 

@@ -23,6 +23,5 @@ class Reversed(Model):
         return super().relabelled(names).changed(inner=self.inner.relabelled(names))
 
     def widened(self, symbols: Iterable[str]) -> Self:
-        """The same language over more symbols."""
         inner = self.inner.widened(symbols)
         return self if inner is self.inner else self.changed(alphabet=inner.alphabet, inner=inner)

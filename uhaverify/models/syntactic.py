@@ -51,9 +51,8 @@ class Syntactic(Model):
                     return term.over(operands)
 
         model = super().relabelled(names).rewritten(image)
-        return (
-            model.changed(alphabet=with_stand_in(model.alphabet[:-1])) if self.inferred else model
-        )
+        alphabet = with_stand_in(model.alphabet[:-1]) if self.inferred else model.alphabet
+        return model.changed(alphabet=alphabet)
 
     # Pickle recurses, and terms nest deeper than its stack.
     def __getstate__(self) -> dict[str, Any]:

@@ -5,7 +5,7 @@ position to its neighbour, `set | (hold & itself)`, and is false where it starts
 position if it runs forward, at the last if it runs backward.
 """
 
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import NamedTuple
 
 FALSE, TRUE = 0, 1
@@ -34,6 +34,10 @@ class Circuit:
 
     def __len__(self) -> int:
         return len(self.kinds)
+
+    def nodes(self) -> Iterator[tuple[int, int, int, int]]:
+        """Each node's number, kind, left and right."""
+        return zip(range(len(self)), self.kinds, self.left, self.right, strict=True)
 
     def symbol(self, index: int) -> int:
         return 2 * (index + 1)

@@ -47,6 +47,9 @@ class Cnf(ABC):
     def disj(self, a: int, b: int) -> int:
         return -self.conj(-a, -b)
 
+    def choice(self, condition: int, then: int, otherwise: int) -> int:
+        return self.disj(self.conj(condition, then), self.conj(-condition, otherwise))
+
     def implying(self, clauses: Iterable[Iterable[int]]) -> int:
         """A new literal that, when it is assumed, makes the clauses hold."""
         switch = self.variable()

@@ -125,10 +125,7 @@ def _diagram(solver: Cnf, proof: Proved, value: Callable[[int], int]) -> int:
     for latch, low, high in proof.diagram:
         if low not in range(len(entries)) or high not in range(len(entries)):
             raise InvalidEvidence("the diagram refers to an entry that does not come earlier")
-        bit = value(latch)
-        entries.append(
-            solver.disj(solver.conj(bit, entries[high]), solver.conj(-bit, entries[low]))
-        )
+        entries.append(solver.choice(value(latch), entries[high], entries[low]))
     return entries[-1]
 
 

@@ -18,11 +18,7 @@ class Stepper:
         self.machine = machine
         circuit = machine.circuit
         self._latches, self._guesses = circuit.latches, circuit.guesses
-        self._gates = [
-            (2 * node, circuit.left[node], circuit.right[node])
-            for node, kind in enumerate(circuit.kinds)
-            if kind == GATE
-        ]
+        self._gates = [(2 * node, a, b) for node, kind, a, b in circuit.nodes() if kind == GATE]
         self.inputs = circuit.symbols << len(self._guesses)
         self.start = bytes(len(self._latches) // 8 + 1)
         self.batch = max(1, min(1 << 16, _BITS_PER_PASS // len(circuit)) // self.inputs)

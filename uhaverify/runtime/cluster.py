@@ -77,9 +77,8 @@ def _awaited(client: Any, future: Any, count: int) -> list[Outcome[Any]]:
             results: list[Outcome[Any]] = pickle.loads(future.result(_POLL_SECONDS))
             return results
         except TimeoutError:
-            staffed = (
-                time.monotonic() if client.status == "running" and client.nthreads() else staffed
-            )
+            if client.status == "running" and client.nthreads():
+                staffed = time.monotonic()
             if time.monotonic() - staffed > _WITHOUT_WORKERS_SECONDS:
                 raise LimitError("the cluster has no worker") from None
         except (KilledWorker, ChildProcessError):

@@ -14,6 +14,8 @@ from uhaverify.models.transformer import Transformer
 Select = Callable[[Side, Mask, Term, Term, Term], Term]
 """`side [mask, score] value : default`, where score and value are conditions on j."""
 
+_Values = Sequence[tuple[Term, tuple[int, ...]]]
+
 
 def acceptance(model: Transformer, select: Select, undefined: bool = False) -> Term:
     """The term that holds at the readout position iff the model accepts, or else gives NaN."""
@@ -22,10 +24,7 @@ def acceptance(model: Transformer, select: Select, undefined: bool = False) -> T
     inside = _substitution({marker: FALSE})
 
     def attend(
-        side: Side,
-        mask: Mask,
-        levels: Sequence[Term],
-        values: Sequence[tuple[Term, tuple[int, ...]]],
+        side: Side, mask: Mask, levels: Sequence[Term], values: _Values
     ) -> tuple[Term, list[Term]]:
         if not mask.sees_self:  # Then j is never the marker.
             levels = list(map(inside, levels))
@@ -50,9 +49,8 @@ def _substitution(image: dict[Term, Term]) -> Callable[[Term], Term]:
     def substituted(root: Term) -> Term:
         for term in postorder(root, enter=lambda term: term not in image and is_connective(term)):
             if term not in image:
-                image[term] = (
-                    term.over([image[x] for x in term.args]) if is_connective(term) else term
-                )
+                operands = [image[x] for x in term.args] if is_connective(term) else term.args
+                image[term] = term.over(operands)
         return image[root]
 
     return substituted

@@ -13,6 +13,7 @@ from uhaverify.models.attention import Mask, Side
 from uhaverify.models.brasp import Program
 from uhaverify.models.terms import Op, Term, fold
 from uhaverify.models.transformer import Transformer
+from uhaverify.translations.connectives import negated
 from uhaverify.translations.unary_form import unary_form
 from uhaverify.translations.wiring import Computed, Cube, Embedded, Fetched, Wire, assemble
 
@@ -42,7 +43,7 @@ class _Compiler:
             case Op.AT_J, [f]:
                 return f
             case Op.NOT, [f]:
-                return _negated(f)
+                return negated(f)
             case Op.AND, [f, g]:
                 return self._conj(f, g)
             case Op.OR, [f, g]:
@@ -52,7 +53,7 @@ class _Compiler:
                 side, mask = term.label
                 picked = self._fetch(side, mask, score, self._conj(score, value))
                 found = self._fetch(side, mask, score, score)
-                return self._disj(picked, self._conj(_negated(found), default))
+                return self._disj(picked, self._conj(negated(found), default))
             case _:
                 return constant(int(term.op is Op.TRUE))
 
@@ -79,20 +80,16 @@ class _Compiler:
         return combine(np.minimum, f, g)
 
     def _disj(self, f: Table, g: Table) -> Table:
-        return _negated(self._conj(_negated(f), _negated(g)))
+        return negated(self._conj(negated(f), negated(g)))
 
     def _on_one_wire(self, f: Table) -> Table:
         """`f` as a function of a single wire, which it shares with its negation."""
         if f.values.flat[-1] if f.axes == (_LETTER,) else f.values.flat[0]:
-            return _negated(_reading(self.wire(_negated(f))))
+            return negated(_reading(self.wire(negated(f))))
         return _reading(self.wire(f))
 
     def _add(self, wire: Wire) -> int:
         return self.wires.setdefault(wire, len(self.wires))
-
-
-def _negated(f: Table) -> Table:
-    return Table(f.axes, np.asarray(1 - f.values))
 
 
 def _reading(wire: int) -> Table:

@@ -36,22 +36,19 @@ class Connectives:
             return self._note(term, table((0,), np.array(letters)), 1)
         if term.op is Op.AT_J:
             axes, values = self._tables[vector := term.args[0]]
-            return self._note(
-                term, Table(tuple(k + 1 for k in axes), values), self._sizes[vector] + 1
-            )
+            shifted = Table(tuple(k + 1 for k in axes), values)
+            return self._note(term, shifted, self._sizes[vector] + 1)
         return self._note(term, self._fresh(), 1)
 
     def negate(self, f: Term) -> Term:
-        axes, values = self._tables[f]
-        term, size = ~f, self._sizes[f] + 1
         if f.op is Op.NOT:
             return f.args[0]
-        if f.op in (Op.AND, Op.OR) and any(arg.op is Op.NOT for arg in f.args):
-            # De Morgan adds no negation here, and shows the operands to the rules.
-            flipped = [arg.args[0] if arg.op is Op.NOT else self._plain_not(arg) for arg in f.args]
-            term = Term(Op.OR if f.op is Op.AND else Op.AND, tuple(flipped))
-            size = sum(map(self._sizes.__getitem__, flipped)) + 1
-        return self._note(term, Table(axes, np.asarray(1 - values)), size)
+        if not any(part.op is Op.NOT for part in _parts(f)):
+            return self._plain_not(f)
+        # De Morgan adds no negation here, and shows the operands to the rules.
+        x, y = (arg.args[0] if arg.op is Op.NOT else self._plain_not(arg) for arg in f.args)
+        term = x | y if f.op is Op.AND else x & y
+        return self._note(term, negated(self._tables[f]), self._sizes[x] + self._sizes[y] + 1)
 
     def conj(self, f: Term, g: Term) -> Term:
         return self.join(Op.AND, f, g)
@@ -87,8 +84,7 @@ class Connectives:
         return combine(np.minimum if op is Op.AND else np.maximum, *tables)
 
     def _plain_not(self, f: Term) -> Term:
-        axes, values = self._tables[f]
-        return self._note(~f, Table(axes, np.asarray(1 - values)), self._sizes[f] + 1)
+        return self._note(~f, negated(self._tables[f]), self._sizes[f] + 1)
 
     def _fresh(self) -> Table:
         return Table((2 * len(self._tables),), np.arange(2))
@@ -101,6 +97,10 @@ class Connectives:
         if best is None or (term.reads_j, size) < (best.reads_j, self._sizes[best]):
             self._smallest[key] = best = term
         return best
+
+
+def negated(f: Table) -> Table:
+    return Table(f.axes, np.asarray(1 - f.values))
 
 
 def _parts(term: Term) -> tuple[Term, ...]:

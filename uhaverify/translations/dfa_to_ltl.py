@@ -5,22 +5,18 @@ them short. `P` records that an absorbing state was reached.
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
+from itertools import product, starmap
+from operator import and_
 from typing import NamedTuple
 
-from uhaverify.automata.reachable import GONE
+from uhaverify.automata.reachable import GONE, live_table
 from uhaverify.errors import LimitError
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout
 from uhaverify.models.ltl import Formula, past, since
 from uhaverify.models.terms import FALSE, TRUE, Term, all_of, any_of, symbol
-from uhaverify.translations.reset_cascade import (
-    Counter,
-    Level,
-    live_pairs,
-    live_table,
-    reset_cascade,
-    tabulated,
-)
+from uhaverify.translations.reset_cascade import Counter, Level, live_pairs, reset_cascade, tabulate
 
 MAX_CUBES = 2000
 
@@ -60,16 +56,11 @@ class _Tracker:
         live = self._rows(lambda s, k: self.table[s][k] != GONE and (below[s], k) in level.writes)
         held = live & self._rows(lambda s, k: level.writes.get((below[s], k)) is None)
         atoms, added = self._letters() + self._bits(), []
-        written = [
-            level.writes.get((below[s], k)) or 0
-            for s in range(len(below))
-            for k in range(self.symbols)
-        ]
+        written = [level.writes.get((below[s], k)) or 0 for s, k in self._moves()]
         for bit in range(max(written).bit_length()):
             ones = live & _as_bits(tile >> bit & 1 for tile in written)
-            added.append(
-                (_fitted(atoms, held, live & ~held & ~ones), _fitted(atoms, ones, live & ~ones))
-            )
+            hold = _fitted(atoms, held, live & ~held & ~ones)
+            added.append((hold, _fitted(atoms, ones, live & ~ones)))
         self._extend(added)
 
     def acceptance(self) -> Term:
@@ -84,9 +75,8 @@ class _Tracker:
         )
         # After either, the bits mean nothing, so only the first counts.
         alive = ~past(loses)
-        return past(wins & alive) | (
-            alive & _fitted(self._bits(), accepts, everything & ~accepts).term
-        )
+        ends_well = _fitted(self._bits(), accepts, everything & ~accepts).term
+        return past(wins & alive) | (alive & ends_well)
 
     def _extend(self, added: list[tuple[_Condition, _Condition]]) -> None:
         old, size = self.states, len(self.states) * self.symbols
@@ -102,27 +92,23 @@ class _Tracker:
                 )
                 yield None if target == GONE else (target, after)
 
-        pairs, self.table = tabulated((0, 0), successors)
+        pairs, self.table = tabulate((0, 0), successors)
         self.states = [(old[s][0], old[s][1] | values << len(self.bits)) for s, values in pairs]
         self.bits += [since(hold.term, set_.term) for hold, set_ in added]
 
+    def _moves(self) -> Iterator[tuple[int, int]]:
+        return product(range(len(self.states)), range(self.symbols))
+
     def _rows(self, holds: Callable[[int, int], object]) -> int:
-        rows = (holds(s, k) for s in range(len(self.states)) for k in range(self.symbols))
-        return _as_bits(rows)
+        return _as_bits(starmap(holds, self._moves()))
 
     def _letters(self) -> list[_Condition]:
-        first = self._rows(lambda _, k: k == 0)
-        return [
-            _Condition(symbol(name), first << k) for k, name in enumerate(self.automaton.alphabet)
-        ]
+        first, names = self._rows(lambda _, k: k == 0), self.automaton.alphabet
+        return [_Condition(symbol(name), first << k) for k, name in enumerate(names)]
 
     def _bits(self) -> list[_Condition]:
-        return [
-            _Condition(
-                term, _as_bits(x >> bit & 1 for _, x in self.states for _ in range(self.symbols))
-            )
-            for bit, term in enumerate(self.bits)
-        ]
+        rows = [self.states[s][1] for s, _ in self._moves()]
+        return [_Condition(f, _as_bits(x >> k & 1 for x in rows)) for k, f in enumerate(self.bits)]
 
 
 def _as_bits(flags: Iterable[object]) -> int:
@@ -148,21 +134,14 @@ def _cubes(literals: list[_Condition], on: int, off: int) -> list[list[_Conditio
         usable = [literal for literal in literals if literal.rows & on & -on]
         cube: list[_Condition] = []
         while wrong := off & (inside := _rows_of(cube)):
-            useful = (literal for literal in usable if wrong & ~literal.rows)
-            cube.append(
-                max(
-                    useful,
-                    key=lambda x: (
-                        (on & inside & x.rows).bit_count() * (wrong & ~x.rows).bit_count()
-                    ),
-                )
-            )
+            useful = [literal for literal in usable if wrong & ~literal.rows]
+            kept = on & inside
+            gains = [(kept & x.rows).bit_count() * (wrong & ~x.rows).bit_count() for x in useful]
+            cube.append(useful[gains.index(max(gains))])
         for literal in list(cube):
             if not off & _rows_of(other for other in cube if other is not literal):
                 cube.remove(literal)
-        cubes.append(
-            sorted(cube, key=lambda literal: literals.index(literal) % (len(literals) // 2))
-        )
+        cubes.append(sorted(cube, key=lambda x: literals.index(x) % (len(literals) // 2)))
         on &= ~_rows_of(cube)
         if len(cubes) > MAX_CUBES:
             raise LimitError(f"a condition of the formula would have more than {MAX_CUBES:,} cases")
@@ -170,7 +149,4 @@ def _cubes(literals: list[_Condition], on: int, off: int) -> list[list[_Conditio
 
 
 def _rows_of(cube: Iterable[_Condition]) -> int:
-    rows = -1
-    for literal in cube:
-        rows &= literal.rows
-    return rows
+    return reduce(and_, [literal.rows for literal in cube], -1)

@@ -6,22 +6,9 @@ from heapq import heapify, heappop, heappush
 import networkx as nx
 
 from uhaverify.errors import LimitError
+from uhaverify.models import regex
 from uhaverify.models.automaton import Automaton
-from uhaverify.models.regex import (
-    LETTERS,
-    MAX_SIZE,
-    OPTIONAL,
-    PLUS,
-    STAR,
-    Regex,
-    check_size,
-    concat,
-    matches,
-    one_of,
-    operands_of,
-    repeat,
-    size_from,
-)
+from uhaverify.models.regex import LETTERS, MAX_SIZE, PLUS, Regex, concat, operands_of, repeat
 from uhaverify.models.terms import FALSE, Op, Term, any_of, fold, symbol
 
 Product = tuple[Term, ...]
@@ -106,11 +93,11 @@ class _Labelled:
         if target in self.leaving[source]:
             label = _union(self._remove(source, target), label, self.alphabet)
         for factor in set(label).difference(self._sizes):
-            self._sizes[factor] = 1 + fold(factor, size_from)
+            self._sizes[factor] = 1 + fold(factor, regex.size_from)
         self.leaving[source][target] = label
         self.arriving[target][source] = size = sum(map(self._sizes.__getitem__, label))
         self._total += size
-        check_size(self._total)
+        regex.check_size(self._total)
 
     def cost(self, state: int) -> tuple[int, int]:
         """How much text eliminating the state would add, and how much it would copy."""
@@ -152,12 +139,12 @@ def _union(one: Product, other: Product, alphabet: tuple[str, ...]) -> Product:
     middles = [product[front : len(product) - back] for product in (one, other)]
     options = [x for middle in middles if middle for x in operands_of(Op.OR, concat(*middle))]
     if letters := [option for option in options if option.op in LETTERS]:
-        names = [name for name in alphabet if any(matches(x, name) for x in letters)]
+        names = [name for name in alphabet if any(regex.matches(x, name) for x in letters)]
         options = [_letter(names, alphabet), *(x for x in options if x.op not in LETTERS)]
     either = any_of(options)
     if not all(middles):
         is_plus = either.op is Op.REPEAT and either.label == PLUS
-        either = repeat(either.args[0], *STAR) if is_plus else repeat(either, *OPTIONAL)
+        either = repeat(either.args[0]) if is_plus else repeat(either, *regex.OPTIONAL)
     return (*one[:front], either, *one[len(one) - back :])
 
 
@@ -171,7 +158,8 @@ def _letter(names: Collection[str], alphabet: tuple[str, ...]) -> Term:
     if len(names) == 1:
         return symbol(*names)
     others = set(alphabet).difference(names)
-    return one_of(others, negated=True) if len(others) + 1 < len(names) else one_of(names)
+    negated = len(others) + 1 < len(names)
+    return regex.one_of(others if negated else names, negated)
 
 
 def _useful_moves(automaton: Automaton) -> Moves:
@@ -190,5 +178,5 @@ def _useful_moves(automaton: Automaton) -> Moves:
 
 
 def _checked(model: Regex) -> Regex:
-    check_size(model.size)
+    regex.check_size(model.size)
     return model

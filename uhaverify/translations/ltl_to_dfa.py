@@ -18,6 +18,8 @@ from uhaverify.models.precision import Numbers
 from uhaverify.models.terms import Op, Term, is_connective, postorder
 from uhaverify.translations.readouts import at_marker, with_readout
 
+_CONNECTIVES = {Op.AND: np.logical_and, Op.OR: np.logical_or, Op.NOT: np.logical_not}
+
 
 class _Pair(NamedTuple):
     """`near` is the side that grows in this round, and indexes `known` first."""
@@ -86,9 +88,8 @@ def _extended(
     old, bits = split(states)
     fresh = dict(zip(added, bits.swapaxes(0, 1), strict=True))
     still_read = postorder(root, enter=lambda term: term not in known and term not in fresh)
-    known = {
-        t: fresh[t] if t in fresh else known[t][old] for t in still_read if t in fresh or t in known
-    }
+    needed = (term for term in still_read if term in fresh or term in known)
+    known = {term: fresh[term] if term in fresh else known[term][old] for term in needed}
     labels = np.packbits(np.hstack(list(known.values())), axis=1)
     kept, minimal = quotient(table.tolist(), [row.tobytes() for row in labels])
     return _Pair(np.array(minimal), far, {term: bits[kept] for term, bits in known.items()})
@@ -97,11 +98,7 @@ def _extended(
 def _evaluate(order: list[Term], values: dict[Term, Rows]) -> None:
     """Adds the constants and connectives to `values`."""
     for term in order:
-        if term.op is Op.AND:
-            values[term] = values[term.args[0]] & values[term.args[1]]
-        elif term.op is Op.OR:
-            values[term] = values[term.args[0]] | values[term.args[1]]
-        elif term.op is Op.NOT:
-            values[term] = ~values[term.args[0]]
+        if term.op in _CONNECTIVES:
+            values[term] = _CONNECTIVES[term.op](*(values[arg] for arg in term.args))
         elif term not in values:
             values[term] = np.array(term.op is Op.TRUE)

@@ -16,7 +16,7 @@ import networkx as nx
 
 from uhaverify.automata.minimise import quotient
 from uhaverify.automata.product import States, in_step
-from uhaverify.automata.reachable import GONE, reachable
+from uhaverify.automata.reachable import GONE, live_table, reachable
 from uhaverify.automata.search import BreadthFirst, State
 from uhaverify.automata.words import access_word, telling_word
 from uhaverify.models.automaton import Automaton
@@ -62,24 +62,18 @@ class Level(NamedTuple):
     writes: dict[tuple[int, int], int | None]
 
 
-def tabulated(
+def tabulate(
     start: State, successors: Callable[[State], Iterable[State | None]]
 ) -> tuple[list[State], Table]:
     """The reachable states and their table, under the limit for cascades."""
     return reachable(start, successors, MAX_STATES, _TOO_MANY)
 
 
-def live_table(automaton: Automaton) -> Table:
-    """The automaton's table, with `GONE` in place of each absorbing state."""
-    absorbing = automaton.absorbing()
-    return [[GONE if target in absorbing else target for target in row] for row in automaton.next]
-
-
 def live_pairs(first: Table, second: Table) -> list[States]:
     """The pairs of states that some word leads to without `first` reaching `GONE`."""
     step = in_step(first, second)
     start: States = (0, 0)
-    return tabulated(start, lambda pair: [None if x[0] == GONE else x for x in step(pair)])[0]
+    return tabulate(start, lambda pair: [None if x[0] == GONE else x for x in step(pair)])[0]
 
 
 def reset_cascade(automaton: Automaton) -> list[Level] | Counter:
@@ -105,14 +99,11 @@ def _with_knowledge(live: Table, cascade: Table) -> tuple[Table, list[frozenset[
         possible[known].add(state)
     end = len(cascade)
     rows = [
-        [
-            target if any(live[q][k] != GONE for q in possible[c]) else end
-            for k, target in enumerate(row)
-        ]
+        [x if any(live[q][k] != GONE for q in possible[c]) else end for k, x in enumerate(row)]
         for c, row in enumerate([*cascade, cascade[0]])
     ]
     kept, table = quotient(rows, [frozenset(possible[c]) for c in range(end + 1)])
-    old, table = tabulated(0, lambda c: (x if possible[kept[x]] else None for x in table[c]))
+    old, table = tabulate(0, lambda c: (x if possible[kept[x]] else None for x in table[c]))
     return table, [frozenset(possible[kept[c]]) for c in old]
 
 
@@ -123,7 +114,7 @@ def _stacked(level: Level) -> Table:
             written = level.writes.get((below, k), 0)
             yield None if target == GONE else (target, tile if written is None else written)
 
-    return tabulated((0, 0), successors)[1]
+    return tabulate((0, 0), successors)[1]
 
 
 class _Refinement:

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 import networkx as nx
 
+from uhaverify.automata.exploration import reversal
 from uhaverify.automata.minimise import minimise
-from uhaverify.automata.reversal import reversal
 from uhaverify.lowering.kinds import lowered
 from uhaverify.lowering.subsets import regex_to_dfa
 from uhaverify.models.automaton import Automaton

@@ -1,7 +1,7 @@
 """Transformer to automaton (Theorem 7.2)."""
 
+from uhaverify.automata.exploration import reversal
 from uhaverify.automata.minimise import minimise
-from uhaverify.automata.reversal import reversal
 from uhaverify.automata.words import shortest_word
 from uhaverify.errors import NotANumber
 from uhaverify.lowering.bimachines import readout_table

@@ -29,11 +29,8 @@ def _cases(score: Term, value: Term) -> dict[Row, Term]:
     symbols = [part for part in parts if part.op is Op.SYMBOL]
     # At most one symbol holds, so k of them make k + 1 cases.
     absent = dict.fromkeys(symbols, False)
-    splits = (
-        [[(s, absent | {s: True}) for s in symbols] + [(~any_of(symbols), absent)]]
-        if symbols
-        else []
-    )
+    by_symbol = [(s, absent | {s: True}) for s in symbols] + [(~any_of(symbols), absent)]
+    splits = [by_symbol] if symbols else []
     splits += [[(p, {p: True}), (~p, {p: False})] for p in parts if p.op is not Op.SYMBOL]
     cases = {(score, value): TRUE}
     for split in splits:

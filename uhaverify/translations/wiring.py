@@ -21,6 +21,8 @@ _USUAL_BITS = 4
 Cube = tuple[tuple[int, int], ...]
 """Wires, each with the bit that it must have."""
 
+_Units = dict[Cube, list[tuple[int, int]]]  # For each hidden unit, its coordinates and signs.
+
 
 @dataclass(frozen=True)
 class Embedded:
@@ -66,7 +68,7 @@ def assemble(
     coordinate, cleared = _allocate(layers, last_use)
     dim = max(coordinate.values()) + 1
     heads: list[dict[tuple[Side, Mask, int], list[tuple[int, int]]]] = []
-    units: list[dict[Cube, list[tuple[int, int]]]] = []
+    units: list[_Units] = []
     for made, freed in zip(layers[1:], cleared[1:], strict=True):
         heads.append(defaultdict(list))
         units.append(defaultdict(list))
@@ -104,9 +106,8 @@ def assemble(
     )
     longest = max((len(cube) for hidden in units for cube in hidden), default=0)
     precision = Fixed(max(_USUAL_BITS, 1 + longest.bit_length()), 0)  # It holds each unit's bias.
-    return Transformer(
-        alphabet, readout, precision, embedding, stack, Output.plain(unit_row(output)[0])
-    )
+    answer = Output.plain(unit_row(output)[0])
+    return Transformer(alphabet, readout, precision, embedding, stack, answer)
 
 
 def _schedule(wires: list[Wire], output: int) -> tuple[list[list[int]], dict[int, int]]:
@@ -152,9 +153,7 @@ def _allocate(
     return coordinate, cleared
 
 
-def _feed_forward(
-    units: dict[Cube, list[tuple[int, int]]], coordinate: dict[int, int], dim: int
-) -> FeedForward:
+def _feed_forward(units: _Units, coordinate: dict[int, int], dim: int) -> FeedForward:
     w1 = np.zeros((len(units), dim), dtype=np.int64)
     b1 = np.ones(len(units), dtype=np.int64)
     w2 = np.zeros((dim, len(units)), dtype=np.int64)

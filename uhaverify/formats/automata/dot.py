@@ -4,19 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from uhaverify.formats.automata import dot_labels
 from uhaverify.formats.automata.acceptor import NOT_AN_ACCEPTOR, Nfa, doubtful_epsilon
 from uhaverify.formats.automata.dot_graph import Attributes, DotEdge, DotNode, Graph
-from uhaverify.formats.automata.dot_labels import (
-    drawn_text,
-    label_of,
-    shorthand_doubt,
-    spellings,
-    symbol_of,
-)
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout, Source
 
 _MARKER_NAME = re.compile(r"(?i)_*(?:start|init|initial)_*\d*|")
+_TRUE = ("true", "yes", "1")
 _LOOKS = ("shape", "style", "color", "fillcolor", "penwidth")
 _ACCEPTING_WORD = re.compile(r"(?i)(?<![a-z])(?:is_?)?(?:accept|final)")
 
@@ -56,21 +51,18 @@ def _visible_edges(graph: Graph) -> list[tuple[DotEdge, str]]:
     edges = []
     for edge in graph.edges:
         label = edge.attributes.get("label")
-        text = drawn_text(label, graph.error) if label else ""
+        text = dot_labels.drawn_text(label, graph.error) if label else ""
         for key in ("xlabel", "headlabel", "taillabel") if graph.version > 1 else ():
             if _get(edge.attributes, key) not in ("", "start", text.lower()):
                 cause = f"an edge's {key} may or may not be a symbol; put its symbols in label"
                 raise graph.error(cause, edge.attributes[key].offset)
-        if "invis" in _get(edge.attributes, "style"):
-            if text:
-                raise graph.error(
-                    "an invisible edge with a label may or may not count", edge.offset
-                )
-        elif (direction := _get(edge.attributes, "dir")) in ("", "forward"):
+        if "invis" not in _get(edge.attributes, "style"):
+            if (direction := _get(edge.attributes, "dir")) not in ("", "forward"):
+                cause = f"with dir={direction} the arrow is not drawn as it is written"
+                raise graph.error(f"{cause}; write each transition forwards", edge.offset)
             edges.append((edge, text))
-        else:
-            cause = f"with dir={direction} the arrow is not drawn as it is written"
-            raise graph.error(f"{cause}; write each transition forwards", edge.offset)
+        elif text:
+            raise graph.error("an invisible edge with a label may or may not count", edge.offset)
     return edges
 
 
@@ -99,10 +91,10 @@ def _add_transitions(graph: Graph, edges: list[tuple[DotEdge, str]], acceptor: N
         if not label:
             cause = "this edge has no label; write ε for an epsilon move"
             raise graph.error(f"{cause}, or shape=point on the tail of a start arrow", edge.offset)
-        for spelling in spellings(label):
+        for spelling in dot_labels.spellings(label):
             if spelling not in symbols:
                 offsets[spelling] = edge.attributes["label"].offset
-                symbols[spelling] = symbol_of(spelling, offsets[spelling], graph.error)
+                symbols[spelling] = dot_labels.symbol_of(spelling, offsets[spelling], graph.error)
             acceptor.add(acceptor.state(edge.tail), symbols[spelling], acceptor.state(edge.head))
             moves[edge.tail].add((spelling, edge.head))
     if doubt := doubtful_epsilon(symbols):
@@ -110,11 +102,9 @@ def _add_transitions(graph: Graph, edges: list[tuple[DotEdge, str]], acceptor: N
     # Where every state has every label, as in a written file, none can stand for the others.
     if graph.version == 1 or all(len(dict(moves[edge.head])) == len(symbols) for edge, _ in edges):
         return
-    loops = {
-        x for state, out in moves.items() for x, head in out if len(out) == 1 and head == state
-    }
+    loops = {x for tail, out in moves.items() for x, _ in out if out == {(x, tail)}}
     for spelling, offset in offsets.items():
-        if why := shorthand_doubt(spelling, spelling in loops and len(symbols) > 1):
+        if why := dot_labels.shorthand_doubt(spelling, spelling in loops and len(symbols) > 1):
             raise graph.error(why, offset)
 
 
@@ -142,11 +132,7 @@ def _check_acceptor(graph: Graph, states: list[DotNode], accepts: bool) -> None:
 
 
 def _starts(graph: Graph, arrows: set[str]) -> set[str]:
-    roots = {
-        name
-        for name, node in graph.nodes.items()
-        if _get(node.attributes, "root") in ("true", "yes", "1")
-    }
+    roots = {x for x, node in graph.nodes.items() if _get(node.attributes, "root") in _TRUE}
     if arrows and roots and arrows != roots:
         offset = min(graph.nodes[name].offset for name in arrows ^ roots)
         raise graph.error("root=true and the start arrows disagree about this state", offset)
@@ -158,7 +144,7 @@ def _starts(graph: Graph, arrows: set[str]) -> set[str]:
 
 def dumps(automaton: Automaton) -> str:
     """The automaton in DOT, with one symbol on each edge and the start marker that AALpy uses."""
-    labels = list(map(label_of, automaton.alphabet))
+    labels = list(map(dot_labels.label_of, automaton.alphabet))
     lines = ["rankdir=LR", '__start0 [label="", shape=none]']
     for state in range(len(automaton.next)):
         shape = "doublecircle" if state in automaton.accepting else "circle"

@@ -38,9 +38,7 @@ def drawn_text(label: Value, refuse: Refuse) -> str:
             return "\n" if match[1] in "nlr" else match[1]
 
         text = re.sub(r"\\(.)", escaped, re.sub(r"\r\n?", "\n", text))
-    return normalised(
-        re.sub(r"&#?\w{1,32};", lambda entity: html.unescape(entity[0]), text)
-    ).strip()
+    return normalised(re.sub(r"&#?\w{1,32};", lambda x: html.unescape(x[0]), text)).strip()
 
 
 def spellings(text: str) -> list[str]:
@@ -59,9 +57,7 @@ def symbol_of(spelling: str, offset: int, refuse: Refuse) -> str | None:
         raise refuse('a symbol is missing at a comma; the symbol , is written \\",\\"', offset)
     if not re.fullmatch(QUOTED, spelling):
         if cause := _doubt(spelling):
-            raise refuse(
-                f"{cause}; as one symbol it is written {_quoted(excerpt(spelling))}", offset
-            )
+            raise refuse(_with_advice(cause, spelling), offset)
         if spelling.startswith('"'):
             return spelling
     return unquote(spelling, 0, lambda cause, _: refuse(cause, offset))
@@ -71,11 +67,12 @@ def shorthand_doubt(spelling: str, is_lone_loop: bool) -> str | None:
     """For a drawing in which some state lacks some symbol: why this may not be a symbol at all."""
     if not (_SHORTHAND.fullmatch(spelling) or (is_lone_loop and _WILDCARD.fullmatch(spelling))):
         return None
-    shown = excerpt(spelling)
-    return (
-        f"{shown!r} may stand for other symbols or for none; list them with commas, or write ε; "
-        f"as one symbol it is written {_quoted(shown)}"
-    )
+    cause = f"{excerpt(spelling)!r} may stand for other symbols or for none"
+    return _with_advice(f"{cause}; list them with commas, or write ε", spelling)
+
+
+def _with_advice(cause: str, spelling: str) -> str:
+    return f"{cause}; as one symbol it is written {_quoted(excerpt(spelling))}"
 
 
 def label_of(symbol: str) -> str:
@@ -89,10 +86,8 @@ def _doubt(spelling: str) -> str | None:
     if _TRANSDUCER.search(spelling):
         what = "a transducer such as a Mealy machine"
         return f"the label {shown} has an output, so this is {what}, and {NOT_AN_ACCEPTOR}"
-    cut = len(spelling) > 1 and any(
-        spelling.count(a) != spelling.count(b) for a, b in ("()", "[]", "{}")
-    )
-    if cut or _SET_OR_GUARD.fullmatch(spelling):
+    unbalanced = any(spelling.count(a) != spelling.count(b) for a, b in ("()", "[]", "{}"))
+    if (unbalanced and len(spelling) > 1) or _SET_OR_GUARD.fullmatch(spelling):
         return f"{shown} may stand for several symbols; list them with commas"
     return None
 

@@ -40,10 +40,9 @@ class _Element:
         return [child for child in self.children if child.tag in tags]
 
     def optional(self, tag: str) -> "_Element | None":
-        first, *others = self.all(tag) or [self]
-        if others:
-            raise InputError(f"<{self.tag}> has a second <{tag}>", others[0].place)
-        return None if first is self else first
+        if len(found := self.all(tag)) > 1:
+            raise InputError(f"<{self.tag}> has a second <{tag}>", found[1].place)
+        return found[0] if found else None
 
     def value(self, tag: str) -> str:
         if (child := self.optional(tag)) is None:

@@ -28,9 +28,8 @@ class _Line(NamedTuple):
     fields: list[str]
 
     def error(self, cause: str, field: int = 0) -> InputError:
-        written = list(
-            re.finditer(r"\S+|(?<=\t)(?=\t|$)" if "" in self.fields else r"\S+", self.text)
-        )
+        pattern = r"\S+|(?<=\t)(?=\t|$)" if "" in self.fields else r"\S+"
+        written = list(re.finditer(pattern, self.text))
         column = written[min(field, len(written) - 1)].start() + 1
         return InputError(cause, Place(self.name, self.number, column))
 
@@ -92,9 +91,8 @@ def _with_empty_labels(lines: list[_Line]) -> list[_Line]:
         if not _EMPTY_LABEL.match(line.text):
             return line
         if len(line.fields) == 2:
-            return (
-                line if padded else line._replace(fields=[*line.fields, "", ""][: 3 + has_outputs])
-            )
+            fields = [*line.fields, "", ""][: 3 + has_outputs]
+            return line if padded else line._replace(fields=fields)
         if not single_tabs:  # Runs of tabs line up the columns.
             return line
         return line._replace(fields=[cell.strip() for cell in line.text.strip().split("\t")])
@@ -159,9 +157,8 @@ def _symbol(label: str, line: _Line) -> str | None:
     if label in _NAMED:
         return _NAMED[label]
     if _SPECIAL.fullmatch(label):
-        raise line.error(
-            f"{excerpt(label)} is a special label; spell out the arcs that it means", 2
-        )
+        cause = f"{excerpt(label)} is a special label; spell out the arcs that it means"
+        raise line.error(cause, 2)
     if label.startswith('"') and not re.fullmatch(QUOTED, label):
         return label
     return unquote(label, 0, lambda cause, _: line.error(cause, 2))

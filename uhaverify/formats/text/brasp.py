@@ -1,37 +1,24 @@
 """B-RASP programs as text."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from uhaverify.errors import LimitError
 from uhaverify.formats.symbols import QUOTED, excerpt, quote, unquote
 from uhaverify.formats.text import printing
-from uhaverify.formats.text.grammar import Grammar
+from uhaverify.formats.text.grammar import CONNECTIVE_SIGNS, Grammar
 from uhaverify.formats.text.printing import Form
-from uhaverify.formats.text.statements import (
-    CONNECTIVE_SIGNS,
-    MAX_CHARACTERS,
-    NAME,
-    InputScript,
-    Lexicon,
-    Token,
-)
+from uhaverify.formats.text.statements import MAX_CHARACTERS, NAME, InputScript, Lexicon, Token
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout, Source
 from uhaverify.models.brasp import Program, at_j, attend, spans_positions
 from uhaverify.models.terms import FALSE, TRUE, Op, Term, postorder, symbol
 
-_MASKS = {
-    "j<i": Mask.BEFORE,
-    "i>j": Mask.BEFORE,
-    "j<=i": Mask.UP_TO,
-    "i>=j": Mask.UP_TO,
-    "i<j": Mask.AFTER,
-    "j>i": Mask.AFTER,
-    "i<=j": Mask.FROM,
-    "j>=i": Mask.FROM,
-}
+_Names = dict[str, Term]
+
+_MASKS = {"j<i": Mask.BEFORE, "j<=i": Mask.UP_TO, "i<j": Mask.AFTER, "i<=j": Mask.FROM}
+_MASKS |= {"i>j": Mask.BEFORE, "i>=j": Mask.UP_TO, "j>i": Mask.AFTER, "j>=i": Mask.FROM}
 _CONSTANTS = {"1": TRUE, "⊤": TRUE, "0": FALSE, "⊥": FALSE}
 _A_MASK = "a mask (j<i, j<=i, i<j, i<=j or 1)"
 
@@ -99,7 +86,7 @@ _GRAMMAR = Grammar(
 
 def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | None) -> Program:
     script = InputScript(source, _LEXICON)
-    names: dict[str, Term] = {}
+    names: _Names = {}
     output, end = None, len(script.text.rstrip())
     for statement in script.statements():
         head = statement[0]
@@ -125,9 +112,7 @@ def _symbol_of(script: InputScript, vector: str, token: Token) -> str | None:
     return None
 
 
-def _declared_symbol(
-    script: InputScript, statement: Sequence[Token], names: Mapping[str, Term]
-) -> str:
+def _declared_symbol(script: InputScript, statement: list[Token], names: _Names) -> str:
     head = statement[0]
     name = _symbol_of(script, head.match["vector"] or "", head)
     if name is None or len(statement) > 1 or head.match["at"] != "i":
@@ -138,9 +123,7 @@ def _declared_symbol(
     return name
 
 
-def _new_name(
-    script: InputScript, head: Token, names: Mapping[str, Term], given: Sequence[str] | None
-) -> str:
+def _new_name(script: InputScript, head: Token, names: _Names, given: Sequence[str] | None) -> str:
     name = head.match["name"]
     if head.match["defined_at"] != "i":
         raise script.error("a vector is defined at (i)", head.match.start("defined_at"))
@@ -153,7 +136,7 @@ def _new_name(
     return name
 
 
-def _resolve(script: InputScript, body: Sequence[Token], names: Mapping[str, Term]) -> None:
+def _resolve(script: InputScript, body: Sequence[Token], names: _Names) -> None:
     """Gives each atom its term. Only a score or a value may read j."""
     may_read_j = False
     previous = ""
@@ -176,7 +159,7 @@ def _resolve(script: InputScript, body: Sequence[Token], names: Mapping[str, Ter
         previous = token.type
 
 
-def _vector(script: InputScript, token: Token, names: Mapping[str, Term]) -> Term:
+def _vector(script: InputScript, token: Token, names: _Names) -> Term:
     name = token.match["vector"]
     if name in names:
         return names[name]
@@ -203,16 +186,15 @@ def dumps(program: Program) -> str:
 def rows(program: Program) -> list[tuple[str, Term]]:
     """The name and term of every vector that `dumps` declares or defines, in that order."""
     table = [(_symbol_vector(name), symbol(name)) for name in program.alphabet]
-    return table + [
-        (name, t) for t, names in _ProgramWriter(program).names.items() for name in names
-    ]
+    defined = _ProgramWriter(program).names
+    return table + [(name, term) for term, names in defined.items() for name in names]
 
 
 def _symbol_vector(name: str) -> str:
     return f"Q_{name if re.fullmatch(NAME, name) else quote(name)}"
 
 
-class _ProgramWriter:
+class _ProgramWriter(printing.TermWriter):
     """Names a program's vectors and writes their definitions."""
 
     def __init__(self, program: Program) -> None:
@@ -225,15 +207,12 @@ class _ProgramWriter:
         if program.term not in given and "Y" not in program.names:
             given[program.term] = ["Y"]
         order = postorder(*vectors, program.term)
-        self.names = printing.choose_names(order, given, "V", required | {program.term})
-
-    def text(self, term: Term) -> str:
-        return "".join(printing.spell(self._expanded(term), self._shape))
+        super().__init__(printing.choose_names(order, given, "V", required | {program.term}))
 
     def _shape(self, term: Term, context: int) -> Form:
         if term in self.read_at_j:
             return self._reference(self.read_at_j[term], "j")
-        return self._reference(term, "i") if term in self.names else self._expanded(term)
+        return self._reference(term, "i") if term in self.names else self._expanded(term, context)
 
     def _reference(self, vector: Term, position: str) -> Form:
         if vector in (TRUE, FALSE):
@@ -241,7 +220,7 @@ class _ProgramWriter:
         name = self.names[vector][0] if vector.args else _symbol_vector(vector.label)
         return printing.atom(f"{name}({position})")
 
-    def _expanded(self, term: Term) -> Form:
+    def _expanded(self, term: Term, context: int) -> Form:
         if term.op is Op.ATTEND:
             side, mask = term.label
             score, value, default = ((arg, printing.OR) for arg in term.args)

@@ -9,15 +9,8 @@ from uhaverify.errors import LimitError
 from uhaverify.formats.symbols import QUOTED, excerpt, quote, unquote
 from uhaverify.formats.text.first_order_writer import KEYWORDS, SPELT_OUT
 from uhaverify.formats.text.first_order_writer import dumps as dumps
-from uhaverify.formats.text.grammar import Grammar
-from uhaverify.formats.text.statements import (
-    BARE,
-    CONNECTIVE_SIGNS,
-    NAME,
-    InputScript,
-    Lexicon,
-    Token,
-)
+from uhaverify.formats.text.grammar import CONNECTIVE_SIGNS, Grammar
+from uhaverify.formats.text.statements import BARE, NAME, InputScript, Lexicon, Token
 from uhaverify.formats.text.variables import Renamer
 from uhaverify.models.base import Readout, Source
 from uhaverify.models.first_order import Sentence, equal, exists, forall, less, letter

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from uhaverify.formats.text.statements import InputScript, Token
+from uhaverify.models.ltl import iff, implies
 from uhaverify.models.terms import Term
 
 Rule = Callable[[list[Any]], Term]
@@ -16,6 +17,16 @@ _COMMON_RULES: dict[str, Rule] = {
     "group": lambda parts: parts[1],
     "prefix": lambda parts: parts[0].value(parts[1]),
     "infix": lambda parts: parts[1].value(parts[0], parts[2]),
+}
+
+CONNECTIVE_SIGNS: dict[str, tuple[str, Any]] = {
+    **dict.fromkeys(("!", "~", "¬"), ("PREFIX", Term.__invert__)),
+    **dict.fromkeys(("&", "&&", "∧"), ("AND", Term.__and__)),
+    **dict.fromkeys(("|", "||", "∨"), ("OR", Term.__or__)),
+    **dict.fromkeys(("->", "→", "=>", "⇒"), ("IMPLIES", implies)),
+    **dict.fromkeys(("<->", "↔", "<=>", "⇔"), ("IFF", iff)),
+    "(": ("OPEN", None),
+    ")": ("CLOSE", None),
 }
 
 _CONNECTIVES = """

@@ -6,18 +6,11 @@ from itertools import islice
 
 from uhaverify.errors import Place
 from uhaverify.formats.files import place_at
-from uhaverify.formats.symbols import QUOTED, excerpt, quote, show_symbol, unquote
+from uhaverify.formats.symbols import QUOTED, excerpt, normalised, quote, show_symbol, unquote
 from uhaverify.formats.text import printing
-from uhaverify.formats.text.grammar import Grammar
+from uhaverify.formats.text.grammar import CONNECTIVE_SIGNS, Grammar
 from uhaverify.formats.text.printing import Form
-from uhaverify.formats.text.statements import (
-    BARE,
-    CONNECTIVE_SIGNS,
-    NAME,
-    InputScript,
-    Lexicon,
-    Token,
-)
+from uhaverify.formats.text.statements import BARE, NAME, InputScript, Lexicon, Token
 from uhaverify.models import ltl
 from uhaverify.models.base import Readout, Source
 from uhaverify.models.ltl import LOOKS_AHEAD, LOOKS_BACK, Formula
@@ -74,28 +67,24 @@ _GRAMMAR = Grammar(
 )
 
 
-def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | None) -> Formula:
-    return _read(InputScript(source, _LEXICON), alphabet, readout, None)
-
-
 def place_of(formula: Formula, part: Term) -> Place:
     """Where the operator of this part first stands, or else where the model does."""
-    if formula.source is None:
+    if (source := formula.source) is None:
         return Place(formula.name)
-    script, offsets = InputScript(formula.source, _LEXICON), dict[Term, int]()
-    _read(script, None, formula.readout, offsets)
-    return (
-        place_at(script.name, script.text, offsets[part]) if part in offsets else Place(script.name)
-    )
+    parse(source, None, formula.readout, offsets := dict[Term, int]())
+    if part not in offsets:
+        return Place(source.name)
+    return place_at(source.name, normalised(source.text), offsets[part])
 
 
-def _read(
-    script: InputScript,
+def parse(
+    source: Source,
     alphabet: Sequence[str] | None,
     readout: Readout | None,
-    offsets: dict[Term, int] | None,
+    offsets: dict[Term, int] | None = None,
 ) -> Formula:
     """Fills `offsets`, if given, with where each operator's term is first built."""
+    script = InputScript(source, _LEXICON)
     names: dict[str, Term] = {}
     last_formula = last_definition = None
     for statement in script.statements():

@@ -7,40 +7,22 @@ from itertools import islice
 
 from uhaverify.errors import InputError
 from uhaverify.formats.symbols import QUOTED, quote, show_symbol
-from uhaverify.formats.text import printing
+from uhaverify.formats.text import printing, regex_letters
 from uhaverify.formats.text.printing import Form
-from uhaverify.formats.text.regex_letters import (
-    CLASS,
-    ESCAPE,
-    dropped_blank,
-    read_class,
-    read_symbol,
-    symbol_text,
-)
+from uhaverify.formats.text.regex_letters import CLASS, ESCAPE, read_class, read_symbol, symbol_text
 from uhaverify.formats.text.statements import InputScript, Lexicon, Token
+from uhaverify.models import regex
 from uhaverify.models.base import Readout, Source
-from uhaverify.models.regex import (
-    EMPTY_WORD,
-    MAX_SIZE,
-    OPTIONAL,
-    PLUS,
-    STAR,
-    TOO_LARGE,
-    Regex,
-    check_size,
-    concat,
-    one_of,
-    repeat,
-    size_from,
-)
+from uhaverify.models.regex import EMPTY_WORD, MAX_SIZE, TOO_LARGE, Regex, concat, one_of, repeat
 from uhaverify.models.terms import FALSE, Op, Term
 
 _MAX_TOKENS = 4 * MAX_SIZE
 
-_REPEATS: dict[str, tuple[int, int | None]] = {"*": STAR, "+": PLUS, "?": OPTIONAL}
+_REPEATS: dict[str, regex.Counts] = {"*": regex.STAR, "+": regex.PLUS, "?": regex.OPTIONAL}
 _REPEAT_SIGNS = {counts: sign for sign, counts in _REPEATS.items()}
 _CONSTANTS = {"ε": EMPTY_WORD, "ϵ": EMPTY_WORD, "∅": FALSE, ".": one_of((), negated=True)}
 _IF_UNION = "if + means union, give --plus union or write |"
+_LONE_UNION = "with --plus union, + stands between two expressions; one or more is {1,}"
 
 # Signs from papers and word processors, which Python would silently take for symbols.
 _LOOKALIKES = {
@@ -100,7 +82,7 @@ def check_blanks(source: Source) -> None:
     """Refuses a blank in a class. Call it where a space can be a symbol."""
     script = InputScript(source, _lexicon(plus_is_union=False))
     for match in script.lexicon.pattern.finditer(script.text):
-        if (match["ATOM"] or "").startswith("[") and (at := dropped_blank(match["ATOM"])):
+        if (atom := match["ATOM"]) and atom[0] == "[" and (at := regex_letters.dropped_blank(atom)):
             cause = 'a blank in a class is ambiguous: leave it out, or write the symbol as " "'
             raise script.error(cause, match.start("ATOM") + at)
 
@@ -161,10 +143,7 @@ class _Parser:
                 self._pass_anchors(group, groups[-1], after)
             elif token.type == "OR":
                 if token.text == "+" and not (group.factors and _starts_operand(after)):
-                    cause = (
-                        "with --plus union, + stands between two expressions; one or more is {1,}"
-                    )
-                    raise self.script.error(cause, token.offset)
+                    raise self.script.error(_LONE_UNION, token.offset)
                 group.union, group.factors, group.end = self._union(group), [], None
             elif token.match["repeat"]:
                 self._check_repeat(before, token, after)
@@ -189,7 +168,7 @@ class _Parser:
         return self.script.error(f"{cause}; the symbol is written \\{sign}", anchor.offset)
 
     def _sized(self, term: Term, offset: int) -> Term:
-        size = self.sizes[term] = size_from(term, [self.sizes[arg] for arg in term.args])
+        size = self.sizes[term] = regex.size_from(term, [self.sizes[arg] for arg in term.args])
         if size > MAX_SIZE:
             raise self.script.error(TOO_LARGE, offset)
         return term
@@ -211,7 +190,7 @@ class _Parser:
             script.mentions.setdefault(name, offset)
         return one_of(symbols, negated)
 
-    def _counts(self, token: Token) -> tuple[int, int | None]:
+    def _counts(self, token: Token) -> regex.Counts:
         sign, least, most = token.match.group("repeat", "least", "most")
         if sign in _REPEATS:
             return _REPEATS[sign]
@@ -219,9 +198,8 @@ class _Parser:
         if max(len(least), len(most)) > 20:  # Python refuses to read very long numbers.
             raise self.script.error(TOO_LARGE, token.offset)
         if most and int(most) < int(least or 0):
-            raise self.script.error(
-                f"in {token}, the least count is over the greatest", token.offset
-            )
+            cause = f"in {token}, the least count is over the greatest"
+            raise self.script.error(cause, token.offset)
         return int(least or 0), int(most) if most else None
 
     def _check_bracket(self, token: Token) -> None:
@@ -249,7 +227,7 @@ def _starts_operand(token: Token | None) -> bool:
 
 
 def dumps(model: Regex) -> str:
-    check_size(model.size)
+    regex.check_size(model.size)
     text = "".join(printing.spell(_shape(model.term), _shape))
     return f"alphabet: {' '.join(map(show_symbol, model.alphabet))}\n{text}\n"
 

@@ -52,9 +52,8 @@ def read_class(text: str, offset: int, refuse: Refuse, version: int) -> tuple[di
     if posix := re.search(r"\[:[a-z]+:\]", text):
         cause = f"POSIX classes such as {excerpt(posix[0])} are not supported; list the symbols"
         raise refuse(cause, offset + posix.start())
-    found = (_CLASS_ITEM if version > 1 else _CLASS_ITEM_1).finditer(
-        text, 1 + negated, len(text) - 1
-    )
+    pattern = _CLASS_ITEM if version > 1 else _CLASS_ITEM_1
+    found = pattern.finditer(text, 1 + negated, len(text) - 1)
     items = [(item[0], offset + item.start()) for item in found][::-1]
     if not items:
         raise refuse('this class is empty; a space is written " "', offset)
@@ -75,8 +74,7 @@ def dropped_blank(text: str) -> int | None:
 
     Beside a quoted symbol, which Python lacks, a blank is plainly a separator.
     """
-    items = list(_CLASS_ITEM.finditer(text))
-    for before, after in pairwise(items):
+    for before, after in pairwise(_CLASS_ITEM.finditer(text)):
         if before.end() < after.start() and '"' not in (before[0][0], after[0][0]):
             return before.end()
     return None

@@ -16,9 +16,7 @@ from uhaverify.formats.symbols import (
     quote,
     split_alphabet,
 )
-from uhaverify.formats.text.counting import NO_COUNTS, is_count
 from uhaverify.models.base import Readout, Source, with_stand_in
-from uhaverify.models.ltl import iff, implies
 from uhaverify.models.terms import Term, symbol
 
 MAX_CHARACTERS = 32_000_000
@@ -26,16 +24,6 @@ MAX_CHARACTERS = 32_000_000
 NAME = r"[\w?]++"
 BARE = r"(?![A-Z])\w++"
 """A symbol that needs no quotation marks in a formula."""
-
-CONNECTIVE_SIGNS: dict[str, tuple[str, Any]] = {
-    **dict.fromkeys(("!", "~", "¬"), ("PREFIX", Term.__invert__)),
-    **dict.fromkeys(("&", "&&", "∧"), ("AND", Term.__and__)),
-    **dict.fromkeys(("|", "||", "∨"), ("OR", Term.__or__)),
-    **dict.fromkeys(("->", "→", "=>", "⇒"), ("IMPLIES", implies)),
-    **dict.fromkeys(("<->", "↔", "<=>", "⇔"), ("IFF", iff)),
-    "(": ("OPEN", None),
-    ")": ("CLOSE", None),
-}
 
 _ENDS_OPERAND = frozenset({"ATOM", "CLOSE"})
 _STARTS_OPERAND = frozenset({"ATOM", "OPEN", "PREFIX"})
@@ -45,6 +33,22 @@ _COMMON_TOKENS = rf"""
     (?P<BREAK>[\r\n]) | (?P<COMMENT>\#[^\r\n]*) | (?P<END>\Z)
   | (?P<HEADER>(?P<key>(?i:alphabet|readout)) [ \t]* :(?!=) (?P<rest>(?:{QUOTED}|[^\r\n\#])*+))
 """
+
+# A count of C-RASP, such as `# a >= # b`, starts like a comment. These tell the two apart.
+_NO_COUNTS = (
+    "this looks like a count, and C-RASP programs are not read; "
+    "if it is a comment, put it on a line of its own"
+)
+
+_OPERAND = r'(?:[^\s\w#]?\w++(?:\([ij]\))?|"[^"]*+"|\([^#]{0,200}?\)|\[[^#]{0,200}?\])'
+_SIGN = r"(?:[<>=!]=?|[≤≥≠+-])"
+_MASKED = re.compile(
+    r"#\s*(?:_\{?j\}?\s*)?\[\s*[ij]\s*(?:[<>]=?|[≤≥])\s*[ij]\b[^\]]*\](?:.*\(j\)|\s*$)"
+)
+_COMPARED = re.compile(rf"#\s*{_OPERAND}\s*{_SIGN}\s*(?:[0-9]+\s*[*·]?\s*)?[^\s\w]?#")
+# Comments often bound a length or a position: n, i, j or k.
+_BOUNDED = re.compile(rf"#\s*(?![nijk]\b|len){_OPERAND}\s*{_SIGN}\s*[0-9]+\s*(?:$|[)&|∧∨])")
+_LONE = re.compile(r'#(?:[\[(]|\s*(?:\w|"[^"]*+"|\w+\([ij]\))\s*(?:$|[)&|∧∨]))')
 
 
 @dataclass(slots=True)
@@ -145,8 +149,8 @@ class InputScript:
         """Refuses a count that would be lost. `before` is the token to its left, on its line."""
         alone = match["COMMENT"] == self.text.strip() if match.start() == 0 else False
         operand_due = alone or (before is not None and before.type not in _ENDS_OPERAND)
-        if (before or alone) and is_count(match["COMMENT"], operand_due):
-            raise self.error(NO_COUNTS, match.start("COMMENT"))
+        if (before or alone) and _is_count(match["COMMENT"], operand_due):
+            raise self.error(_NO_COUNTS, match.start("COMMENT"))
 
     def _read_header(self, token: Token, after_body: bool) -> None:
         key, rest = token.match["key"].lower(), token.match["rest"]
@@ -172,10 +176,16 @@ class InputScript:
         if token.text == "\0":
             return "this is not UTF-8 text; save the file as UTF-8"
         if re.match(r"[^\s\w]?#|[<>=≤≥]=?\s*#", self.text[token.offset : token.offset + 9]):
-            return NO_COUNTS
+            return _NO_COUNTS
         return self.lexicon.explain(excerpt(token.text))
 
 
 def _separate(before: Token, after: Token, depth: int) -> bool:
     complete = depth <= 0 and before.type in _ENDS_OPERAND
     return after.type == "DEFINE" or (complete and after.type in _STARTS_OPERAND)
+
+
+def _is_count(comment: str, operand_due: bool) -> bool:
+    """Whether a comment looks like a count: a comparison, or a lone one where an operand is due."""
+    patterns = (_MASKED, _COMPARED, _BOUNDED, *[_LONE] * operand_due)
+    return any(pattern.match(comment) for pattern in patterns)

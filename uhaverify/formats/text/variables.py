@@ -41,9 +41,7 @@ class Renamer:
             if missing := [part for part in parts if part not in self._copies]:
                 stack += [request, *missing]
                 continue
-            self._copies[request] = Term(
-                term.op, tuple(map(self._copies.__getitem__, parts)), label
-            )
+            self._copies[request] = Term(term.op, tuple([self._copies[x] for x in parts]), label)
             if len(self._copies) > MAX_COPIES:
                 raise LimitError(f"the definitions expand to more than {MAX_COPIES:,} subformulas")
         return self._copies[whole]

@@ -7,15 +7,12 @@ cannot offer. This only guides a search: whatever it suggests is decided afresh.
 import itertools
 from collections.abc import Hashable
 from math import prod
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from uhaverify.encode.unrolled.shape import Shape
 from uhaverify.models.attention import Side
-
-Array = NDArray[Any]
+from uhaverify.models.precision import Numbers
 
 
 class ModelBatch:
@@ -53,18 +50,15 @@ class ModelBatch:
         terms = max(shape.dim, shape.key_dim, shape.hidden, shape.heads) + 3  # A bias is two.
         self._type = np.min_scalar_type(-terms * shape.precision.lowest**2)
 
-    def differences(self, weights: Array) -> Array:
+    def differences(self, weights: Numbers) -> Numbers:
         """From `weights[weight, model]`, whether the sides differ, as `[word, model]`."""
         sizes = self.shape.arrays()
         parts = np.split(weights.astype(self._type), np.cumsum(list(map(prod, sizes.values()))))
-        arrays = {
-            name: part.reshape(*size, -1)
-            for (name, size), part in zip(sizes.items(), parts, strict=False)
-        }
+        arrays = {name: x.reshape(*sizes[name], -1) for name, x in zip(sizes, parts, strict=False)}
         left, right = (self._accepts(arrays, side) for side in Side)
         return np.asarray(left != right)
 
-    def _accepts(self, arrays: dict[str, Array], side: Side) -> Array:
+    def _accepts(self, arrays: dict[str, Numbers], side: Side) -> Numbers:
         """Activations are `[coordinate, node, model]`."""
         shape, rows = self.shape, arrays["embedding"]
         rows = np.concatenate([rows, arrays["marker"][None]]) if "marker" in arrays else rows
@@ -85,8 +79,8 @@ class ModelBatch:
         return np.asarray(output[0] > 0)
 
     def _fetched(
-        self, arrays: dict[str, Array], head: str, side: Side, x: Array, needed: Array | slice
-    ) -> Array:
+        self, arrays: dict[str, Numbers], head: str, side: Side, x: Numbers, needed: Numbers | slice
+    ) -> Numbers:
         queries = self._affine(arrays[f"{head}.query"], x[:, needed])
         keys, values = (self._affine(arrays[f"{head}.{name}"], x) for name in ("key", "value"))
         best = np.full_like(queries[0], self.shape.precision.lowest - 1)
@@ -97,7 +91,7 @@ class ModelBatch:
             np.maximum(best, scores, out=best)
         return fetched
 
-    def _affine(self, matrix: Array, x: Array, bias: Array | None = None) -> Array:
+    def _affine(self, matrix: Numbers, x: Numbers, bias: Numbers | None = None) -> Numbers:
         total = matrix[:, 0, None] * x[0]
         for k in range(1, len(x)):
             total += matrix[:, k, None] * x[k]
@@ -105,9 +99,9 @@ class ModelBatch:
             total += bias[:, None] << self.shape.frac
         return self._rounded(total)
 
-    def _rounded(self, products: Array) -> Array:
+    def _rounded(self, products: Numbers) -> Numbers:
         return self._saturated(products >> self.shape.frac if self.shape.frac else products)
 
-    def _saturated(self, numbers: Array) -> Array:
+    def _saturated(self, numbers: Numbers) -> Numbers:
         precision, number = self.shape.precision, self._type.type
         return numbers.clip(number(precision.lowest), number(precision.highest))

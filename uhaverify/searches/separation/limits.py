@@ -20,21 +20,19 @@ def why_inseparable(shape: Shape) -> str | None:
         return "a model with no attention head has no tie to break"
     if shape.precision.highest <= 0:
         return "one bit holds no positive number, so every model rejects every word"
-    sees_others = (
-        shape.mask.sees_after if shape.readout is Readout.START else shape.mask.sees_before
-    )
-    if not sees_others:
+    mask = shape.mask
+    if not (mask.sees_after if shape.readout is Readout.START else mask.sees_before):
         return (
-            f"under the mask {shape.mask}, the position read at {shape.readout} sees no other, "
+            f"under the mask {mask}, the position read at {shape.readout} sees no other, "
             "so no tie reaches the answer"
         )
     if len(shape.alphabet) > 1:
         return None
     # A marker that sees itself can tie with a symbol, and a strict mask tells the outermost
     # symbol, which sees nothing, from the rest once a layer has run.
-    if shape.layers == 1 and not shape.mask.sees_self:
+    if shape.layers == 1 and not mask.sees_self:
         return "with one symbol and one layer, all the positions that a head sees have one value"
-    if shape.readout is Readout.LAST and shape.mask.sees_self:
+    if shape.readout is Readout.LAST and mask.sees_self:
         return (
             "with one symbol, no marker and every position seeing itself, all positions have "
             "the same activation in every layer, so it does not matter which a head picks"
@@ -42,16 +40,15 @@ def why_inseparable(shape: Shape) -> str | None:
     return None
 
 
-def why_too_soon(shape: Shape, agree_below: int) -> str | None:
-    """Why the sides cannot first differ at length `agree_below` or later, or None."""
-    if (enough := completeness(shape)) and enough.length < agree_below:
-        return f"{enough.reason}, so sides that agree up to length {enough.length} always agree"
-    return None
-
-
 def ruled_out(shape: Shape, agree_below: int) -> str | None:
-    """Either reason above, or None. It holds for all widths, and all bits from two on."""
-    return why_inseparable(shape) or why_too_soon(shape, agree_below)
+    """Why the sides cannot first differ at length `agree_below` or later, or None.
+
+    The reason holds for all widths, and all bits from two on.
+    """
+    reason = why_inseparable(shape)
+    if not reason and (enough := completeness(shape)) and enough.length < agree_below:
+        return f"{enough.reason}, so sides that agree up to length {enough.length} always agree"
+    return reason
 
 
 def completeness(shape: Shape) -> Completeness | None:
@@ -70,19 +67,14 @@ def _one_layer(shape: Shape) -> Iterator[Completeness]:
     if shape.layers == 1:
         at_last, symbols = shape.readout is Readout.LAST, len(shape.alphabet)
         repeat = symbols > (1 if shape.mask.sees_self else 2)
-        yield Completeness(
-            symbols + repeat + at_last,
-            "one layer sees only the first and last occurrence of each symbol",
-        )
-        yield Completeness(
-            2 * shape.heads + at_last, "in one layer, each head reads one position on each side"
-        )
+        by_symbols = "one layer sees only the first and last occurrence of each symbol"
+        by_heads = "in one layer, each head reads one position on each side"
+        yield Completeness(symbols + repeat + at_last, by_symbols)
+        yield Completeness(2 * shape.heads + at_last, by_heads)
 
 
 def _one_symbol(shape: Shape) -> Iterator[Completeness]:
     """After l layers, all positions that see l others or more have one activation."""
     if len(shape.alphabet) == 1:
-        yield Completeness(
-            shape.layers + (shape.readout is Readout.LAST),
-            "with one symbol, each layer counts only one position further",
-        )
+        reason = "with one symbol, each layer counts only one position further"
+        yield Completeness(shape.layers + (shape.readout is Readout.LAST), reason)

@@ -14,7 +14,7 @@ from numpy.random import Generator
 
 from uhaverify.encode.unrolled.shape import Shape
 from uhaverify.models.precision import Fixed, Numbers
-from uhaverify.searches.separation.batch import Array, ModelBatch
+from uhaverify.searches.separation.batch import ModelBatch
 from uhaverify.searches.separation.goal import Candidate, Goal
 from uhaverify.searches.separation.limits import ruled_out
 
@@ -97,7 +97,7 @@ def _climb(part: Shape, goal: Goal, rng: Generator) -> Candidate | None:
     return None
 
 
-def _fitness(differences: Array, lengths: Array) -> Array:
+def _fitness(differences: Numbers, lengths: Numbers) -> Numbers:
     """The shortest separating length, plus a fraction that grows as its words get fewer; or 0."""
     shortest = lengths[differences.argmax(axis=0)]
     count = (differences & (lengths[:, None] == shortest)).sum(axis=0)

@@ -56,14 +56,13 @@ class Smallest:
             yield SearchResult("proved", start, reason)
             return
         depths = [layers for layers in range(1, most.layers + 1) if not self._shallow(layers)]
-        chains = (
-            (sizes, chain(self._shape_of(sizes), self._goal))
-            for sizes in map(MainSizes._make, itertools.product(depths, [1], self._bits[:3]))
-        )
         # The chain is an answer to fall back on if time runs out, and ends the sweep at its size.
-        known = dict(itertools.islice(((sizes, x) for sizes, x in chains if x), 1))
-        for sizes, fallback in known.items():
-            yield from self._verified(sizes, fallback)
+        known = {}
+        for sizes in map(MainSizes._make, itertools.product(depths, [1], self._bits[:3])):
+            if fallback := chain(self._shape_of(sizes), self._goal):
+                known[sizes] = fallback
+                yield from self._verified(sizes, fallback)
+                break
         for turn in itertools.count():
             dims = range(1, min(most.dim, _FIRST_DIMS + turn) + 1)
             box = itertools.product(depths, dims, self._bits[: _FIRST_BITS + turn])

@@ -34,20 +34,23 @@ class Layers:
     suffice: bool = False
     program: Program | None = None
 
+    def is_hopeless(self, most: int | None) -> bool:
+        return self.never or (most is not None and self.least > most)
 
-def lower_bounds(target: Task, architecture: HeadScheme, most: int | None) -> Iterator[Layers]:
+
+def lower_bounds(target: Task, scheme: HeadScheme, most: int | None) -> Iterator[Layers]:
     """Yields ever higher lower bounds from a quick search, until one is above `most`."""
-    if certificate := target.obstacle(architecture):
+    if certificate := target.obstacle(scheme):
         layers = 1 if most is None else most
         rounds = (certificate.confused(layers + extra) for extra in range(_EXTRA_ROUNDS))
-        pair = next(filter(Views(architecture, layers).confuse, rounds), None)
-        yield ruled_out(target, architecture, layers, pair, certificate)
+        pair = next(filter(Views(scheme, layers).confuse, rounds), None)
+        yield ruled_out(target, scheme, layers, pair, certificate)
         return
-    yield from _raised(target, architecture, Layers(), most)
+    yield from _raised(target, scheme, Layers(), most)
 
 
 def searched(
-    target: Task, architecture: HeadScheme, known: Layers, most: int | None, build: bool = True
+    target: Task, scheme: HeadScheme, known: Layers, most: int | None, build: bool = True
 ) -> Generator[Layers, None, None]:
     """Improves `known` by racing the search for programs against the search for confused words.
 
@@ -55,18 +58,18 @@ def searched(
     Programs have at most `most` layers, or the fewest if that is None. Without `build`, it stops
     as soon as the least number is certain.
     """
-    while not is_hopeless(known, most) and (build or not known.suffice):
+    while not known.is_hopeless(most) and (build or not known.suffice):
         layers = known.least if most is None else most
-        jobs = [partial(small_programs, target, architecture, layers, known.least)]
+        jobs = [partial(small_programs, target, scheme, layers, known.least)]
         if known.program is None:
-            jobs.append(partial(translated_programs, target, architecture))
-        deeper = [] if known.suffice else [partial(_verdict, target, architecture, layers)]
+            jobs.append(partial(translated_programs, target, scheme))
+        deeper = [] if known.suffice else [partial(_verdict, target, scheme, layers)]
         with closing(raced(*jobs, *deeper)) as messages:
             for message in messages:
                 if isinstance(message, tuple):
-                    beaten = ruled_out(target, architecture, layers, message)
+                    beaten = ruled_out(target, scheme, layers, message)
                     beaten = replace(beaten, program=known.program)
-                    *_, known = _raised(target, architecture, beaten, most)
+                    *_, known = _raised(target, scheme, beaten, most)
                     yield known
                     break
                 if isinstance(message, Program) and _is_better(message, known.program, most):
@@ -80,44 +83,38 @@ def searched(
                 return
 
 
-def is_hopeless(known: Layers, most: int | None) -> bool:
-    return known.never or (most is not None and known.least > most)
-
-
-def _raised(
-    target: Task, architecture: HeadScheme, known: Layers, most: int | None
-) -> Iterator[Layers]:
+def _raised(target: Task, scheme: HeadScheme, known: Layers, most: int | None) -> Iterator[Layers]:
     yield (known := _settled(known))
-    while not is_hopeless(known, most) and not known.suffice:
+    while not known.is_hopeless(most) and not known.suffice:
         try:
-            pair = target.confused(architecture, known.least, QUICK_WORDS)
+            pair = target.confused(scheme, known.least, QUICK_WORDS)
         except LimitError:
             return
         if pair:
-            beaten = ruled_out(target, architecture, known.least, pair)
+            beaten = ruled_out(target, scheme, known.least, pair)
             known = replace(beaten, program=known.program)
         yield (known := _settled(replace(known, suffice=pair is None)))
 
 
-def _verdict(target: Task, architecture: HeadScheme, layers: int) -> Iterator[Pair | bool]:
-    yield target.confused(architecture, layers) or True
+def _verdict(target: Task, scheme: HeadScheme, layers: int) -> Iterator[Pair | bool]:
+    yield target.confused(scheme, layers) or True
 
 
 def ruled_out(
     target: Task,
-    architecture: HeadScheme,
+    scheme: HeadScheme,
     layers: int,
     pair: Pair | None,
     certificate: Certificate | None = None,
 ) -> Layers:
     """The lower bound that `pair` proves, after replaying it on the target and on the layers."""
-    views = Views(architecture, layers)
+    views = Views(scheme, layers)
     if not pair or set(replayed(target, pair)) != {False, True} or not views.confuse(pair):
         raise InternalError(f"{layers} layers do not confuse the words {pair}")
     never = certificate is not None
-    if not never and not (architecture.looks_back and not architecture.mask.sees_self):
+    if not never and not (scheme.looks_back and not scheme.mask.sees_self):
         # Each layer splits the positions of the two words further, until one does not.
-        never = Views(architecture, sum(map(len, pair)) + 4).confuse(pair)
+        never = Views(scheme, sum(map(len, pair)) + 4).confuse(pair)
     return Layers(layers + 1, pair, never, certificate)
 
 
@@ -127,9 +124,7 @@ def _settled(known: Layers) -> Layers:
 
 
 def _is_better(new: Program, old: Program | None, most: int | None) -> bool:
-    if most is not None and new.depth > most:
-        return False
-    return old is None or _size(new) < _size(old)
+    return (most is None or new.depth <= most) and (old is None or _size(new) < _size(old))
 
 
 def _size(program: Program) -> tuple[int, int, int]:

@@ -26,9 +26,7 @@ _TIDYING_BUDGET = 300
 _FEW_CUBES = 4
 
 
-def small_programs(
-    target: Task, architecture: HeadScheme, layers: int, least: int
-) -> Iterator[Program]:
+def small_programs(target: Task, scheme: HeadScheme, layers: int, least: int) -> Iterator[Program]:
     """Programs of at most this depth, with ever fewer operations; none has fewer than `least`.
 
     Showing that a size is too small can take far longer than filling the next, so sizes take turns.
@@ -40,7 +38,7 @@ def small_programs(
         for extra in range(rank + 1):
             operations, cubes = least + extra, round(1.6 ** (rank - extra))
             if most is None or (operations <= most and (cubes <= _FEW_CUBES or not layers)):
-                sizes.append(_Size(target, architecture, layers, operations, cubes, examples))
+                sizes.append(_Size(target, scheme, layers, operations, cubes, examples))
         for size in sorted(sizes, key=lambda size: size.operations):
             if (most is None or size.operations <= most) and (program := size.turn()):
                 yield (program := size.tidied(program))
@@ -50,18 +48,18 @@ def small_programs(
             return
 
 
-def translated_programs(target: Task, architecture: HeadScheme) -> Iterator[Program]:
+def translated_programs(target: Task, scheme: HeadScheme) -> Iterator[Program]:
     """What `translate` makes of the source. It may be large, but needs no search."""
     if not isinstance(target, Language):
         return
-    sides, mask, readout, ordered = architecture
+    sides, mask, readout, ordered = scheme
     for source in (target.source, target.automaton):
         for kind in ("brasp", "ltl") if ordered else ("ltl",):
             with suppress(LimitError):
-                result: object = translation(source, kind, readout, architecture.is_leftmost)
+                result: object = translation(source, kind, readout, scheme.is_leftmost)
                 if isinstance(result, Formula):
                     result = ltl_to_brasp(result)
-                    if architecture.looks_back and Side.LEFTMOST not in sides:
+                    if scheme.looks_back and Side.LEFTMOST not in sides:
                         result = result.with_side(Side.RIGHTMOST)  # P takes either side.
                 if isinstance(result, Program) and all(
                     term.label[0] in sides and term.label[1] is mask for term in result.operations
@@ -75,7 +73,7 @@ class _Size:
     def __init__(
         self,
         target: Task,
-        architecture: HeadScheme,
+        scheme: HeadScheme,
         layers: int,
         operations: int,
         cubes: int,
@@ -84,18 +82,7 @@ class _Size:
         self.operations, self.budget = operations, _FIRST_BUDGET
         self._target, self._examples, self._taught = target, examples, 0
         self._solver = Solver()
-        sides, mask, readout, ordered = architecture
-        self._sketch = Sketch(
-            self._solver,
-            target.alphabet,
-            sides,
-            mask,
-            readout,
-            layers=layers,
-            operations=operations,
-            cubes=cubes,
-            valued=ordered,
-        )
+        self._sketch = Sketch(self._solver, target.alphabet, *scheme, layers, operations, cubes)
         self._solver.prefer([-part for part in self._sketch.parts])
 
     def turn(self) -> Program | None:
@@ -112,16 +99,14 @@ class _Size:
                 program, kept = found, [x for x in kept if self._solver.holds(x)]
         return program
 
-    def _fitted(
-        self, budget: int, assumptions: Sequence[int] = ()
-    ) -> Program | Literal[False] | None:
+    def _fitted(self, budget: int, assumed: Sequence[int] = ()) -> Program | Literal[False] | None:
         """A program for the target, False if there is none, or None if the budget runs out."""
         for _ in range(budget // _CONFLICTS_PER_CANDIDATE):
             for word in self._examples[self._taught :]:
                 accepts = self._sketch.accepts(word)
                 self._solver.add([accepts if self._target.label(word) else -accepts])
             self._taught = len(self._examples)
-            if not (answer := self._solver.solve_within(budget, assumptions)):
+            if not (answer := self._solver.solve_within(budget, assumed)):
                 return None if answer is None else False
             program = simplify(self._sketch.program(self._solver.holds))
             if (mistake := self._target.mistake(program)) is None:

@@ -21,13 +21,7 @@ from uhaverify.models.precision import Fixed
 from uhaverify.models.transformer import Transformer
 from uhaverify.runtime.processes import raced
 from uhaverify.searches.fidelity import replayed
-from uhaverify.searches.synthesis.layers import (
-    Layers,
-    is_hopeless,
-    lower_bounds,
-    ruled_out,
-    searched,
-)
+from uhaverify.searches.synthesis.layers import Layers, lower_bounds, ruled_out, searched
 from uhaverify.searches.synthesis.programs import small_programs
 from uhaverify.searches.synthesis.results import Attempt, OutputKind, Synthesis
 from uhaverify.searches.synthesis.sizes import Sizes, resized
@@ -43,26 +37,26 @@ _MAX_INPUTS = 18
 @dataclass
 class Search:
     target: Task
-    architecture: HeadScheme
+    scheme: HeadScheme
     kind: OutputKind
     sizes: Sizes
     blank: Synthesis
 
     def run(self) -> Iterator[Synthesis]:
         """Yields results, each of which improves on the one before."""
-        if self.architecture.readout is Readout.LAST and replayed(self.target, [()])[0]:
+        if self.scheme.readout is Readout.LAST and replayed(self.target, [()])[0]:
             reason = "the empty word is to be accepted, and readout last rejects it"
             yield replace(self.blank, found=False, reason=reason)
             return
-        for known in lower_bounds(self.target, self.architecture, self.sizes.layers):
+        for known in lower_bounds(self.target, self.scheme, self.sizes.layers):
             yield self._about(known)
-        if is_hopeless(known, self.sizes.layers):
+        if known.is_hopeless(self.sizes.layers):
             return
         yield from self._narrow(known) if self.sizes.is_narrow else self._free(known)
 
     def _free(self, start: Layers) -> Iterator[Synthesis]:
         best, program, give_up, shown = None, None, inf, start
-        with closing(searched(self.target, self.architecture, start, self.sizes.layers)) as states:
+        with closing(searched(self.target, self.scheme, start, self.sizes.layers)) as states:
             for known in states:
                 if known.program is not None and known.program is not program:
                     program = known.program
@@ -92,7 +86,7 @@ class Search:
                     return
             _, reason, confused = attempt
             if confused and fixed is not None:
-                yield self._about(ruled_out(self.target, self.architecture, layers, confused))
+                yield self._about(ruled_out(self.target, self.scheme, layers, confused))
             elif reason and (fixed is not None or self.sizes.bits == 1):
                 yield replace(self.blank, found=False, reason=reason)
                 return
@@ -102,14 +96,14 @@ class Search:
         from uhaverify.searches.synthesis import weights
 
         def compiled() -> Iterator[Attempt]:
-            for program in small_programs(self.target, self.architecture, layers, least):
+            for program in small_programs(self.target, self.scheme, layers, least):
                 yield Attempt(brasp_to_uhat(program, _MAX_INPUTS))
 
         def confusion() -> Iterator[Attempt]:
-            if pair := self.target.confused(self.architecture, layers):
+            if pair := self.target.confused(self.scheme, layers):
                 yield Attempt(confused=pair)
 
-        given = self.target, self.architecture, replace(self.sizes, layers=layers)
+        given = self.target, self.scheme, replace(self.sizes, layers=layers)
         searches = weights.small_weights, weights.all_weights, weights.any_tables
         with closing(raced(compiled, *(partial(x, *given) for x in searches), confusion)) as race:
             yield from cast(Iterator[Attempt], filter(None, race))
@@ -117,18 +111,13 @@ class Search:
     def _about(self, known: Layers, best: Synthesis | None = None) -> Synthesis:
         least = None if known.never else known.least
         result = replace(best or self.blank, least_layers=least)
-        if not is_hopeless(known, self.sizes.layers):
+        if not known.is_hopeless(self.sizes.layers):
             return result
         extent = "any number of layers" if known.never else counted(known.least - 1, "layer")
         goal = "fits the words" if isinstance(self.target, Dataset) else "has the language"
         reason = f"no such model of {extent} {goal}, whatever its width"
-        return replace(
-            result,
-            found=False,
-            reason=reason,
-            confused=known.confused,
-            certificate=known.certificate,
-        )
+        result = replace(result, found=False, reason=reason)
+        return replace(result, confused=known.confused, certificate=known.certificate)
 
     def _of_kind(self, program: Program) -> Model | None:
         with suppress(LimitError):
@@ -139,7 +128,7 @@ class Search:
 
     def _sized(self, model: Transformer) -> Transformer | None:
         """The model at the given sizes, or None. Free bits are the fewest that keep its answers."""
-        result = resized(model, self.sizes, self.architecture)
+        result = resized(model, self.sizes, self.scheme)
         if result is None or not self.sizes.is_narrow:
             return result
         fewest, own = Sizes.of(result).given, Sizes.of(model).given
@@ -182,5 +171,5 @@ class Search:
         layers = result.shape["layers"]
         if not isinstance(self.target, Dataset) or not isinstance(layers, int):
             return result
-        word = self.target.open_word(self.architecture, layers)
+        word = self.target.open_word(self.scheme, layers)
         return replace(result, determined=word is None, open_word=word)

@@ -1,6 +1,6 @@
 """The sizes that a user asks for, and a model brought to them."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -39,20 +39,19 @@ class Sizes:
 
     @property
     def given(self) -> dict[str, int]:
-        sizes = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {name: size for name, size in sizes.items() if size is not None}
+        return {name: size for name, size in vars(self).items() if size is not None}
 
     @property
     def is_narrow(self) -> bool:
         return bool(self.given.keys() - {"layers"})
 
-    def shape(self, alphabet: tuple[str, ...], architecture: HeadScheme, **free: int) -> Shape:
+    def shape(self, alphabet: tuple[str, ...], scheme: HeadScheme, **free: int) -> Shape:
         """These sizes as a `Shape`, filled in from `free`. Raises `InputError` if impossible."""
         sizes = _LEAST | free | self.given
-        return Shape(alphabet, **sizes, mask=architecture.mask, readout=architecture.readout)
+        return Shape(alphabet, **sizes, mask=scheme.mask, readout=scheme.readout)
 
 
-def resized(model: Transformer, sizes: Sizes, architecture: HeadScheme) -> Transformer | None:
+def resized(model: Transformer, sizes: Sizes, scheme: HeadScheme) -> Transformer | None:
     """The model padded with zeros and scaled to the given sizes, or None if it is larger.
 
     Fewer bits saturate sooner, so the caller must check the result.
@@ -73,7 +72,7 @@ def resized(model: Transformer, sizes: Sizes, architecture: HeadScheme) -> Trans
         return replace(old, query=query, key=key, value=grown(old.value, dim, dim))
 
     nothing = np.zeros((0, 0), np.int64)
-    idle = Head(architecture.sides[0], architecture.mask, nothing, nothing, nothing)
+    idle = Head(scheme.sides[0], scheme.mask, nothing, nothing, nothing)
 
     def layer(old: Layer) -> Layer:
         heads = (*old.heads, *[idle] * ((sizes.heads or 0) - len(old.heads)))

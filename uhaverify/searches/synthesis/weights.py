@@ -24,11 +24,11 @@ _MAX_TABLE_WORDS = 1024
 _MAX_BITS_FOR_ANY_HEADS = 2
 
 
-def small_weights(target: Task, architecture: HeadScheme, sizes: Sizes) -> Iterator[Attempt]:
+def small_weights(target: Task, scheme: HeadScheme, sizes: Sizes) -> Iterator[Attempt]:
     """Tries small weights in small parts of the shape, in turns that grow longer."""
     examples = target.first_words()
     bits, frac = sizes.bits or _FREE_BITS + (sizes.frac or 0), sizes.frac or 0
-    whole = sizes.shape(target.alphabet, architecture, bits=bits)
+    whole = sizes.shape(target.alphabet, scheme, bits=bits)
     step = 1 << frac if bits - frac >= 2 else 1
     tried: dict[tuple[Shape, Grid, tuple[Side, ...]], float] = {}
     for rank in count():
@@ -40,7 +40,7 @@ def small_weights(target: Task, architecture: HeadScheme, sizes: Sizes) -> Itera
             capped = {name: min(n, sizes.given.get(name, n)) for name, n in wanted.items()}
             part = replace(whole, **capped)  # type: ignore[arg-type]
             grid = Grid(min(2 + fine, bits + 1 - step.bit_length()), step)
-            for side in architecture.sides:
+            for side in scheme.sides:
                 tried.setdefault((part, grid, (side,) * (part.layers * part.heads)), _FIRST_SECONDS)
         if not any(tried.values()) and rank > 2 * whole.heads + whole.dim + 4:
             return
@@ -55,21 +55,21 @@ def small_weights(target: Task, architecture: HeadScheme, sizes: Sizes) -> Itera
                 return
 
 
-def all_weights(target: Task, architecture: HeadScheme, sizes: Sizes) -> Iterator[Attempt]:
+def all_weights(target: Task, scheme: HeadScheme, sizes: Sizes) -> Iterator[Attempt]:
     """A model, or the reason why there is none, if the shape leaves only finitely many."""
     if not sizes.given.keys() >= {"heads", "dim", "key_dim", "hidden", "bits"}:
         return
     examples = target.first_words()
     for frac in range((sizes.bits or 0) + 1) if sizes.frac is None else [sizes.frac]:
-        shape = sizes.shape(target.alphabet, architecture, frac=frac)
-        for sides in product(architecture.sides, repeat=shape.layers * shape.heads):
+        shape = sizes.shape(target.alphabet, scheme, frac=frac)
+        for sides in product(scheme.sides, repeat=shape.layers * shape.heads):
             if found := _fitted(target, shape, Grid(shape.bits), sides, examples):
                 yield Attempt(found)
                 return
     yield Attempt(reason=f"no weights of this shape are right on {_some(examples)}")
 
 
-def any_tables(target: Task, architecture: HeadScheme, sizes: Sizes) -> Iterator[Attempt]:
+def any_tables(target: Task, scheme: HeadScheme, sizes: Sizes) -> Iterator[Attempt]:
     """Yields why there is no model, if none fits even with arbitrary tables for its matrices."""
     if sizes.bits == 1 and any(map(target.label, target.words())):
         yield Attempt(reason="one bit holds no positive number, so every model rejects every word")
@@ -81,7 +81,7 @@ def any_tables(target: Task, architecture: HeadScheme, sizes: Sizes) -> Iterator
         bits = min(bits, (sizes.bits or bits) * (sizes.dim or bits))
         if sizes.heads is None and bits > _MAX_BITS_FOR_ANY_HEADS:
             return
-        query = fitting_tables(*architecture[:3], sizes.layers, sizes.heads, bits, labels)
+        query = fitting_tables(*scheme[:3], sizes.layers, sizes.heads, bits, labels)
         if next(solutions(query), None) is None:
             reason = f"even with any tables for its matrices, no model is right on {_some(labels)}"
             yield Attempt(reason=reason)
