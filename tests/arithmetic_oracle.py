@@ -1,6 +1,7 @@
 """The forward pass of the manual, one scalar at a time, rounded with exact fractions."""
 
 import math
+from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
@@ -27,7 +28,7 @@ def round_float(name, number):
 
 class FloatRules:
     def __init__(self, name):
-        self.round = lambda number: round_float(name, number)
+        self.round = self.nearest = lambda number: round_float(name, number)
 
     def times(self, a, b):
         return self.round(a * b)  # Doubles hold the product of two of these exactly.
@@ -52,6 +53,9 @@ class FixedRules:
         top = 2 ** (self.bits - 1)
         return max(-top, min(top - 1, math.floor(Fraction(number) * self.scale))) / self.scale
 
+    def nearest(self, number):
+        return self.round(Fraction(round(Fraction(number) * self.scale), self.scale))
+
     def times(self, a, b):
         return self.dot([a], [b])
 
@@ -73,6 +77,7 @@ def listed(value):
 
 @np.errstate(all="ignore")
 def output(model, word):
+    """The logit, or a next-token model's list of them."""
     data, n = listed(document(model)), len(word)
     kind = data["precision"]
     rules = (
@@ -88,10 +93,23 @@ def output(model, word):
     def norm(owner, place, x):
         if (part := owner.get("norm")) is None or part.get("place") != place:
             return x
-        mean = sum(x[1:], x[0]) / len(x)
+        mean = 0.0 if part.get("kind") == "rms" else sum(x[1:], x[0]) / len(x)
         spread = float(np.sqrt(sum((a - mean) * (a - mean) for a in x) / len(x) + part["eps"]))
         rows = zip(x, part["weight"], part["bias"], strict=True)
         return [rules.round((a - mean) / spread * w + b) for a, w, b in rows]
+
+    def turned(head, vector, i):
+        if "rotary" not in head:
+            return vector
+        count, size, half = i - min(x), len(vector), len(vector) // 2
+        firsts, seconds = [], []
+        for m, (a, b) in enumerate(zip(vector[:half], vector[half:], strict=True)):
+            frequency = float(Decimal(head["rotary"]["base"]) ** (Decimal(-2 * m) / size))
+            cos, sin = map(float, functions.cos_sin(np.float64(count * frequency)))
+            cos, sin, minus = map(rules.nearest, (cos, sin, -sin))
+            firsts.append(rules.total([rules.times(a, cos), rules.times(b, minus)]))
+            seconds.append(rules.total([rules.times(b, cos), rules.times(a, sin)]))
+        return firsts + seconds
 
     def attend(head, x, i):
         seen = sorted(visible(head["mask"], i, n))
@@ -99,9 +117,12 @@ def output(model, word):
             seen.insert(0, 0)
         if not seen:
             return [0.0] * len(x[i])
-        query, scores, values = affine(head["query"], x[i], head.get("query_bias")), [], []
+        query = turned(head, affine(head["query"], x[i], head.get("query_bias")), i)
+        scores, values = [], []
         for j in seen:
-            score = rules.dot(query, affine(head["key"], x[j], head.get("key_bias")))
+            score = rules.dot(
+                query, turned(head, affine(head["key"], x[j], head.get("key_bias")), j)
+            )
             scores.append(rules.times(score, head["scale"]) if "scale" in head else score)
             value = affine(head["value"], x[j], head.get("value_bias"))
             values.append(affine(head["projection"], value) if "projection" in head else value)
@@ -133,7 +154,7 @@ def output(model, word):
 
     def activated(ffn, value):
         if "activation" in ffn:
-            return rules.round(float(functions.gelu(value, np)))
+            return rules.round(float(getattr(functions, ffn["activation"])(value, np)))
         return 0.0 if value <= 0 else value
 
     position = {"end": n + 1, "start": 0, "last": n}[data["readout"]]
@@ -148,12 +169,16 @@ def output(model, word):
             )
     for layer in data["layers"]:
         read, bias = {i: norm(layer, "before", x[i]) for i in x}, layer.get("bias")
-        for i in x:
+        for i in [position] if layer is data["layers"][-1] else x:
             fetched = [attend(head, read, i) for head in layer["heads"]]
             x[i] = norm(layer, "after", added(x[i], *fetched, *filter(None, [bias])))
             if ffn := layer.get("ffn"):
-                hidden = affine(ffn["w1"], norm(ffn, "before", x[i]), ffn["b1"])
-                hidden = [activated(ffn, value) for value in hidden]
+                z = norm(ffn, "before", x[i])
+                hidden = [activated(ffn, value) for value in affine(ffn["w1"], z, ffn["b1"])]
+                if "w3" in ffn:
+                    hidden = list(map(rules.times, hidden, affine(ffn["w3"], z, ffn.get("b3"))))
                 x[i] = norm(ffn, "after", added(x[i], affine(ffn["w2"], hidden, ffn["b2"])))
     last = data["output"]
-    return rules.dot(last["weight"], norm(last, None, x[position]), last["bias"])
+    return (affine if "tokens" in data else rules.dot)(
+        last["weight"], norm(last, None, x[position]), last["bias"]
+    )

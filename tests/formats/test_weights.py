@@ -119,6 +119,34 @@ def test_narrow_tensors_give_their_precision(dtype):
         imported(wide)
 
 
+@pytest.mark.parametrize("precision", [*FLOAT_FORMATS, "fixed:8:3"])
+@pytest.mark.parametrize("biases", [(0, 0), (1, 1), (1, 0), (0, 1), (0, 0.125), (0.125, 0)])
+def test_two_classes_are_decided_as_by_argmax(precision, biases):
+    tensors = state_dict(out__weight=np.ones((2, 4), "f"), out__bias=np.array(biases, "f"))
+    for accept in (0, 1):
+        model = imported(tensors, accept_class=accept, precision=precision).model
+        assert model.accepts("ab") == (np.argmax(biases) == accept)
+
+
+@pytest.mark.parametrize("precision", [*FLOAT_FORMATS, "fixed:8:3"])
+@pytest.mark.parametrize(("total", "accepts"), [(-1, True), (-1.25, False)])
+def test_a_draw_between_weights_and_biases_goes_to_class_0(precision, total, accepts):
+    tensors = state_dict(out__weight=np.eye(2, 4, dtype="f"), out__bias=np.array([1, 0], "f"))
+    tensors["enc.layers.0.norm2.weight"] *= 0
+    tensors["enc.layers.0.norm2.bias"] = np.array([total, 0, 0, 0], "f")
+    assert imported(tensors, accept_class=0, precision=precision).model.accepts("a") is accepts
+
+
+def test_a_model_that_accepts_at_bos_is_not_read_as_rejecting_unasked():
+    def reading(bias, **said):
+        tensors = state_dict(out__weight=np.zeros((1, 4), "f"), out__bias=np.array([bias], "f"))
+        return imported(tensors, alphabet="a,b,<bos>", **said).model
+
+    with pytest.raises(InputError, match="accepts the empty word"):
+        reading(1)
+    assert not reading(-1).accepts("") and not reading(1, empty_word="reject").accepts("")
+
+
 def test_one_error_lists_every_missing_option(cli):
     more = {"pe": (5, 1, 4), "out__weight": (2, 4), "out__bias": (2,), "ln__weight": (4,)}
     save_file(state_dict(("first", "second"), **more), "in.safetensors")

@@ -42,6 +42,7 @@ from uhaverify.translations.translation import minimal_dfa
 
 AB = ("a", "b")
 WORDS = list(oracle.words(AB, 4))
+DECODER_PARTS = ("gelu_tanh", "silu", "gate", "rms")
 PRECISIONS = [*map(Float, FLOAT_FORMATS), Fixed(8, 3), Fixed(4, 1)]
 
 
@@ -68,7 +69,9 @@ def awkward(precision):
     ]
 
 
-def draw(seed, sides=tuple(Side), masks=tuple(Mask), readouts=tuple(Readout), precision=None):
+def draw(
+    seed, sides=tuple(Side), masks=tuple(Mask), readouts=tuple(Readout), precision=None, more=()
+):
     rng = Random(seed)
     precision = precision or PRECISIONS[seed % len(PRECISIONS)]
     layers, heads = rng.choice([(1, 1), (1, 2), (2, 1), (2, 1), (0, 1)])
@@ -82,7 +85,7 @@ def draw(seed, sides=tuple(Side), masks=tuple(Mask), readouts=tuple(Readout), pr
         sides=sides,
         masks=masks,
         readout=rng.choice(readouts),
-        parts=[part for part in (*PARTS, "signed") if rng.random() < 0.4],
+        parts=[part for part in (*PARTS, "signed", *more) if rng.random() < 0.4],
         pool=awkward(precision) if rng.random() < 0.5 else None,
     )
 
@@ -98,9 +101,9 @@ def plain_output(model, word):
     return float(model.precision.real(model.outputs([word]))[0])
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", range(250))
 def test_the_evaluator_gives_the_oracles_bits(seed, tmp_path):
-    model = draw(seed, [*Side, *Pooling])
+    model = draw(seed, [*Side, *Pooling], more=(*DECODER_PARTS, "rotary") if seed >= 150 else ())
     save(model, tmp_path / "m.json")
     reread = load(tmp_path / "m.json")
     assert dumps(reread) == dumps(model)
@@ -132,11 +135,27 @@ def test_the_recipes_are_close_to_the_functions():
     assert np.allclose(functions.exp(-abs(x), np), np.exp(-abs(x)), rtol=1e-12, atol=0)
     exact = [value * (1 + math.erf(value / math.sqrt(2))) / 2 for value in x]
     assert np.allclose(functions.gelu(x, np), exact, rtol=0, atol=5e-7)
+    exact = [v * (1 + math.tanh(math.sqrt(2 / math.pi) * (v + 0.044715 * v**3))) / 2 for v in x]
+    assert np.allclose(functions.gelu_tanh(x, np), exact, rtol=0, atol=1e-12)
+    exact = [value / (1 + math.exp(-value)) for value in 4 * x]
+    assert np.allclose(functions.silu(4 * x, np), exact, rtol=0, atol=1e-12)
+    for top, error in ((10, 1e-14), (10**6, 1e-9)):
+        angles = abs(x) / 50 * top
+        exact = [list(map(function, angles)) for function in (math.cos, math.sin)]
+        assert np.allclose(functions.cos_sin(angles), exact, rtol=0, atol=error)
 
 
-@pytest.mark.parametrize("seed", range(100))
+@pytest.mark.parametrize("recipe", [functions.gelu, functions.gelu_tanh, functions.silu])
+def test_activations_at_the_ends(recipe):
+    with np.errstate(all="ignore"):
+        low, high, undefined = recipe(np.array([-np.inf, np.inf, np.nan]), np)
+    assert (np.float32(low), high, math.isnan(undefined)) == (0, math.inf, True)
+
+
+@pytest.mark.parametrize("seed", range(140))
 def test_z3_computes_the_same_bits(seed):
-    model, word = draw(seed, [*Side, *Pooling]), Random(seed).choice(WORDS[1:15])
+    more = DECODER_PARTS if seed >= 100 else ()
+    model, word = draw(seed, [*Side, *Pooling], more=more), Random(seed).choice(WORDS[1:15])
     script = Script("", "QF_BVFP")
     encoder = TransformerEncoder(KnownWord(script, AB, word), model, "A")
     output, wanted = encoder.outputs[model.readout.position(len(word))], model.outputs([word])[0]

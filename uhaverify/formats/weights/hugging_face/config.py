@@ -149,9 +149,9 @@ def read_config(root: JsonValue) -> Config:
     config = _gpt2(root) if family == "gpt2" else _rotary(root, family)
     if config.weights > MAX_WEIGHTS:
         raise InputError(
-            f"the model is too large: it has about {config.weights:,} weights and "
-            f"{config.tokens:,} tokens, and the limit is {MAX_WEIGHTS:,} weights; uhaverify is "
-            "for small models that were trained on a formal language",
+            f"the model is too large: with its {config.tokens:,} tokens it would have about "
+            f"{config.weights:,} weights, counting each use of a shared one, and the limit is "
+            f"{MAX_WEIGHTS:,}; uhaverify is for small models, trained on a formal language",
             Place(root.name),
         )
     _check_others(root, *DEFAULTS[family])

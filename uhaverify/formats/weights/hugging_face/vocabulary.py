@@ -31,11 +31,11 @@ def token_names(folder: Path, config: Config, given: Sequence[str] | None) -> li
         if ids := _stated_ids(config, ours):
             rows = [k for k, name in enumerate(names) if name in (ours, BOS_AND_EOS)]
             # A user may leave the token out, by giving its row another special name.
-            if not (rows[0] in ids if rows else is_special(names[ids[0]])):
+            is_left_out = is_special(name := names[ids[0]]) and name != _unused(ids[0])
+            if not (rows[0] in ids if rows else is_left_out):
                 source = "the tokenizer" if given is None else "--alphabet"
                 raise config[key].error(
-                    f"row {ids[0]}, counted from 0, is {ours}, but {source} has "
-                    f"{quote(names[ids[0]])} there"
+                    f"row {ids[0]}, counted from 0, is {ours}, but {source} has {quote(name)} there"
                 )
     return names
 
