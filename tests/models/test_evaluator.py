@@ -32,7 +32,8 @@ def test_logits_after_a_prefix(seed, tmp_path):
     model = random_predictor(rng, AB, rng.randint(1, 4), rng.randint(0, 2), precision, **kinds)
     file = tmp_path / rng.choice(["m.json", "m.safetensors"])
     (save if file.suffix == ".json" else export)(model, file)
-    assert dumps(reread := load(file)) == dumps(model)
+    reread = load(file)
+    assert dumps(reread) == dumps(model)
     for length in (int(model.bos is None), 5):
         word = tuple(rng.choices(AB, k=length))
         if any(map(math.isnan, expected := arithmetic_oracle.output(model, word))):
