@@ -246,7 +246,7 @@ def test_a_bound_on_soft_float32_attention_rechecks():
     }
     Path("soft.json").write_text(json.dumps(mostly_a))
     # One b among ten symbols leaves a mean of 0.8, and among eleven 0.82.
-    assert equiv("soft.json", "re:a+", max_len=9, certificate="c.json").engine == "enumeration"
+    assert equiv("soft.json", "re:a+", max_len=9, certificate="c.json").engine == "walk"
     assert recheck("c.json").bound == 9 and recheck("c.json")
     assert edited(lambda d: d.update(max_len=3))
     assert "counterexample" in edited(lambda d: d.update(max_len=11)).problem

@@ -1,7 +1,7 @@
 """`proofs`: asks each stored question again, and compares the answer with the stored one."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
@@ -14,6 +14,7 @@ from uhaverify.errors import InputError, LimitError, Place
 from uhaverify.formats.evidence.proof import ProofFile, is_proof
 from uhaverify.formats.files import FilePath
 from uhaverify.formats.load import is_inline
+from uhaverify.formats.powers import spelt
 from uhaverify.inputs.carried import carrying
 from uhaverify.inputs.choices import one_of
 from uhaverify.inputs.question import Kind, Question
@@ -111,7 +112,7 @@ def _rerun(file: ProofFile, timeout: float) -> ProofResult:
     result, problem = rerun(file, models, options, timeout)
     if result.verdict is not expected:
         word = result.counterexample
-        detail = result.reason if word is None else f"counterexample {list(word)}"
+        detail = result.reason if word is None else f"counterexample {_shown(word)}"
         problem = f"expected {expected}, got {result.verdict}" + (f" ({detail})" if detail else "")
     return ProofResult(file.name, result.verdict, expected, problem)
 
@@ -152,11 +153,10 @@ def _evidence_problem(file: ProofFile, question: Question, result: Result) -> st
     loaded = question.loaded()
     if (word := file.values.get("counterexample")) is not None:
         if not posed(question, loaded).is_counterexample(tuple(word), question.bound(loaded)):
-            return f"the stored word {word} is no counterexample"
+            return f"the stored word {_shown(word)} is no counterexample"
         if result.counterexample is not None and len(result.counterexample) < len(word):
-            return (
-                f"the counterexample {list(result.counterexample)} is shorter than the stored one"
-            )
+            shorter = _shown(result.counterexample)
+            return f"the counterexample {shorter} is shorter than the stored one"
     if "certificate" not in file.values:
         return None
     path = _located(file, file.values["certificate"])
@@ -168,6 +168,11 @@ def _evidence_problem(file: ProofFile, question: Question, result: Result) -> st
     if not states_the_same(stored, asked):
         return f"{path} is about other models, another question or another verdict"
     return rechecked(path, stored).problem
+
+
+def _shown(word: Sequence[str]) -> str:
+    """As the list that a stored proof has, unless it has powers."""
+    return " ".join(parts) if len(parts := spelt(word)) < len(word) else str(list(word))
 
 
 def _located(file: ProofFile, spec: str) -> str:

@@ -160,7 +160,7 @@ def _margin_rows(result: Result) -> list[reports.Row]:
         text += f" of length {result.min_len} to" if result.min_len else " up to length"
         rows.append(("covered", f"{text} {last}" + (f", wrong at {len(word)}" if word else "")))
     if result.margin is not None:
-        size = f"{result.margin:.3g}"
+        size = f"{result.margin:z.3g}"
         rows.append(("margin", f"right by at least {size}" if word is None else f"wrong by {size}"))
     if result.any_kernel:
         rows.append(("rounding", "cannot change this, in any order of summation, as in PyTorch"))

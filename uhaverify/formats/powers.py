@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Collection, Sequence
 
 from uhaverify.errors import InputError, Place
-from uhaverify.formats.symbols import QUOTED, show_symbol
+from uhaverify.formats.symbols import QUOTED, quote, show_symbol
 from uhaverify.models.base import Word
 
 MAX_SYMBOLS = 1_000_000
 
-_REPEAT = re.compile(r"(.)\1{3,}|(.{2,24}?)\2{2,}", re.DOTALL)
+_RUN = re.compile(r"(.)\1{3,}")
+_REPEAT = re.compile(rf"{_RUN.pattern}|(.{{2,24}}?)\2{{2,}}")
 _SIGN = re.compile(rf"{QUOTED}|(?P<sign>[()]|\^[0-9]*)")
 _SHORT = 20
 _FIRST_CODE = 0x10000
@@ -42,8 +43,12 @@ def _with_powers(symbols: list[str]) -> list[str]:
         base = f"({base})" if len(block) > 1 or "^" in base else base
         return code(f"{base}^{len(match[0]) // len(block)}")
 
-    text = "".join(map(code, symbols))
-    changes = int(not any("^" in spelling for spelling in spellings))
+    # Bare brackets group.
+    quoted = {x: quote(x) for x in set(symbols) if re.search("[()]", x) and x[0] != '"'}
+    text = "".join(code(quoted.get(symbol, symbol)) for symbol in symbols)
+    if any("^" in spelling for spelling in spellings):
+        return symbols
+    text, changes = _RUN.sub(power, text), 1
     while changes:  # A later pass finds the powers of powers.
         text, changes = _REPEAT.subn(power, text)
     return decoded(text)

@@ -6,7 +6,7 @@ from typing import cast
 
 from uhaverify.errors import InputError, Place
 from uhaverify.formats import load as formats
-from uhaverify.formats.words import parse_word, show_symbol, show_word
+from uhaverify.formats.words import parse_word, show_symbol, show_word, word_parser
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model, Word, with_stand_in
 from uhaverify.models.syntactic import Syntactic
@@ -26,8 +26,9 @@ def has_stand_in(model: Model, given: Sequence[str] | None) -> bool:
 
 def given_word(word: Sequence[str], alphabet: Sequence[str], name: str, stand_in: bool) -> Word:
     """The symbols of a word that is given as text or as a list. Errors call it `name`."""
-    text = word if isinstance(word, str) else show_word(word, alphabet)
-    return parse_word(text, alphabet, Place(name), stand_in)
+    if isinstance(word, str):
+        return parse_word(word, alphabet, Place(name), stand_in)
+    return word_parser(alphabet, stand_in)(show_word(word, alphabet), Place(name))
 
 
 def on_one_alphabet(models: Sequence[Model]) -> list[Model]:

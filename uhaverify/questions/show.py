@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from uhaverify.models.transformer import Transformer
     from uhaverify.models.transformer.predictor import Predictor
 
+_NO_SCOPE = {"min_len": 0}
 FORMS = ("svg", "png", "pdf", "tex")
 
 
@@ -169,7 +170,7 @@ def _plots_margins(
     view: View | None, has_result: bool, has_language: bool, scope: QuestionOptions
 ) -> bool:
     """Refuses options that disagree on this."""
-    given = [name for name, value in scope.items() if value is not None and value != 0]
+    given = [name for name, value in scope.items() if value != _NO_SCOPE.get(name)]
     if has_result and has_language:
         raise InputError("a result has its language already")
     if given and not has_language:
