@@ -33,10 +33,7 @@ def checked(function: Callable[..., Any]) -> Callable[..., Any]:
     """The function, but a wrong type is an `InputError`."""
     signature = inspect.signature(function)
     positional = [x.name for x in signature.parameters.values() if x.kind < x.VAR_POSITIONAL]
-
-    @cache
-    def types() -> dict[str, Any]:
-        return _parameter_types(function)
+    types = cache(lambda: _parameter_types(function))
 
     def argument(name: str, value: object) -> object:
         if name not in types():

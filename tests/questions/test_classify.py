@@ -15,8 +15,8 @@ from uhaverify.automata.minimise import minimise
 from uhaverify.generators.models import random_automaton, random_transformer
 from uhaverify.languages import classes
 from uhaverify.languages.confusion import confused_words
-from uhaverify.languages.views import HeadScheme, Views
-from uhaverify.models.attention import Mask, Side
+from uhaverify.languages.views import Views
+from uhaverify.models.attention import HeadScheme, Mask, Side
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout
 

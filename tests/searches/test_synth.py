@@ -13,8 +13,7 @@ from uhaverify.automata.minimise import minimise
 from uhaverify.encode.unrolled.shape import Shape, filled
 from uhaverify.generators.models import random_automaton, random_program, random_transformer
 from uhaverify.languages.targets import Language
-from uhaverify.languages.views import HeadScheme
-from uhaverify.models.attention import Mask, Side
+from uhaverify.models.attention import HeadScheme, Mask, Side
 from uhaverify.models.base import Readout
 from uhaverify.models.transformer import FeedForward, Layer
 from uhaverify.searches.synthesis import search, weights

@@ -9,18 +9,8 @@ import oracle
 from uhaverify.engines import induction, portfolio
 from uhaverify.engines.sat import Solver
 from uhaverify.engines.simulation import Samples
-from uhaverify.queries.circuit import (
-    BACKWARD,
-    FALSE,
-    FORWARD,
-    GATE,
-    TRUE,
-    Circuit,
-    Copy,
-    Query,
-    simplified,
-    trimmed,
-)
+from uhaverify.queries.circuit import BACKWARD, FALSE, FORWARD, GATE, TRUE, Circuit, Query
+from uhaverify.queries.copying import Copy, simplified, trimmed
 from uhaverify.queries.evidence import InvalidEvidence, verified_reduction, verify, verify_bound
 from uhaverify.queries.machine import one_way
 from uhaverify.queries.states import Stepper

@@ -22,7 +22,7 @@ from uhaverify.encode.unrolled.shape import Shape
 from uhaverify.encode.unrolled.unknowns import Grid, fitting_tables, separation
 from uhaverify.engines import smt
 from uhaverify.engines.sat import Solver
-from uhaverify.models.attention import Mask, Side
+from uhaverify.models.attention import HeadScheme, Mask, Side
 from uhaverify.models.base import Readout
 from uhaverify.models.brasp import Program, at_j, attend
 from uhaverify.models.comparison import Comparison, Relation
@@ -79,7 +79,7 @@ LEFT, RIGHT = Side.LEFTMOST, Side.RIGHTMOST
 def tables_fit(pattern, sides, heads, alphabet="ab", readout=Readout.END, bits=2):
     words = oracle.words(alphabet, 3)
     labels = {tuple(word): bool(re.fullmatch(pattern, "".join(word))) for word in words}
-    query = fitting_tables(sides, Mask.BEFORE, readout, 1, heads, bits, labels)
+    query = fitting_tables(HeadScheme(sides, Mask.BEFORE, readout), 1, heads, bits, labels)
     return next(smt.solutions(query), None) is not None
 
 
@@ -103,8 +103,8 @@ def test_any_solution_of_a_sketch_is_the_program_that_it_spells(seed):
     rng, solver = Random(seed), Solver(many_easy_calls=True)
     sides, mask = [(LEFT,), (RIGHT,), (LEFT, RIGHT)][seed % 3], rng.choice(list(Mask))
     layers, readout = rng.randint(1, 2), rng.choice(list(Readout))
-    sizes = {"layers": layers, "operations": 3, "cubes": 1, "valued": seed % 4 > 0}
-    sketch = Sketch(solver, AB, sides, mask, readout, **sizes)
+    sizes = {"layers": layers, "operations": 3, "cubes": 1}
+    sketch = Sketch(solver, AB, HeadScheme(sides, mask, readout, seed % 4 > 0), **sizes)
     accepts = {word: sketch.accepts(word) for word in oracle.words(AB, 3)}
     for _ in range(8):
         solver.prefer([rng.choice((x, -x)) for x in range(2, solver.variables + 1)])

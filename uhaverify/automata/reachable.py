@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from itertools import chain, islice
 
-from uhaverify.automata.search import State
+from uhaverify.automata.search import State, Successors
 from uhaverify.errors import LimitError
 from uhaverify.models.automaton import Automaton
 
@@ -43,10 +43,7 @@ def reachable_in_batches(
 
 
 def reachable(
-    start: State,
-    successors: Callable[[State], Iterable[State | None]],
-    most: int = MAX_STATES,
-    too_many: str = _TOO_MANY,
+    start: State, successors: Successors[State], most: int = MAX_STATES, too_many: str = _TOO_MANY
 ) -> tuple[list[State], list[list[int]]]:
     """The reachable states and their table, where `successors` takes one state at a time."""
     states, moves = reachable_in_batches(

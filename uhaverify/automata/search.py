@@ -6,6 +6,8 @@ from typing import Generic, TypeVar
 State = TypeVar("State", bound=Hashable)
 Symbol = TypeVar("Symbol")
 
+Successors = Callable[[State], Iterable[State | None]]
+
 
 class BreadthFirst(Generic[Symbol, State]):
     """One search from `start`. Iterating gives each reachable state once, nearest first.
@@ -16,10 +18,7 @@ class BreadthFirst(Generic[Symbol, State]):
     """
 
     def __init__(
-        self,
-        alphabet: Sequence[Symbol],
-        start: State,
-        successors: Callable[[State], Iterable[State | None]],
+        self, alphabet: Sequence[Symbol], start: State, successors: Successors[State]
     ) -> None:
         self._alphabet, self._successors = alphabet, successors
         self._came_from: dict[State, tuple[State, int] | None] = {start: None}

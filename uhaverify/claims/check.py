@@ -157,14 +157,9 @@ def check(
                 if not isinstance(member, Case):
                     member = Case(member, chosen.obligations(member))
                 if failure := _first_violation(member.obligations, max_len, solver):
-                    yield replace(
-                        covered,
-                        verdict=Verdict.REFUTED,
-                        bound=None,
-                        model=dumps(member.model),
-                        counterexample=failure.word,
-                        reason=failure.reason,
-                    )
+                    reason, word = failure
+                    refuted = replace(covered, verdict=Verdict.REFUTED, bound=None, reason=reason)
+                    yield replace(refuted, model=dumps(member.model), counterexample=word)
                     return
             covered = replace(covered, coverage=(*covered.coverage, f"{count:,} {description}"))
             yield covered

@@ -9,8 +9,8 @@ from functools import reduce
 from typing import NamedTuple
 
 from uhaverify.models import terms
-from uhaverify.models.attention import Mask, Side
-from uhaverify.models.base import Readout, Word
+from uhaverify.models.attention import HeadScheme, Side
+from uhaverify.models.base import Word
 from uhaverify.models.brasp import Program, at_j, attend
 from uhaverify.models.terms import Term, all_of, any_of, symbol
 from uhaverify.queries.cnf import FALSE, TRUE, Cnf
@@ -37,7 +37,7 @@ class _Operation(NamedTuple):
 
 
 class Sketch:
-    """Operations nest at most `layers` deep. Unless `valued`, each only asks if there is a match.
+    """Operations nest at most `layers` deep. Unless `ordered`, each only asks for a match.
 
     Each of `parts` is a literal that, if true, makes the program longer.
     """
@@ -46,15 +46,13 @@ class Sketch:
         self,
         cnf: Cnf,
         alphabet: tuple[str, ...],
-        sides: Sequence[Side],
-        mask: Mask,
-        readout: Readout,
-        valued: bool,
+        scheme: HeadScheme,
         layers: int,
         operations: int,
         cubes: int,
     ) -> None:
-        self._cnf, self._alphabet, self._mask, self._readout = cnf, alphabet, mask, readout
+        self._cnf, self._alphabet = cnf, alphabet
+        sides, self._mask, self._readout, ordered = scheme
         self.parts: list[int] = []
         self._operations: list[_Operation] = []
         self._columns: dict[tuple[int, str | None, tuple[int, ...]], int] = {}
@@ -62,7 +60,7 @@ class Sketch:
         for _ in range(operations):
             only = TRUE if sides[0] is Side.RIGHTMOST else FALSE
             score = self._function(cubes)
-            value = self._function(cubes) if valued else _Function(TRUE, [])
+            value = self._function(cubes) if ordered else _Function(TRUE, [])
             deep = [TRUE, *(cnf.variable() for _ in range(layers - 1)), FALSE]
             for cube in (*score.cubes, *value.cubes):
                 for pair, below in zip(cube.requires, deeper_than, strict=True):

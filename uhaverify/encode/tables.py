@@ -2,7 +2,6 @@
 
 from uhaverify.errors import LimitError
 from uhaverify.models.automaton import Automaton
-from uhaverify.models.base import Model
 from uhaverify.models.comparison import Comparison
 from uhaverify.models.regex import Regex
 from uhaverify.queries.tables import Acceptor, Product
@@ -15,11 +14,10 @@ _MAX_SUBSETS = 100_000
 
 def product(comparison: Comparison) -> Product | None:
     """The query, or None unless all models are automata, or expressions of which one is large."""
-    models = list(filter(None, (*comparison.models, comparison.assuming)))
-    if not all(isinstance(model, Automaton | Regex) for model in models):
-        return None
+    given = list(filter(None, (*comparison.models, comparison.assuming)))
+    models = [model for model in given if isinstance(model, Automaton | Regex)]
     sizes = [model.size for model in models if isinstance(model, Regex)]
-    if sizes and max(sizes) < _LARGE_EXPRESSION:
+    if len(models) < len(given) or (sizes and max(sizes) < _LARGE_EXPRESSION):
         return None
     try:
         automata = list(map(_automaton, models))
@@ -37,10 +35,9 @@ def product(comparison: Comparison) -> Product | None:
     return Product(tuple(tables), fails)
 
 
-def _automaton(model: Model) -> Automaton:
+def _automaton(model: Automaton | Regex) -> Automaton:
     if isinstance(model, Automaton):
         return model
     from uhaverify.lowering.subsets import regex_to_dfa  # numpy is slow to load.
 
-    assert isinstance(model, Regex)
     return regex_to_dfa(model, _MAX_SUBSETS)

@@ -12,17 +12,8 @@ from itertools import chain
 from uhaverify.engines.backward import search
 from uhaverify.engines.cubes import Facts, Steps, negation
 from uhaverify.engines.simulation import Samples
-from uhaverify.queries.circuit import (
-    FALSE,
-    FORWARD,
-    GATE,
-    TRUE,
-    Clause,
-    Copy,
-    Query,
-    equality,
-    simplified,
-)
+from uhaverify.queries.circuit import FALSE, FORWARD, GATE, TRUE, Clause, Query
+from uhaverify.queries.copying import Copy, equality, simplified
 from uhaverify.queries.verdicts import Lemma
 
 _PARTNERS = 3

@@ -9,8 +9,8 @@ from uhaverify.automata.words import told_apart
 from uhaverify.errors import LimitError
 from uhaverify.languages.classes import Certificate, counter, mirrored_cycle, stutter
 from uhaverify.languages.pumping import pumped_words
-from uhaverify.languages.views import HeadScheme, Views
-from uhaverify.models.attention import Mask, Side
+from uhaverify.languages.views import Views
+from uhaverify.models.attention import HeadScheme, Mask, Side
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout, Word
 

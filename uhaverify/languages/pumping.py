@@ -9,7 +9,8 @@ from random import Random
 
 from uhaverify.automata.reachable import GONE, live_table
 from uhaverify.automata.words import told_apart
-from uhaverify.languages.views import HeadScheme, Views
+from uhaverify.languages.views import Views
+from uhaverify.models.attention import HeadScheme
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Word
 

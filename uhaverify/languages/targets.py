@@ -7,7 +7,8 @@ from itertools import chain, count, islice, product
 from uhaverify.automata.words import telling_word
 from uhaverify.languages.classes import Certificate
 from uhaverify.languages.confusion import MAX_WORDS, Pair, confused_words, obstacle
-from uhaverify.languages.views import HeadScheme, Views
+from uhaverify.languages.views import Views
+from uhaverify.models.attention import HeadScheme
 from uhaverify.models.base import Model, Word
 from uhaverify.translations.translation import minimal_dfa
 

@@ -8,33 +8,11 @@ depends only on that list, and heads for each one or two entries reveal it.
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import count, islice, product
-from typing import NamedTuple
 
 from uhaverify.automata.search import BreadthFirst
 from uhaverify.errors import LimitError
-from uhaverify.models.attention import Mask, Side
+from uhaverify.models.attention import HeadScheme, Side
 from uhaverify.models.base import Readout, Word
-
-
-class HeadScheme(NamedTuple):
-    """The models whose heads have these `sides` and one mask, under one readout.
-
-    Unless `ordered`, a head learns only what occurs and not in which order, as `P` does.
-    """
-
-    sides: tuple[Side, ...]
-    mask: Mask = Mask.BEFORE
-    readout: Readout = Readout.END
-    ordered: bool = True
-
-    @property
-    def looks_back(self) -> bool:
-        return not self.mask.sees_after and self.readout is not Readout.START
-
-    @property
-    def is_leftmost(self) -> bool:
-        return self.looks_back and (self.sides, self.mask) == ((Side.LEFTMOST,), Mask.BEFORE)
-
 
 _Lists = tuple[tuple[int, ...], ...]  # One for each side.
 _State = tuple[_Lists, ...]  # For each layer.

@@ -1,6 +1,9 @@
 """Masks and tie rules, common to B-RASP and transformers."""
 
 from enum import StrEnum
+from typing import NamedTuple
+
+from uhaverify.models.base import Readout
 
 
 class Side(StrEnum):
@@ -52,3 +55,23 @@ class Mask(StrEnum):
         start = min(1, own_start) if self.sees_before else own_start
         stop = max(length + 1, own_stop) if self.sees_after else own_stop
         return range(start, max(start, stop))
+
+
+class HeadScheme(NamedTuple):
+    """The models whose heads have these `sides` and one mask, under one readout.
+
+    Unless `ordered`, a head learns only what occurs and not in which order, as `P` does.
+    """
+
+    sides: tuple[Side, ...]
+    mask: Mask = Mask.BEFORE
+    readout: Readout = Readout.END
+    ordered: bool = True
+
+    @property
+    def looks_back(self) -> bool:
+        return not self.mask.sees_after and self.readout is not Readout.START
+
+    @property
+    def is_leftmost(self) -> bool:
+        return self.looks_back and (self.sides, self.mask) == ((Side.LEFTMOST,), Mask.BEFORE)

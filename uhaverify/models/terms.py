@@ -77,6 +77,9 @@ class Term:
         return Term(self.op, tuple(args), self.label)
 
 
+_Enter = Callable[[Term], bool] | None
+_Rule = Callable[[Term, list[T]], T]
+
 _INTERNED: WeakValueDictionary[tuple[Op, tuple[Term, ...], Any], Term] = WeakValueDictionary()
 
 TRUE = Term(Op.TRUE)
@@ -102,7 +105,7 @@ def _balanced(op: Op, terms: list[Term]) -> Term:
     return terms[0]
 
 
-def postorder(*roots: Term, enter: Callable[[Term], bool] | None = None) -> list[Term]:
+def postorder(*roots: Term, enter: _Enter = None) -> list[Term]:
     """Each distinct subterm once, operands first. A term that fails `enter` counts as a leaf."""
     order: list[Term] = []
     seen: set[Term] = set()
@@ -119,11 +122,7 @@ def postorder(*roots: Term, enter: Callable[[Term], bool] | None = None) -> list
     return order
 
 
-def fold_all(
-    roots: Iterable[Term],
-    rule: Callable[[Term, list[T]], T],
-    enter: Callable[[Term], bool] | None = None,
-) -> dict[Term, T]:
+def fold_all(roots: Iterable[Term], rule: _Rule[T], enter: _Enter = None) -> dict[Term, T]:
     """`rule(term, results of its operands)` for every subterm; a leaf gets no results."""
     results: dict[Term, T] = {}
     for term in postorder(*roots, enter=enter):
@@ -132,9 +131,7 @@ def fold_all(
     return results
 
 
-def fold(
-    root: Term, rule: Callable[[Term, list[T]], T], enter: Callable[[Term], bool] | None = None
-) -> T:
+def fold(root: Term, rule: _Rule[T], enter: _Enter = None) -> T:
     """`fold_all` for the root alone. Other results may be large, so each goes once used."""
     order = postorder(root, enter=enter)
     operands = {term: term.args if enter is None or enter(term) else () for term in order}

@@ -4,18 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
 
 from uhaverify.queries import cnf
-from uhaverify.queries.circuit import (
-    BACKWARD,
-    FALSE,
-    FORWARD,
-    INPUT,
-    Clause,
-    Copy,
-    Query,
-    equality,
-    trimmed,
-)
+from uhaverify.queries.circuit import BACKWARD, FALSE, FORWARD, INPUT, Clause, Query
 from uhaverify.queries.cnf import Cnf, Frame
+from uhaverify.queries.copying import Copy, equality, trimmed
 from uhaverify.queries.machine import Machine, one_way, unrolling
 from uhaverify.queries.tables import Product, States
 from uhaverify.queries.verdicts import Lemma, Proved

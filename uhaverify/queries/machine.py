@@ -4,17 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from uhaverify.queries import cnf
-from uhaverify.queries.circuit import (
-    BACKWARD,
-    FALSE,
-    FORWARD,
-    TRUE,
-    Circuit,
-    Clause,
-    Copy,
-    Query,
-    prevailing,
-)
+from uhaverify.queries.circuit import BACKWARD, FALSE, FORWARD, TRUE, Circuit, Clause, Query
+from uhaverify.queries.copying import Copy
 
 
 class Machine(NamedTuple):
@@ -32,6 +23,13 @@ class Machine(NamedTuple):
 
     def word(self, steps: Sequence[int]) -> tuple[int, ...]:
         return tuple(reversed(steps) if self.mirrored else steps)
+
+
+def prevailing(circuit: Circuit) -> int:
+    """The direction in which to read words so that the fewest latches must be guessed."""
+    if circuit.registers or circuit.kinds.count(FORWARD) >= circuit.kinds.count(BACKWARD):
+        return FORWARD
+    return BACKWARD
 
 
 def one_way(query: Query) -> Machine:

@@ -23,8 +23,7 @@ from uhaverify.inputs.roles import check_language
 from uhaverify.languages.classes import Certificate, counter, mirrored_cycle, stutter
 from uhaverify.languages.confusion import Pair
 from uhaverify.languages.targets import Language
-from uhaverify.languages.views import HeadScheme
-from uhaverify.models.attention import Side
+from uhaverify.models.attention import HeadScheme, Side
 from uhaverify.models.base import Model
 from uhaverify.runtime.batches import Outcome
 from uhaverify.runtime.cluster import outcomes_anywhere

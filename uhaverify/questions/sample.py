@@ -17,8 +17,7 @@ from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions, strictn
 from uhaverify.inputs.roles import check_language, check_lengths, context_of
 from uhaverify.languages.confusion import confused_words
 from uhaverify.languages.sampling import Words
-from uhaverify.languages.views import HeadScheme
-from uhaverify.models.attention import Side
+from uhaverify.models.attention import HeadScheme, Side
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Word
 from uhaverify.questions.against import question_for

@@ -13,8 +13,7 @@ from uhaverify.inputs.choices import one_of
 from uhaverify.inputs.question import load_language
 from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions
 from uhaverify.languages.targets import Dataset, Language
-from uhaverify.languages.views import HeadScheme
-from uhaverify.models.attention import Mask, Side
+from uhaverify.models.attention import HeadScheme, Mask, Side
 from uhaverify.models.base import Model, Readout
 from uhaverify.runtime.processes import DEFAULT_TIMEOUT, latest
 from uhaverify.searches.fidelity import PROOF_SECONDS, is_proved_equal

@@ -4,14 +4,14 @@ import os
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Generic, TypeVar
 
 from uhaverify.errors import InputError, LimitError
 from uhaverify.runtime.memory import out_of_memory
-from uhaverify.runtime.processes import Workers, bare, check_timeout, out_of_time
+from uhaverify.runtime.processes import Job, Workers, bare, check_timeout, out_of_time
 
 T = TypeVar("T")
 
@@ -47,7 +47,7 @@ def once(job: Callable[[], T]) -> Iterator[T]:
 
 
 def outcomes(
-    jobs: Sequence[Callable[[], Iterable[T]]], timeout: float, at_once: int | None = None
+    jobs: Sequence[Job[T]], timeout: float, at_once: int | None = None
 ) -> Iterator[Outcome[T]]:
     """Runs the jobs in parallel and yields their outcomes in order. A failure stops no other."""
     check_timeout(timeout)
@@ -77,11 +77,7 @@ class _Share(Generic[T]):
 
 class _Batch(Generic[T]):
     def __init__(
-        self,
-        workers: Workers[_Message[T]],
-        jobs: Sequence[Callable[[], Iterable[T]]],
-        timeout: float,
-        at_once: int,
+        self, workers: Workers[_Message[T]], jobs: Sequence[Job[T]], timeout: float, at_once: int
     ) -> None:
         self.workers, self.jobs, self.timeout, self.at_once = workers, jobs, timeout, at_once
         self.waiting = shares(len(jobs), at_once)

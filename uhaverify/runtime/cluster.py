@@ -6,13 +6,13 @@ import subprocess
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
 from uhaverify.errors import InputError, InternalError, LimitError, Place
 from uhaverify.runtime.batches import Outcome, outcomes, shares
 from uhaverify.runtime.forking import end_with_parent
-from uhaverify.runtime.processes import check_timeout
+from uhaverify.runtime.processes import Job, check_timeout
 
 T = TypeVar("T")
 
@@ -22,10 +22,7 @@ _WITHOUT_WORKERS_SECONDS = 60.0
 
 
 def outcomes_anywhere(
-    jobs: Sequence[Callable[[], Iterable[T]]],
-    timeout: float,
-    at_once: int | None,
-    scheduler: str | None,
+    jobs: Sequence[Job[T]], timeout: float, at_once: int | None, scheduler: str | None
 ) -> Iterator[Outcome[T]]:
     """`outcomes`, here or on a `scheduler`, where jobs must pickle and carry their files."""
     if scheduler is None:

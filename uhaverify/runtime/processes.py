@@ -23,6 +23,8 @@ from uhaverify.runtime.memory import cap_memory, memory_limits, out_of_memory
 T = TypeVar("T")
 E = TypeVar("E", bound=Exception)
 
+Job = Callable[[], Iterable[T]]
+
 DEFAULT_TIMEOUT = 60.0
 
 _HEADER = 8
@@ -71,7 +73,7 @@ class Workers(Generic[T]):
     def __contains__(self, pid: int) -> bool:
         return any(child.pid == pid for child in self._running.values())
 
-    def start(self, job: Callable[[], Iterable[T]], timeout: float | None = None) -> int:
+    def start(self, job: Job[T], timeout: float | None = None) -> int:
         """Forks a worker for `job` and returns its id. It ends itself soon after `timeout`."""
         serve = partial(_serve, job, os.getpid(), timeout)
         deadline = time.monotonic() + (timeout or DEFAULT_TIMEOUT)
@@ -152,7 +154,7 @@ def out_of_time(timeout: float) -> LimitError:
     return LimitError(f"time ran out after {timeout:g} s")
 
 
-def supervised(job: Callable[[], Iterable[T]], timeout: float) -> Iterator[T]:
+def supervised(job: Job[T], timeout: float) -> Iterator[T]:
     """The messages of `job`, then `LimitError` if time or memory ran out before its end."""
     check_timeout(timeout)
     deadline = time.monotonic() + timeout
@@ -178,7 +180,7 @@ def supervised(job: Callable[[], Iterable[T]], timeout: float) -> Iterator[T]:
                     yield message
 
 
-def latest(job: Callable[[], Iterable[T]], timeout: float, first: T) -> tuple[T, LimitError | None]:
+def latest(job: Job[T], timeout: float, first: T) -> tuple[T, LimitError | None]:
     """The last message of `job`, or else `first`, and the limit that cut it short, if any."""
     last = first
     try:
@@ -195,7 +197,7 @@ def limited(work: Callable[[], T], timeout: float) -> T:
     return result
 
 
-def raced(*jobs: Callable[[], Iterable[object]]) -> Generator[object, None, None]:
+def raced(*jobs: Job[object]) -> Generator[object, None, None]:
     """Runs the jobs at once and yields their messages, and None at least every 50 ms.
 
     A job that runs out of time or memory ends without an error.
@@ -244,9 +246,7 @@ def _early_end(code: int | None) -> Exception:
     return InternalError(f"a worker process exited with {code} before its job had ended")
 
 
-def _serve(
-    job: Callable[[], Iterable[object]], parent: int, timeout: float | None, pipe: BinaryIO
-) -> NoReturn:
+def _serve(job: Job[object], parent: int, timeout: float | None, pipe: BinaryIO) -> NoReturn:
     def send(message: object) -> None:
         body = pickle.dumps(message)
         pipe.write(len(body).to_bytes(_HEADER) + body)

@@ -1,6 +1,6 @@
 """The rows of the paper's table: each class of languages, in all its descriptions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 
@@ -51,18 +51,16 @@ def _is_l_form(model: Model) -> bool:
     return model.readout is not Readout.LAST and _is_r_form(mirror(model))
 
 
-def _descriptions_agree(
-    is_trivial: Callable[[Monoid], bool],
-    has_form: Callable[[Model], bool],
-    described: Callable[[Model, str], Model | Obstacle],
-    model: Model,
-) -> Iterator[Obligation]:
-    automaton = minimal_dfa(model)
+def _descriptions_agree(model: Model, dual: bool = False) -> Iterator[Obligation]:
+    automaton, has_form = minimal_dfa(model), _is_l_form if dual else _is_r_form
     yield same_language(model, automaton)
-    trivial = is_trivial(Monoid(automaton))
+    trivial = Monoid(automaton).is_l_trivial if dual else Monoid(automaton).is_r_trivial
     yield from require(trivial or not has_form(model), "it has the form, but not such a monoid")
     for kind in _DESCRIPTIONS:
-        result = described(automaton, kind)
+        if dual:
+            result = dual_translation(automaton, kind, Readout.START)
+        else:
+            result = translation(automaton, kind, Readout.END, leftmost=True)
         agrees = trivial == isinstance(result, Model)
         yield from require(agrees, f"its monoid and its translation to {kind} disagree")
         if isinstance(result, Obstacle):
@@ -132,12 +130,7 @@ CLAIMS = (
         "LTL[P] and PFO2 describe the same languages.",
         _BY_MONOID,
         _ANY,
-        partial(
-            _descriptions_agree,
-            lambda monoid: monoid.is_r_trivial,
-            _is_r_form,
-            lambda automaton, kind: translation(automaton, kind, Readout.END, leftmost=True),
-        ),
+        _descriptions_agree,
         lambda sweep: chain(families.automata(sweep), _r_forms(sweep)),
     ),
     Claim(
@@ -146,12 +139,7 @@ CLAIMS = (
         "LTL[F] and FFO2 describe the same languages.",
         _BY_MONOID,
         _ANY,
-        partial(
-            _descriptions_agree,
-            lambda monoid: monoid.is_l_trivial,
-            _is_l_form,
-            lambda automaton, kind: dual_translation(automaton, kind, Readout.START),
-        ),
+        partial(_descriptions_agree, dual=True),
         lambda sweep: chain(families.automata(sweep), families.mirrored(_r_forms(sweep))),
     ),
     Claim(

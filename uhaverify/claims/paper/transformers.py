@@ -32,6 +32,7 @@ from uhaverify.translations.uhat_to_ltl import uhat_to_ltl
 
 LEFTMOST_TRANSFORMER = Hypothesis("a leftmost transformer", Transformer, is_leftmost)
 
+_EITHER = Formula | Transformer
 _TRANSLATED = "the translation of each model is proved equal to it"
 
 
@@ -104,9 +105,7 @@ CLAIMS = (
         "thm3.2",
         "Leftmost transformers and LTL[P] recognise the same languages.",
         _TRANSLATED,
-        Hypothesis(
-            "a leftmost transformer or a formula of LTL[P]", Formula | Transformer, is_leftmost
-        ),
+        Hypothesis("a leftmost transformer or a formula of LTL[P]", _EITHER, is_leftmost),
         _uhat_is_past_ltl,
         _leftmost_of_both_kinds,
     ),
@@ -136,7 +135,7 @@ CLAIMS = (
         "the mirror image of the translation of each model's mirror image is proved equal to it",
         Hypothesis(
             "a formula of LTL[F] or a transformer that is rightmost under i<j, read at start",
-            Formula | Transformer,
+            _EITHER,
             _looks_ahead_rightmost,
         ),
         _uhat_is_future_ltl,

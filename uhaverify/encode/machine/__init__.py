@@ -11,16 +11,9 @@ from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.models.logic import Logical
 from uhaverify.models.regex import Regex
 from uhaverify.models.reversed import Reversed
-from uhaverify.queries.circuit import (
-    BACKWARD,
-    FALSE,
-    FORWARD,
-    TRUE,
-    Circuit,
-    Query,
-    prevailing,
-    trimmed,
-)
+from uhaverify.queries.circuit import BACKWARD, FALSE, FORWARD, TRUE, Circuit, Query
+from uhaverify.queries.copying import trimmed
+from uhaverify.queries.machine import prevailing
 
 
 def machine(comparison: Comparison) -> Query:

@@ -11,8 +11,8 @@ from uhaverify.encode.unrolled.script import Node, Script
 from uhaverify.encode.unrolled.shape import Shape, filled
 from uhaverify.encode.unrolled.transformer import TransformerEncoder
 from uhaverify.encode.unrolled.word import KnownWord, SymbolicWord
-from uhaverify.models.attention import Mask, Side
-from uhaverify.models.base import Readout, Word
+from uhaverify.models.attention import HeadScheme, Side
+from uhaverify.models.base import Word
 from uhaverify.models.transformer import Transformer
 from uhaverify.queries.smt import SmtQuery
 
@@ -54,21 +54,15 @@ def fitting(shape: Shape, grid: Grid, sides: Sequence[Side], labels: Labels) -> 
 
 
 def fitting_tables(
-    sides: Sequence[Side],
-    mask: Mask,
-    readout: Readout,
-    layers: int,
-    heads: int | None,
-    activation_bits: int,
-    labels: Labels,
+    scheme: HeadScheme, layers: int, heads: int | None, bits: int, labels: Labels
 ) -> SmtQuery:
     """The same with any table in place of each matrix, so that unsat rules out all the weights.
 
-    With no number of `heads`, there is one for each side and each one or two activations, which
-    together show all that any head can fetch.
+    An activation has `bits` bits. With no number of `heads`, there is one for each side and each
+    one or two activations, which together show all that any head can fetch.
     """
     script = Script("", "QF_UFBV")
-    terms, bits = script.terms, activation_bits
+    terms, (sides, mask, readout, _) = script.terms, scheme
     Score = Callable[[Node, Node], Node]
 
     def among(pair: tuple[int, int]) -> Score:

@@ -1,7 +1,5 @@
 """Writing a sentence, with its bounded and universal quantifiers put back."""
 
-from collections.abc import Mapping
-
 from uhaverify.formats.text import printing
 from uhaverify.formats.text.printing import Form
 from uhaverify.models.first_order import Sentence, equal, free_variables
@@ -25,7 +23,7 @@ def dumps(sentence: Sentence) -> str:
     return _SentenceWriter(calls).document([header], sentence.term)
 
 
-def _names(order: list[Term], given: Mapping[Term, list[str]]) -> dict[Term, list[str]]:
+def _names(order: list[Term], given: printing.Names) -> printing.Names:
     """The terms to define. A quantifier is named in place of its body, to keep its bound inline."""
     chosen, uses = printing.choose_names(order, given, "t"), printing.use_counts(order)
     for term in order:

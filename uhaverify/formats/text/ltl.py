@@ -188,7 +188,7 @@ def label(formula: Formula, part: Term) -> str:
 class _FormulaWriter(printing.TermWriter):
     """Writes terms with the derived operators put back, unless that would hide a name."""
 
-    def __init__(self, names: Mapping[Term, list[str]]) -> None:
+    def __init__(self, names: printing.Names) -> None:
         super().__init__({term: [f"${name}" for name in each] for term, each in names.items()})
 
     def label(self, term: Term) -> str:

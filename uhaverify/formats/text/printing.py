@@ -20,6 +20,8 @@ IFF, IMPLIES, OR, AND, TEMPORAL, PREFIX, ATOM = range(7)
 Operand = tuple[Term, int]
 """A term, and the loosest level at which it can stand there without brackets."""
 
+Names = dict[Term, list[str]]
+
 
 class Form(NamedTuple):
     """How a term's top operator is written: how tightly it binds, and its text and operands."""
@@ -68,7 +70,7 @@ def symbol_text(name: str, keywords: Collection[str]) -> str:
 class TermWriter(ABC):
     """Writes terms as text. An operand that has `names` is written as the first of them."""
 
-    def __init__(self, names: Mapping[Term, list[str]]) -> None:
+    def __init__(self, names: Names) -> None:
         self.names = names
 
     def text(self, term: Term) -> str:
@@ -96,11 +98,9 @@ def use_counts(terms: Iterable[Term]) -> Counter[Term]:
     return Counter(arg for term in terms for arg in term.args)
 
 
-def names_by_term(
-    names: Mapping[str, Term], reserved: Collection[str] = ()
-) -> dict[Term, list[str]]:
+def names_by_term(names: Mapping[str, Term], reserved: Collection[str] = ()) -> Names:
     """The names that can be written and read back, for each term that has any."""
-    grouped: dict[Term, list[str]] = {}
+    grouped: Names = {}
     for name, term in names.items():
         if re.fullmatch(NAME, name) and name == normalised(name) and name not in reserved:
             grouped.setdefault(term, []).append(name)
@@ -108,11 +108,8 @@ def names_by_term(
 
 
 def choose_names(
-    order: Sequence[Term],
-    given: Mapping[Term, list[str]],
-    stem: str,
-    required: Collection[Term] = (),
-) -> dict[Term, list[str]]:
+    order: Sequence[Term], given: Names, stem: str, required: Collection[Term] = ()
+) -> Names:
     """The terms that get definitions, in `order`, which has operands first and the output last.
 
     A term keeps its `given` names. It gets a fresh one if it is `required` to, or if it is shared
@@ -121,7 +118,7 @@ def choose_names(
     taken = {name for names in given.values() for name in names}
     fresh = (name for number in count(1) if (name := f"{stem}{number}") not in taken)
     uses = use_counts(order)
-    chosen: dict[Term, list[str]] = {}
+    chosen: Names = {}
     sizes: dict[Term, int] = {}
     for term in order:
         size = min(1 + sum([sizes[arg] for arg in term.args]), MAX_INLINE_NODES + 1)
@@ -135,9 +132,7 @@ def choose_names(
     return chosen
 
 
-def definitions(
-    chosen: Mapping[Term, list[str]], written: str, body: Callable[[Term], str]
-) -> Iterator[str]:
+def definitions(chosen: Names, written: str, body: Callable[[Term], str]) -> Iterator[str]:
     """A line for each name, whose spelling is the template `written`. Later names are aliases."""
     for term, names in chosen.items():
         first, *aliases = map(written.format, names)

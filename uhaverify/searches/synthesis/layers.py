@@ -9,7 +9,8 @@ from uhaverify.errors import InternalError, LimitError
 from uhaverify.languages.classes import Certificate
 from uhaverify.languages.confusion import QUICK_WORDS, Pair
 from uhaverify.languages.targets import Task
-from uhaverify.languages.views import HeadScheme, Views
+from uhaverify.languages.views import Views
+from uhaverify.models.attention import HeadScheme
 from uhaverify.models.brasp import Program
 from uhaverify.models.terms import postorder
 from uhaverify.runtime.processes import raced

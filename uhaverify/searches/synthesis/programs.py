@@ -9,8 +9,7 @@ from uhaverify.encode.sketch import Sketch
 from uhaverify.engines.sat import Solver
 from uhaverify.errors import LimitError
 from uhaverify.languages.targets import Language, Task
-from uhaverify.languages.views import HeadScheme
-from uhaverify.models.attention import Side
+from uhaverify.models.attention import HeadScheme, Side
 from uhaverify.models.base import Word
 from uhaverify.models.brasp import Program
 from uhaverify.models.ltl import Formula
@@ -53,6 +52,7 @@ def translated_programs(target: Task, scheme: HeadScheme) -> Iterator[Program]:
     if not isinstance(target, Language):
         return
     sides, mask, readout, ordered = scheme
+    allowed = {(side, mask) for side in sides}
     for source in (target.source, target.automaton):
         for kind in ("brasp", "ltl") if ordered else ("ltl",):
             with suppress(LimitError):
@@ -61,9 +61,7 @@ def translated_programs(target: Task, scheme: HeadScheme) -> Iterator[Program]:
                     result = ltl_to_brasp(result)
                     if scheme.looks_back and Side.LEFTMOST not in sides:
                         result = result.with_side(Side.RIGHTMOST)  # P takes either side.
-                if isinstance(result, Program) and all(
-                    term.label[0] in sides and term.label[1] is mask for term in result.operations
-                ):
+                if isinstance(result, Program) and {x.label for x in result.operations} <= allowed:
                     yield result
 
 
@@ -82,7 +80,7 @@ class _Size:
         self.operations, self.budget = operations, _FIRST_BUDGET
         self._target, self._examples, self._taught = target, examples, 0
         self._solver = Solver()
-        self._sketch = Sketch(self._solver, target.alphabet, *scheme, layers, operations, cubes)
+        self._sketch = Sketch(self._solver, target.alphabet, scheme, layers, operations, cubes)
         self._solver.prefer([-part for part in self._sketch.parts])
 
     def turn(self) -> Program | None:

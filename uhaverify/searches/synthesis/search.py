@@ -13,7 +13,7 @@ from uhaverify.decide.verdict import decide
 from uhaverify.errors import InternalError, LimitError, counted
 from uhaverify.formats.load import as_written
 from uhaverify.languages.targets import Dataset, Language, Task
-from uhaverify.languages.views import HeadScheme
+from uhaverify.models.attention import HeadScheme
 from uhaverify.models.base import Model, Readout, accepted
 from uhaverify.models.brasp import Program
 from uhaverify.models.comparison import Comparison, Relation

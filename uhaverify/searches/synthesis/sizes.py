@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from uhaverify.encode.unrolled.shape import Shape
-from uhaverify.languages.views import HeadScheme
+from uhaverify.models.attention import HeadScheme
 from uhaverify.models.precision import MAX_BITS, Fixed, Numbers
 from uhaverify.models.transformer import FeedForward, Head, Layer, Output, Transformer
 

@@ -11,8 +11,7 @@ from uhaverify.encode.unrolled.unknowns import Grid, fitting, fitting_tables
 from uhaverify.engines.smt import solutions
 from uhaverify.errors import LimitError, counted
 from uhaverify.languages.targets import FIRST_WORDS, Task
-from uhaverify.languages.views import HeadScheme
-from uhaverify.models.attention import Side
+from uhaverify.models.attention import HeadScheme, Side
 from uhaverify.models.base import Word
 from uhaverify.models.transformer import Transformer
 from uhaverify.searches.synthesis.results import Attempt
@@ -81,7 +80,7 @@ def any_tables(target: Task, scheme: HeadScheme, sizes: Sizes) -> Iterator[Attem
         bits = min(bits, (sizes.bits or bits) * (sizes.dim or bits))
         if sizes.heads is None and bits > _MAX_BITS_FOR_ANY_HEADS:
             return
-        query = fitting_tables(*scheme[:3], sizes.layers, sizes.heads, bits, labels)
+        query = fitting_tables(scheme, sizes.layers, sizes.heads, bits, labels)
         if next(solutions(query), None) is None:
             reason = f"even with any tables for its matrices, no model is right on {_some(labels)}"
             yield Attempt(reason=reason)
