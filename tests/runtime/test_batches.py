@@ -44,10 +44,11 @@ async with distributed.Worker(sys.argv[1], host="127.0.0.1", nthreads=2, dashboa
 def node(body, folder, *arguments):
     indented = "\n".join(f"    {line}" for line in body.splitlines())
     code = f"{LOOPBACK_ONLY}import asyncio, sys\nasync def main():{indented}\nasyncio.run(main())"
+    folders = [ROOT, ROOT / "tests", ROOT / "tests/runtime"]  # Jobs come from this file too.
     process = subprocess.Popen(
         [sys.executable, "-c", code, *arguments],
         cwd=folder,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [ROOT, ROOT / "tests"]))},
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, folders))},
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         text=True,
