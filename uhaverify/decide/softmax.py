@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import islice
+from itertools import accumulate, islice
 from math import inf
 from typing import Any
 
@@ -20,6 +21,7 @@ from uhaverify.queries.verdicts import EVERY_LENGTH, Bounded, Refuted
 from uhaverify.runtime.batches import usable_cores
 from uhaverify.runtime.memory import keep_freed_memory
 from uhaverify.runtime.processes import raced, slow_down_after
+from uhaverify.softmax.bounds import Bounds
 from uhaverify.softmax.enumeration import each_length
 from uhaverify.softmax.reader import Care, Reader
 from uhaverify.softmax.search import Search
@@ -29,6 +31,7 @@ from uhaverify.softmax.walk import Share, Walk, pass_lengths
 _SEARCH_SPRINT = 3.0
 """Seconds of work after which the search seldom finds more, and yields the cores to the proofs."""
 _MOST_WALKERS = 8
+_FEW_WORDS = 10_000
 
 _Message = tuple[str, int, Cleared | Refuted]
 """An engine, which of its passes this is, and a finding."""
@@ -51,6 +54,11 @@ class Race:
         task, passes = self.task, pass_lengths(self.task)
         jobs = [partial(_searched, task)] * searching
         walkers = min(usable_cores(), _MOST_WALKERS)
+        with suppress(LimitError):
+            if _has_many_words(task):
+                jobs.append(partial(_bounded, Bounds(task)))
+                # On one layer the bounds go much further than the walk, so they get a whole core.
+                walkers = max(1, walkers - (len(task.models[0].layers) == 1))
         try:
             walk = Walk(task)
         except LimitError:
@@ -139,6 +147,16 @@ def _walked(walk: Walk, share: Share, passes: Iterator[int]) -> Iterator[_Messag
             yield "walk", length, finding
         if failed:
             return
+
+
+def _has_many_words(task: Task) -> bool:
+    """Otherwise the walk is quick enough, and its margins are exact."""
+    levels = islice(task.counts(), task.longest + 1)
+    return any(total > _FEW_WORDS for total in accumulate(sum(x.values()) for x in levels))
+
+
+def _bounded(bounds: Bounds) -> Iterator[_Message]:
+    return (("bounds", 0, finding) for finding in bounds)
 
 
 def _enumerated(task: Task) -> Iterator[_Message]:

@@ -18,13 +18,15 @@ class Chunk(NamedTuple):
     """`tokens[prefix, node]` stands at `positions[node]`, counted from the first evaluated one.
 
     `sees(mask)` says whether the nodes see the prefix, and which node sees which (as [query, key]).
-    Logits are wanted at the nodes `asked`.
+    Logits are wanted at the nodes `asked`. The fast evaluator also takes counts, for how often a
+    node sees each of the first `seen` nodes.
     """
 
     tokens: Numbers
     positions: Numbers
-    sees: Callable[[Mask], tuple[bool, Truths]]
+    sees: Callable[[Mask], tuple[bool, Numbers]]
     asked: slice
+    seen: int | None = None
 
 
 class Extension(NamedTuple):

@@ -20,6 +20,7 @@ from uhaverify.softmax.network import (
     Linear,
     Network,
     Normaliser,
+    Operand,
     Roundoff,
     length,
     spectral,
@@ -67,18 +68,20 @@ class FastEvaluator:
         centre: Numbers = np.array(embedded, roundoff.dtype, order="C")
         x, used = _Ball(centre, np.zeros_like(centre[0])), 0
         rows = sum(head.rows for heads in self._heads for head in heads)
-        kept: Numbers = np.empty((rows, *chunk.tokens.shape), roundoff.dtype)
+        seen = slice(chunk.seen)
+        kept: Numbers = np.empty((rows, *chunk.tokens[:, seen].shape), roundoff.dtype)
         for depth, (level, heads) in enumerate(zip(network.levels, self._heads, strict=True), 1):
             nodes = chunk.asked if depth == len(network.levels) else slice(None)
             y = _normalised(level.before, x)
-            x, asking, size = x.at(nodes), y.at(nodes), y.size
+            x, asking, y = x.at(nodes), y.at(nodes), y.at(seen)
+            size, asking_size = y.size, asking.size
             centre = x.centre + level.bias.astype(roundoff.dtype)[:, None, None]
             radius = x.radius + level.sum_error * x.size + level.bias_rounding
             for head in heads:
                 own, used = slice(used, used + head.rows), used + head.rows
-                head.remember(y, size, chunk.positions, kept[own])
+                head.remember(y, size, chunk.positions[seen], kept[own])
                 earlier = None if memory is None else memory[:, own]
-                fetched = head.fetched(asking, size[:, nodes], kept[own], earlier, chunk, nodes)
+                fetched = head.fetched(asking, asking_size, kept[own], earlier, chunk, nodes)
                 centre += fetched.centre
                 radius += fetched.radius
             x = self._settled(level.after, _Ball(centre, radius))
@@ -230,26 +233,18 @@ class _Head:
         keys, values, (_, key_square, value_square, radius_square) = np.split(
             means, [self._keys, self._keys + self._values]
         )
-        count, greatest = memory.shape[2], memory[:, -_GREATEST - 1 :].max(axis=2).T[..., None]
+        count = memory.shape[2] - visible.shape[1] + int(visible.sum(axis=1).max(initial=0))
+        greatest = memory[:, -_GREATEST - 1 :].max(axis=2).T[..., None]
         widest, (key, value, read) = np.sqrt(greatest[0]), greatest[1:]
-        cancelling = attention.roundoff.of(4 * (count + self._keys + self._values + 8))
+        cancelling = attention.roundoff.of(4 * (memory.shape[2] + self._keys + self._values + 8))
 
         def deviation(metric: Numbers, mean: Numbers, square: Numbers, bound: Numbers) -> Numbers:
             variance = square - length(_times(metric, mean), 0) ** 2
             return np.asarray(np.sqrt(np.maximum(variance, 0) + cancelling * bound**2))
 
-        query, turning = length(queries, 0), attention.turning_error(int(positions.max()))
-        query_slip, key_slip = attention.query.rounding(size), attention.key.rounding(read)
-        query_off = attention.query.gain * y.radius + query_slip
-        key_off = attention.key.gain * widest + key_slip
-        query_turn, key_turn = turning * (query + query_off), turning * (key + key_off)
-        query_off, key_off = query_off + query_turn, key_off + key_turn
-        unsteered = (
-            (query_slip + query_turn) * key
-            + query * (key_slip + key_turn)
-            + query_off * key_off
-            + attention.weight_rounding(query + query_off, key + key_off, count)
-        )
+        query = length(queries, 0)
+        sides = Operand(query, size, y.radius), Operand(key, read, widest)
+        unsteered = attention.weight_error(*sides, key, int(positions.max()), count)
         by_key = (
             length(_times(self._query_metric, queries), 0) + cancelling * self._query_gain * query
         )
@@ -260,13 +255,10 @@ class _Head:
         value_spread = deviation(self._value_metric, values, value_square, self._value_gain * value)
         # No weight grows by more than this, anywhere between ours and the other kernel's.
         growth = np.exp(2 * worst)
-        value_slip = attention.value.rounding(read)
-        value_size = value + attention.value.gain * widest + value_slip
         radius = (
             growth * spread * value_spread
             + attention.value_gain * np.sqrt(growth) * typical
-            + attention.out.gain * value_slip
-            + attention.mixing_rounding(value_size, count)
+            + attention.value_error(Operand(value, read, widest), count)
         )
         return _Ball(_times(attention.out.matrix, values), radius)
 
@@ -275,7 +267,7 @@ class _Head:
         scores = np.empty((memory.shape[2], *queries.shape[1:]), queries.dtype)
         keys = memory[:, : self._keys].swapaxes(1, 2)
         np.matmul(keys, queries.swapaxes(0, 1), out=scores.swapaxes(0, 1))
-        hidden = np.where(visible.T, 0, -np.inf).astype(scores.dtype)
+        hidden = np.log(visible.T, dtype=scores.dtype)
         scores[len(scores) - len(hidden) :] += hidden[:, None]
         scores -= scores.max(axis=0, initial=-1e30)
         np.exp(scores, out=scores)

@@ -129,6 +129,14 @@ class Linear:
         return self.error * self.reach(size) + TINY
 
 
+class Operand(NamedTuple):
+    """Bounds on a query, key or value, on the vector that it comes from, and on its error."""
+
+    size: Any
+    input_size: Any
+    input_error: Any
+
+
 class Attention:
     """A head. Its `query` includes the scale of the scores."""
 
@@ -156,25 +164,34 @@ class Attention:
         sin[..., :half] *= -1
         return np.asarray(np.moveaxis(x * cos + np.roll(x, half, -1) * sin, -1, axis))
 
-    def turning_error(self, position: int) -> float:
-        """Relative to the vector. Libraries compute the angle itself in float32."""
-        if (rotary := self.head.rotary) is None:
-            return 0.0
-        return self.roundoff.of(int(4 * position * max(1, 1 / rotary.base)) + 16)
+    def weight_error(
+        self, query: Operand, key: Operand, off_centre: Any, position: int, count: int
+    ) -> Any:
+        """In the logarithm of a key's weight among `count`, up to what is the same for all keys.
 
-    def weight_rounding(self, query: Any, key: Any, count: int) -> Any:
-        """In the logarithm of a weight, for a query and `count` keys of at most these sizes.
-
-        It covers the score, taking off the best one, and exp, also if a kernel goes through the
-        keys in blocks and rescales its sums whenever the best score rises.
+        It leaves out the first-order effect of the two inputs' errors. `off_centre` is the key's
+        distance from some vector that is the same for all keys.
         """
-        products = self.roundoff.of(len(self.head.query) + 14) * query * key
-        return products + self.roundoff.of(count + 32)
+        turning = 0.0
+        if rotary := self.head.rotary:  # Libraries compute the angle itself in float32.
+            turning = self.roundoff.of(int(4 * position * max(1, 1 / rotary.base)) + 16)
+        slips, errors = [], []
+        for linear, side in ((self.query, query), (self.key, key)):
+            moved, slip = linear.gain * side.input_error, linear.rounding(side.input_size)
+            slips.append(slip + turning * (side.size + moved + slip))
+            errors.append(moved + slips[-1])
+        # The score, taking off the best one, and exp. A kernel may go through the keys in blocks,
+        # and rescale its sums whenever the best score rises.
+        sizes = (query.size + errors[0]) * (key.size + errors[1])
+        own = self.roundoff.of(len(self.head.query) + 14) * sizes + self.roundoff.of(count + 32)
+        return slips[0] * off_centre + query.size * slips[1] + errors[0] * errors[1] + own
 
-    def mixing_rounding(self, value: Any, count: int) -> Any:
-        """Of the mean of `count` values of at most this size, and of its projection."""
+    def value_error(self, value: Operand, count: int) -> Any:
+        """Of rounding `count` values, their mean and its projection."""
+        slip = self.value.rounding(value.input_size)
+        size = value.size + self.value.gain * value.input_error + slip
         relative = (1 + self.roundoff.of(2 * count + 4)) * (1 + self.out.error) - 1
-        return relative * self.out.absolute_gain * value + TINY
+        return self.out.gain * slip + relative * self.out.absolute_gain * size + TINY
 
 
 class Dense:

@@ -43,10 +43,9 @@ class Judgement(NamedTuple):
     error: Numbers | None
     right: Truths
 
-    @quietly
     def proved(self) -> Numbers:
-        """The margins that are left after rounding; 0 for a word that is not known to be right."""
-        return np.where(self.right, self.margin - (0 if self.error is None else self.error), 0)
+        """The margins, but 0 for a word that is not known to be right."""
+        return np.where(self.right, self.margin, 0)
 
     def at(self, columns: Numbers | slice) -> "Judgement":
         error = None if self.error is None else self.error[:, columns]

@@ -4,13 +4,14 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from uhaverify.automata.reachable import GONE
-from uhaverify.models.precision import Doubles, Numbers
+from uhaverify.models.precision import Doubles, Numbers, quietly
 from uhaverify.models.prediction import Allow
 from uhaverify.models.transformer import Transformer
 from uhaverify.softmax.chunks import Truths
@@ -31,6 +32,15 @@ class Rule(ABC):
     def margin(self, logits: Numbers, states: Numbers) -> Numbers:
         """Positive only if the logits are right, and negative only if they are wrong."""
 
+    @property
+    @abstractmethod
+    def forms(self) -> Doubles:
+        """Rows of weights on the logits of one transformer, from which the margin follows."""
+
+    @abstractmethod
+    def least_margin(self, lows: Doubles, states: Numbers) -> tuple[Doubles, Numbers]:
+        """Given a lower bound on each form: one on the margin, and the form that holds it down."""
+
 
 @dataclass
 class Answers(Rule):
@@ -48,6 +58,13 @@ class Answers(Rule):
             least = np.minimum(least, np.where(self.bad[states, k], away, np.inf))
         return least
 
+    @property
+    def forms(self) -> Doubles:
+        return np.array([[1.0], [-1.0]])
+
+    def least_margin(self, lows: Doubles, states: Numbers) -> tuple[Doubles, Numbers]:
+        return _least(lows, self.bad[states])
+
 
 class NextTokens(Rule):
     """`legal[state]` marks the tokens that may come next."""
@@ -62,6 +79,38 @@ class NextTokens(Rule):
 
     def margin(self, logits: Numbers, states: Numbers) -> Numbers:
         return self.allow.margin(logits, self.legal[states])
+
+    @cached_property
+    def forms(self) -> Doubles:
+        """Each logit and its negation, or each logit less each other."""
+        each = np.eye(self.legal.shape[1])
+        if self.allow.rule == "positive":
+            return np.vstack([each, -each])
+        return (each[:, None] - each).reshape(-1, len(each))
+
+    @quietly
+    def least_margin(self, lows: Doubles, states: Numbers) -> tuple[Doubles, Numbers]:
+        legal = self.legal[states]
+        if self.allow.rule == "positive":
+            return _least(lows, np.hstack([legal, ~legal]))
+        leads = lows.reshape(*legal.shape, -1)  # [set, k, m]: of token k over token m.
+        rows, tokens = np.arange(len(legal)), legal.shape[1]
+        if self.allow.rule == "top":
+            best_leads = np.where(legal[..., None], leads, -np.inf)
+            margin, m = _least(best_leads.max(axis=1), ~legal)
+            return margin, best_leads.argmax(axis=1)[rows, m] * tokens + m
+        threshold = np.log(self.allow.probability)
+        above = -np.logaddexp.reduce(-leads, axis=2) - threshold
+        below = np.logaddexp.reduce(leads, axis=1) + threshold
+        margin, k = _least(np.where(legal, above, below) - self.rounding, legal | True)
+        rivals = leads[rows, k].argmin(axis=1), leads[rows, :, k].argmax(axis=1)
+        return margin, np.where(legal[rows, k], k * tokens + rivals[0], rivals[1] * tokens + k)
+
+
+def _least(values: Doubles, counted: Truths) -> tuple[Doubles, Numbers]:
+    """The least of those that count, and where it stands. A NaN is least of all."""
+    values = np.where(counted, np.where(np.isnan(values), -np.inf, values), np.inf)
+    return values.min(axis=1), values.argmin(axis=1)
 
 
 @dataclass(frozen=True)
@@ -108,8 +157,9 @@ class Task:
 class Cleared(NamedTuple):
     """No word fails at the lengths from `first` on, one for each of `margins`.
 
-    A margin is a lower bound, and infinite where no word is asked about. Where `any_kernel` is
-    set it includes rounding, and otherwise the finding is about the stated arithmetic.
+    A margin is the least at its length or a lower bound on that, and infinite where no word is
+    asked about. Where `any_kernel` is set, no float32 kernel's rounding can cross it. Otherwise the
+    finding is about the stated arithmetic.
     """
 
     first: int
