@@ -5,26 +5,30 @@ the norms and activations lose. Its paths are parted by the key in one column, w
 leaves single words. The path that pushes hardest towards a failure is tried as a counterexample.
 """
 
+from collections import deque
 from collections.abc import Iterator
+from itertools import product
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
 from uhaverify.models.base import Readout
-from uhaverify.models.precision import Doubles, Numbers
+from uhaverify.models.precision import Doubles, Numbers, quietly
 from uhaverify.queries.verdicts import Refuted
+from uhaverify.softmax.boxes import Margins
 from uhaverify.softmax.cells import Attended, Cells, Trellis
 from uhaverify.softmax.chunks import Truths, has_root
-from uhaverify.softmax.network import length
 from uhaverify.softmax.reader import Reader
 from uhaverify.softmax.task import Cleared, Task
-from uhaverify.softmax.zonotopes import Zone, lows
+from uhaverify.softmax.zonotopes import Zone
 
 _NUMBERS_AT_ONCE = 1 << 21
-_BOXES = 64
-"""That one set may be cut into."""
-_BRANCHES = 1 << 14
+_MOST_BRANCHES = 1 << 14
 """Of paths, for one length."""
+_BRANCHES_AT_ONCE = 32
+_MOST_OPEN_LENGTHS = 8
+_FEW_WORDS = 4
 
 
 class _Branches(NamedTuple):
@@ -45,122 +49,115 @@ class Bounds:
         self._network, self._reader = self.trellis.network, Reader(task)
         self._depth = len(self._network.levels) - 1
         self._longest = task.longest
-        self.boxes = self.branches = 0
 
     def __iter__(self) -> Iterator[Cleared | Refuted]:
-        """Length by length. It ends at a failure, or when too many lengths stay open."""
+        """It ends once it has passed a failure, or when too many lengths stay open."""
+        hard: deque[tuple[Cells, Zone, float]] = deque()
+        trellis, given_up = self.trellis, 0
+        while given_up < _MOST_OPEN_LENGTHS:
+            waiting = int(hard[0][0].lengths[0]) if hard else None
+            # Parting paths is slow, so it waits until longer words have had a chance to fail.
+            if trellis.length < min(self._longest, inf if waiting is None else 2 * waiting + 16):
+                yield from self._grown(hard)
+            elif waiting is None or waiting > self._longest:
+                return
+            else:
+                cells, x, margin = hard.popleft()
+                cleared, failures = self._refined(cells, x, margin)
+                yield from [cleared] if cleared else failures
+                given_up += not cleared
+
+    def _grown(self, hard: deque[tuple[Cells, Zone, float]]) -> Iterator[Cleared | Refuted]:
+        """Bounds some more lengths. Of each that stays open, `hard` gets the open cells and the
+        least margin of the others."""
         trellis, model = self.trellis, self.task.models[0]
-        open_lengths = 0
-        while trellis.length < self._longest and open_lengths < 8:
-            first = trellis.length + 1
-            keys = (first + 8) * len(model.alphabet) * max(model.dim, 32) * max(1, len(model.heads))
-            self._at_once = max(4, _NUMBERS_AT_ONCE // keys)
-            with np.errstate(all="ignore"):
-                cells, x = trellis.grown(
-                    min(first + 8, self._longest - trellis.length), self._at_once
-                )
-                findings = list(self._settled(cells, x, first))
-            yield from findings
-            cleared = sum(len(x.margins) for x in findings if isinstance(x, Cleared))
-            open_lengths += trellis.length + 1 - first - cleared
+        first = trellis.length + 1
+        keys = (first + 8) * len(model.alphabet) * max(model.dim, 32) * max(1, len(model.heads))
+        self._at_once = max(4, _NUMBERS_AT_ONCE // keys)
+        lengths = min(first + 8, self._longest - trellis.length)
+        cells, x = quietly(trellis.grown)(lengths, self._at_once)
+        margins = np.full(len(cells.tokens), -np.inf)
+        yield from self._swept(cells, x, margins, np.arange(len(margins)), cutting=False)
+        # With no position to read, there is no cell for the empty word.
+        first = max(first, model.readout is Readout.LAST and not has_root(model))
+        for size in range(first, trellis.length + 1):
+            own = cells.lengths == size
+            if size <= self._longest:
+                yield from self._swept(cells, x, margins, np.flatnonzero(own & (margins < 0)), True)
+            if size > self._longest:
+                return
+            margin = margins[own & (margins > 0)].min(initial=inf)
+            if len(rows := np.flatnonzero(own & (margins < 0))):
+                hard.append((cells.taken(rows), x.taken(rows), margin))
+            else:
+                yield Cleared(size, np.array([margin]), np.array([trellis.any_kernel]))
 
-    def _settled(self, cells: Cells, x: Zone, first: int) -> Iterator[Cleared | Refuted]:
-        margins = np.full(self.trellis.length + 1 - first, np.inf)
-        if (
-            first == 0
-            and self.task.models[0].readout is Readout.LAST
-            and not has_root(self.task.models[0])
-        ):
-            margins[0] = -np.inf
-        spent = np.zeros(len(margins), int)
-        pending = []
-        if len(cells.tokens):
-            pending.append(
-                _Branches(np.arange(len(cells.tokens)), self.trellis.everything(self._depth, cells))
-            )
-        while pending:
-            branches = pending.pop()
-            at = cells.lengths[branches.cells] - first
-            branches = branches.taken(
-                np.flatnonzero((margins[at] > 0) & (at + first <= self._longest))
-            )
-            if len(branches.cells) > self._at_once:
-                order = np.argsort(cells.lengths[branches.cells], kind="stable")
-                pending += [
-                    branches.taken(order[self._at_once :]),
-                    branches.taken(order[: self._at_once]),
-                ]
-                continue
-            if not len(branches.cells):
-                continue
-            some, at = cells.taken(branches.cells), cells.lengths[branches.cells] - first
-            attended = self.trellis.attended(
-                self._depth, some, x.taken(branches.cells), branches.allowed
-            )
-            proved, pushes = self._boxed(attended.zone, some.states)
-            self.branches += len(at)
-            np.add.at(spent, at, 1)
-            np.minimum.at(margins, at, np.where(proved > 0, proved, np.inf))
-            if (proved > 0).all():
-                continue
-            yield from self._tried(attended, some, pushes, ~(proved > 0))
-            parted, stuck = self._parted(
-                branches,
-                attended,
-                ~(proved > 0) & (spent[at] < (_BRANCHES if self._depth == 0 else 1)),
-            )
-            margins[at[stuck & ~(proved > 0)]] = -np.inf
-            pending.append(parted)
-        for k, margin in enumerate(margins.tolist()):
-            if margin > 0 and first + k <= self._longest:
-                yield Cleared(first + k, np.array([margin]), np.array([self.trellis.any_kernel]))
+    def _whole(self, cells: Cells) -> _Branches:
+        return _Branches(np.arange(len(cells.tokens)), self.trellis.everything(self._depth, cells))
 
-    def _boxed(self, zone: Zone, states: Numbers) -> tuple[Doubles, Doubles]:
-        """A lower bound on each set's margin, and the direction in which it falls."""
-        rule, network, count = self.task.rule, self._network, len(states)
-        dense = network.levels[-1].dense
-        sizes = (
-            abs(zone.generators @ dense.first.matrix.T).sum(axis=2)
-            if dense
-            else length(zone.generators)
+    def _swept(
+        self, cells: Cells, x: Zone, margins: Doubles, rows: Numbers, cutting: bool
+    ) -> Iterator[Refuted]:
+        """Fills in the margins of these rows, over all their paths at once."""
+        for at in range(0, len(rows), self._at_once):
+            some = rows[at : at + self._at_once]
+            branches = self._whole(cells.taken(some))._replace(cells=some)
+            _, margins[some], failures = self._bounded(cells, x, branches, cutting)
+            yield from failures
+
+    def _refined(self, cells: Cells, x: Zone, least: float) -> tuple[Cleared | None, list[Refuted]]:
+        """Parts the paths of these cells of one length, until all hold or it gives up."""
+        # In a later layer the keys are sets themselves, and parting the paths leaves them as wide.
+        pending, spare = [self._whole(cells)], _MOST_BRANCHES * (self._depth == 0)
+        any_kernel = self.trellis.any_kernel
+        while pending and spare > 0:
+            branches, at_once = pending.pop(), min(self._at_once, _BRANCHES_AT_ONCE)
+            if len(branches.cells) > at_once:
+                pending.append(branches.taken(slice(at_once, None)))
+                branches = branches.taken(slice(at_once))
+            attended, margins, failures = self._bounded(cells, x, branches, True)
+            if failures:
+                return None, failures
+            least = min(least, margins[margins > 0].min(initial=inf))
+            spare -= len(margins)
+            choices = attended.paths.usable.sum(axis=1).clip(1).prod(axis=0, dtype=float)
+            for row in np.flatnonzero((margins < 0) & (choices <= _FEW_WORDS)).tolist():
+                # These may be within rounding of failing, where only the stated arithmetic knows.
+                words = self._words(attended, cells.taken(branches.cells), row)
+                if any(fails := self.task.refutes(words)):
+                    self._longest = len(words[0]) - 1
+                    return None, [Refuted(tuple(words[fails.index(True)]))]
+                least, any_kernel = 0, False
+            if len(rows := np.flatnonzero((margins < 0) & (choices > _FEW_WORDS))):
+                pending.append(_parted(branches, attended, rows))
+        cleared = Cleared(int(cells.lengths[0]), np.array([least]), np.array([any_kernel]))
+        return None if pending else cleared, []
+
+    def _words(self, attended: Attended, cells: Cells, row: int) -> list[list[int]]:
+        """Every word of a branch in the first layer, and perhaps some others."""
+        model = self.task.models[0]
+        columns = self.trellis.columns[has_root(model) : cells.ends[row]]
+        usable = attended.paths.usable[has_root(model) :, :, row]
+        choices = [
+            (tokens := np.unique(column.tokens))[slots[: len(tokens)]].tolist()
+            for column, slots in zip(columns, usable, strict=False)
+        ]
+        if model.readout is Readout.LAST and cells.lengths[row]:
+            choices.append([int(cells.tokens[row])])
+        return list(map(list, product(*choices)))
+
+    @quietly
+    def _bounded(
+        self, cells: Cells, x: Zone, branches: _Branches, cutting: bool
+    ) -> tuple[Attended, Doubles, list[Refuted]]:
+        cells, x = cells.taken(branches.cells), x.taken(branches.cells)
+        attended = self.trellis.attended(self._depth, cells, x, branches.allowed)
+        margins, pushes = Margins(self._network, self.task.rule, attended, cells.states).least(
+            cutting
         )
-        margins, pushes, made = (
-            np.full(count, np.inf),
-            np.zeros_like(zone.centre),
-            np.ones(count, int),
-        )
-        owners, shifts, scales = np.arange(count), np.zeros(sizes.shape), np.ones(sizes.shape)
-        while len(owners):
-            self.boxes += len(owners)
-            generators = zone.generators[owners]
-            centres = zone.centre[owners] + (shifts[:, None] @ generators)[:, 0]
-            found = lows(
-                network,
-                Zone(centres, generators * scales[..., None], zone.radius[owners]),
-                rule.forms,
-            )
-            margin, form = rule.least_margin(found.low, states[owners])
-            if (made == 1).all():
-                pushes = -np.nan_to_num(found.direction[np.arange(count), form])
-            holds, weights = margin > 0, sizes[owners] * scales
-            np.add.at(made, owners, 2 * ~holds)
-            # No cutting helps if the centre itself fails, or if many generators share the blame.
-            hopeless = ~holds & (
-                (made[owners] > _BOXES)
-                | (weights.max(axis=1, initial=0) <= 0.05 * weights.sum(axis=1))
-            )
-            np.minimum.at(
-                margins, owners, np.where(holds, margin, np.where(hopeless, -np.inf, np.inf))
-            )
-            cut = np.flatnonzero(~holds & (margins[owners] > 0))
-            if not len(cut):
-                break
-            halves = np.zeros((len(cut), sizes.shape[1]))
-            longest = np.arange(len(cut)), weights[cut].argmax(axis=1)
-            halves[longest] = scales[cut][longest] / 2
-            owners, scales = np.tile(owners[cut], 2), np.tile(scales[cut] - halves, (2, 1))
-            shifts = np.vstack([shifts[cut] - halves, shifts[cut] + halves])
-        return margins, pushes
+        open_ = margins < 0
+        failures = list(self._tried(attended, cells, pushes, open_)) if open_.any() else []
+        return attended, margins, failures
 
     def _tried(
         self, attended: Attended, cells: Cells, pushes: Doubles, open_: Truths
@@ -182,18 +179,15 @@ class Bounds:
                 self._longest = size - 1
                 yield Refuted(tuple(word))
 
-    def _parted(
-        self, branches: _Branches, attended: Attended, wanted: Truths
-    ) -> tuple[_Branches, Truths]:
-        """Two branches for each that is wanted, and which ones were not parted."""
-        usable = attended.paths.usable
-        sways = sum((means.sways() for means in attended.means), np.zeros(usable.shape[::2]))
-        sways = np.where(usable.sum(axis=1) > 1, np.nan_to_num(sways), -1)
-        stuck = ~wanted | (sways.max(axis=0, initial=-1) < 0)
-        (rows,) = np.nonzero(~stuck)
-        allowed = np.concatenate([usable[..., rows]] * 2, axis=2)
-        for k, row in enumerate(rows.tolist()):
-            column = sways[:, row].argmax()
-            one, other = np.array_split(np.flatnonzero(usable[column, :, row]), 2)
-            allowed[column, one, k] = allowed[column, other, len(rows) + k] = False
-        return _Branches(np.tile(branches.cells[rows], 2), allowed), stuck
+
+@quietly
+def _parted(branches: _Branches, attended: Attended, rows: Numbers) -> _Branches:
+    """Two branches for each of these, by the column that sways it most."""
+    usable = attended.paths.usable
+    sways = sum((means.sways() for means in attended.means), np.zeros(usable.shape[::2]))
+    sways = np.where(usable.sum(axis=1) > 1, np.nan_to_num(sways), -1)[:, rows]
+    allowed = np.concatenate([usable[..., rows]] * 2, axis=2)
+    for k, (row, column) in enumerate(zip(rows, sways.argmax(axis=0), strict=True)):
+        one, other = np.array_split(np.flatnonzero(usable[column, :, row]), 2)
+        allowed[column, one, k] = allowed[column, other, len(rows) + k] = False
+    return _Branches(np.tile(branches.cells[rows], 2), allowed)

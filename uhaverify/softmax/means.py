@@ -5,6 +5,7 @@ weight × (value - m) is at most 0. So m is raised to the mean on the longest pa
 (Dinkelbach's method). This is exact for the set's principal axes; the rest is bounded term by term.
 """
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +17,16 @@ from uhaverify.softmax.zonotopes import Zone
 
 _AXES = 16
 """A set of this width or less is boxed along all its axes."""
-_AXES_OF_WIDE = 6
+_SAMPLED_AXES = 4
+_SHARED_AXES = 4
+_SLANTS = np.array(
+    [(x, y, 0) for x, y in product([1, -1, 2.5, -2.5, 6, -6], repeat=2) if 1 in (abs(x), abs(y))]
+    + [slant for x, y in product([1, -1], repeat=2) for slant in [(x, 0, y), (0, x, y)]]
+)
+"""Normals of the planes that cut the corners off the box, along its three longest axes."""
 _SAMPLES = 24
 _ROUNDS = 12
+_FINE = 3e-4
 _OWN_ROUNDING = 1e-10
 """Of a sum of doubles along a path, relative to its terms."""
 
@@ -56,12 +64,15 @@ class Means:
         self._keys = terms.values.reshape(-1, terms.values.shape[2])
         samples = self._on(paths.random_edges(_SAMPLES, rng))
         self._centre = samples.mean(axis=1)
-        samples -= self._centre[:, None]
-        dim = samples.shape[2]
-        axes = np.linalg.svd(samples, full_matrices=False)[2][
-            :, : dim if dim <= _AXES else _AXES_OF_WIDE
-        ]
-        self.zone = self._zone(axes, samples, by_key)
+        self._samples = samples = samples - self._centre[:, None]
+        axes = _principal(samples, _AXES if samples.shape[2] <= _AXES else _SAMPLED_AXES)
+        if samples.shape[2] > _AXES:
+            # What the terms share cancels along every path, but would not cancel term by term.
+            rests = self._rests(axes)[0] * (self._middle * paths.usable)[..., None]
+            rests = rests.reshape(-1, *rests.shape[2:]).swapaxes(0, 1)
+            axes = np.concatenate([axes, _principal(rests, _SHARED_AXES)], axis=1)
+            axes = np.linalg.qr(axes.swapaxes(1, 2))[0].swapaxes(1, 2)
+        self.zone = self._zone(axes, by_key)
 
     def _on(self, edges: Numbers) -> Doubles:
         """[query, k]: the mean on these paths, with the middle weights."""
@@ -82,10 +93,17 @@ class Means:
         offsets -= (directions @ self._centre[..., None])[..., 0]
         return offsets, (directions @ (self._terms.own_values - self._centre)[..., None])[..., 0]
 
-    def _zone(self, axes: Doubles, samples: Doubles, by_key: bool) -> Zone:
+    def _rests(self, axes: Doubles) -> tuple[Doubles, Doubles]:
+        """What the axes leave of each value's offset, and of the own value's."""
+        terms, (offsets, own) = self._terms, self._along(axes)
+        rests = terms.values[:, :, None] - self._centre
+        rests -= np.einsum("csqk,qkd->csqd", offsets, axes, optimize=True)
+        return rests, terms.own_values - self._centre - (own[:, None] @ axes)[:, 0]
+
+    def _zone(self, axes: Doubles, by_key: bool) -> Zone:
         terms, centre, count = self._terms, self._centre, axes.shape[1]
         offsets, own = self._along(axes)
-        seen = samples @ axes.swapaxes(1, 2)
+        seen = self._samples @ axes.swapaxes(1, 2)
         ends = self._greatest(
             np.concatenate([offsets, -offsets], axis=3),
             np.hstack([own, -own]),
@@ -95,6 +113,7 @@ class Means:
             (ends[:, :count] - ends[:, count:]) / 2,
             (ends[:, :count] + ends[:, count:]) / 2,
         )
+        self._axes, self._box = axes, (middle, half)
         zone = Zone(
             centre + (middle[:, None] @ axes)[:, 0],
             half[..., None] * axes,
@@ -102,24 +121,43 @@ class Means:
         )
         if count == centre.shape[1]:
             return zone
-        rests = (
-            terms.values[:, :, None]
-            - centre
-            - np.einsum("csqk,qkd->csqd", offsets, axes, optimize=True)
-        )
-        own_rest = terms.own_values - centre - (own[:, None] @ axes)[:, 0]
+        rests, own_rest = self._rests(axes)
         rest = Zone.of_points(0 * centre).widened(self._mean_of(length(rests), length(own_rest)))
         if by_key:
             exact = self._term_by_term(rests, own_rest)
             better = exact.extent < 2 * rest.radius  # A ball reaches that far in every direction.
             rest = Zone(
-                *(
-                    np.where(better.reshape(-1, *[1] * (x.ndim - 1)), x, y)
-                    for x, y in zip(exact[:3], (np.zeros(1), np.zeros(1), rest.radius), strict=True)
-                )
+                np.where(better[:, None], exact.centre, 0),
+                np.where(better[:, None, None], exact.generators, 0),
+                np.where(better, exact.radius, rest.radius),
             )
         generators = np.concatenate([zone.generators, rest.generators], axis=1)
         return Zone(zone.centre + rest.centre, generators, zone.radius + rest.radius)
+
+    def corners(self) -> tuple[Doubles, Doubles]:
+        """[query, k]: a normal and a limit. On every path, the coefficients of the zone's
+        generators times the normal add up to no more than the limit."""
+        count = min(3, self._axes.shape[1])
+        middle, half = (x[:, None, :count] for x in self._box)
+        slants = _SLANTS[:, :count] / np.maximum(half, 1e-9)
+        limits = self._furthest(slants @ self._axes[:, :count]) - (slants * middle).sum(axis=2)
+        normals = np.zeros((*limits.shape, self.zone.generators.shape[1]))
+        normals[..., :count] = slants * half
+        return normals, limits
+
+    def reach(self, directions: Doubles) -> Doubles:
+        """[query, k]: how far the generators of the zone go along a direction, on any path."""
+        shift = (directions @ (self._centre - self.zone.centre)[..., None])[..., 0]
+        remainder = length(directions) * self.zone.radius[:, None]
+        return np.asarray(self._furthest(directions) + shift + remainder)
+
+    def _furthest(self, directions: Doubles) -> Doubles:
+        """[query, k]: how far the mean of the stated values lies from the centre that way."""
+        seen = (self._samples @ directions.swapaxes(1, 2)).max(axis=1)
+        # A long direction magnifies the rounding of doubles.
+        size = length(self._keys).max(initial=0) + length(self._terms.own_values)[:, None]
+        rounding = _OWN_ROUNDING * (1 + length(directions) * size)
+        return np.asarray(self._greatest(*self._along(directions), seen, _FINE) + rounding)
 
     def _term_by_term(self, rests: Doubles, own_rest: Doubles) -> Zone:
         """The terms' sum, with a generator for each choice in a column, over the weights' sum."""
@@ -143,12 +181,15 @@ class Means:
         numbers = np.broadcast_to(numbers, self._middle.shape)[..., None]
         return self._greatest(numbers, own[:, None], np.zeros((len(own), 1)))[:, 0]
 
-    def _greatest(self, offsets: Doubles, own: Doubles, guess: Doubles) -> Doubles:
-        """[query, k]: an upper bound on the mean of the offsets, on every path."""
+    def _greatest(
+        self, offsets: Doubles, own: Doubles, guess: Doubles, slack: float = 0.01
+    ) -> Doubles:
+        """[query, k]: an upper bound on the mean of the offsets, on every path. It aims to be
+        within the share `slack` of the greatest."""
         counted = (self._paths.usable & (self._terms.high > 0))[..., None]
         bound = offsets.max(axis=(0, 1), where=counted, initial=-np.inf)
         bound = np.maximum(bound, np.where(self._terms.own_high[:, None] > 0, own, -np.inf))
-        tolerance = 0.01 * abs(guess) + 1e-3 * abs(guess).max(axis=1, keepdims=True) + 1e-9
+        tolerance = slack * (abs(guess) + abs(guess).max(axis=1, keepdims=True) / 10) + 1e-9
         for _ in range(_ROUNDS):
             guess = guess + tolerance
             sums = self._paths.longest(_weighted(offsets - guess, self._middle, self._doubt))
@@ -158,14 +199,15 @@ class Means:
                 bound, guess + np.where(sums.real <= 0, 0, sums.real / self._least[:, None])
             )
             guess = guess + np.where(sums.real > 0, sums.real / sums.imag, 0)
-            tolerance = np.maximum(tolerance, 0.01 * abs(guess)) * (bound > guess)
+            tolerance = np.maximum(tolerance, slack * abs(guess)) * (bound > guess)
             if (bound <= guess + 2 * tolerance).all():
                 break
         return np.asarray(bound)
 
     def pulls(self, directions: Doubles) -> Doubles:
-        """[column, slot, query]: about how far each key moves the mean along the direction."""
+        """[column, slot, query]: about how much each key helps the mean to go furthest that way."""
         offsets = self._along(directions[:, None])[0][..., 0]
+        offsets -= self._furthest(directions[:, None])[:, 0]
         return np.asarray(
             offsets
             * self._middle
@@ -178,6 +220,12 @@ class Means:
         towards = (self._keys @ self._centre.T).reshape(self._middle.shape)
         distances = np.sqrt(np.maximum(squares - 2 * towards + length(self._centre) ** 2, 0))
         return np.asarray((distances * self._middle * usable).max(axis=1) / self._most)
+
+
+def _principal(points: Doubles, most: int) -> Doubles:
+    """[set, k]: the axes along which `points[set]` reach furthest. Any would be sound."""
+    points = np.where(abs(points) < 1e100, points, 0)
+    return np.linalg.svd(points, full_matrices=False)[2][:, :most]
 
 
 def _weighted(offsets: Doubles, middle: Doubles, doubt: Doubles) -> Numbers:

@@ -193,12 +193,16 @@ def finished(level: Level, y: Zone, network: Network) -> Zone:
 
 
 class Lows(NamedTuple):
-    """[set, form]: a lower bound on a form of the logits, its value at the centre, and the
-    direction in the first set along which it grows."""
+    """[set, form]: a lower bound on a form of the logits, and the direction in the first set
+    along which it grows.
+
+    The bound allows for `linear[set, form]` times the first set's coefficients, all of which the
+    norms may have shrunk by one factor from 0 to 1.
+    """
 
     low: Doubles
-    centre: Doubles
     direction: Doubles
+    linear: Doubles
 
 
 def lows(network: Network, first: Zone, forms: Doubles) -> Lows:
@@ -207,7 +211,8 @@ def lows(network: Network, first: Zone, forms: Doubles) -> Lows:
     y, output = normalised(network.norm, x)[0] if network.norm else x, network.output
     logits = y.centre @ output.matrix.T + output.bias
     terms = y.size[:, None] * length(output.matrix) + output.offset_sizes
-    reach = abs(_times(y.generators, (forms @ output.matrix).T)).sum(axis=1)
+    linear = _times(y.generators, (forms @ output.matrix).T).swapaxes(1, 2)
+    reach = abs(linear).sum(axis=2)
     reach += (output.error * terms + TINY) @ abs(forms).T
     # A form and its negation reach equally far.
     signs = np.sign(forms[np.arange(len(forms)), (forms != 0).argmax(axis=1)])
@@ -217,4 +222,5 @@ def lows(network: Network, first: Zone, forms: Doubles) -> Lows:
     )
     at_first, slack = y.back(directions)
     reach += (length(at_first) * first.radius[:, None] + slack)[:, which]
-    return Lows(logits @ forms.T - reach, logits @ forms.T, at_first[:, which] * signs[:, None])
+    linear = linear[..., : first.generators.shape[1]]
+    return Lows(logits @ forms.T - reach, at_first[:, which] * signs[:, None], linear)
