@@ -74,14 +74,17 @@ def task_of(comparison: Comparison, longest: int | None, automaton_of: ProvedAut
     def refutes(words: Sequence[Sequence[int]]) -> list[bool]:
         return comparison.refuted_by([tuple(alphabet[k] for k in word) for word in words])
 
+    ends = [x for x in (longest, comparison.longest) if x is not None]
+    tabulated = [x for k, x in enumerate(models) if isinstance(x, Transformer) and k in automata]
     return Task(
         (mistakes.predictor,) if mistakes else tuple(_over(x, alphabet) for x in networks.values()),
         _pruned(np.array(table), asked),
         asked,
         rule,
         max(comparison.min_len, int(mistakes is not None and mistakes.predictor.bos is None)),
-        max(MAX_LENGTH, comparison.min_len) if longest is None else min(longest, MAX_LENGTH),
+        min([*ends, max(MAX_LENGTH, comparison.min_len)]),
         refutes,
+        any(not isinstance(x.precision, Fixed) for x in tabulated),
     )
 
 

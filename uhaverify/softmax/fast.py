@@ -28,7 +28,7 @@ from uhaverify.softmax.network import (
 
 _STEP = 2.0**-6
 _SUMMED = 4
-"""Rows of a head's memory after its keys and values: see `_Head.remembered`."""
+"""Rows of a head's memory after its keys and values: see `_Head.remember`."""
 _GREATEST = 3
 """Rows after those, of which only the greatest matters."""
 
@@ -63,10 +63,11 @@ class FastEvaluator:
     @quietly
     def extend(self, memory: Numbers | None, chunk: Chunk) -> Extension:
         network, roundoff = self.network, self.network.roundoff
-        # One addition has one result in every kernel, so the embedding is exact.
+        # One addition has one result in every kernel, so the embedding is exact. The radius keeps
+        # every size above those whose squares underflow.
         embedded = np.moveaxis(self.model.embedded(chunk.tokens, chunk.positions), 2, 0)
         centre: Numbers = np.array(embedded, roundoff.dtype, order="C")
-        x, used = _Ball(centre, np.zeros_like(centre[0])), 0
+        x, used = _Ball(centre, np.full_like(centre[0], TINY)), 0
         rows = sum(head.rows for heads in self._heads for head in heads)
         seen = slice(chunk.seen)
         kept: Numbers = np.empty((rows, *chunk.tokens[:, seen].shape), roundoff.dtype)

@@ -82,7 +82,10 @@ class Normaliser:
         """For inputs with at most this mean in size, and at least this spread (with eps)."""
         excess = 1 + (mean / spread) ** 2 if self.centres else 1  # Mean square over variance.
         # An error in the variance moves the result along itself, and one in the mean across.
-        relative = self._sum * np.sqrt(excess * excess + excess * self.centres)
+        along = (
+            1.5 * excess - 0.5
+        )  # At worst, the variance is the mean square less the mean's square.
+        relative = self._sum * np.sqrt(along * along + excess * self.centres)
         total = (relative + self._few * np.sqrt(excess)) * (1 + 8 * relative)
         return np.where((spread > 0) & (relative < 0.01), self.root * total + TINY, np.inf)
 
@@ -145,7 +148,9 @@ class Attention:
     ) -> None:
         self.head, self.roundoff = head, roundoff
         scale = 1.0 if head.scale is None else float(head.scale)
-        self.unscaled = 1 / min(1, abs(scale) or 1)
+        if head.rotary and head.rotary.base < 1:
+            raise LimitError("the rotary base is too small to bound the rounding of its angles")
+        self.unscaled_query = Linear(head.query, head.query_bias, roundoff, before)
         query_bias = None if head.query_bias is None else head.query_bias * np.float64(scale)
         self.query = Linear(head.query * np.float64(scale), query_bias, roundoff, before)
         self.key = Linear(head.key, head.key_bias, roundoff, before)
@@ -173,17 +178,17 @@ class Attention:
         distance from some vector that is the same for all keys.
         """
         turning = 0.0
-        if rotary := self.head.rotary:  # Libraries compute the angle itself in float32.
-            turning = self.roundoff.of(int(4 * position * max(1, 1 / rotary.base)) + 16)
+        if self.head.rotary:  # Libraries compute the angle itself in float32.
+            turning = self.roundoff.of(5 * position + 16)
         slips, errors = [], []
         for linear, side in ((self.query, query), (self.key, key)):
             moved, slip = linear.gain * side.input_error, linear.rounding(side.input_size)
             slips.append(slip + turning * (side.size + moved + slip))
             errors.append(moved + slips[-1])
         # The score, taking off the best one, and exp. A kernel may go through the keys in blocks,
-        # and rescale its sums whenever the best score rises.
+        # and rescale its sums whenever the best score rises. PyTorch's quick exp is within 20 ulp.
         sizes = (query.size + errors[0]) * (key.size + errors[1])
-        own = self.roundoff.of(len(self.head.query) + 14) * sizes + self.roundoff.of(count + 32)
+        own = self.roundoff.of(len(self.head.query) + 14) * sizes + self.roundoff.of(count + 48)
         return slips[0] * off_centre + query.size * slips[1] + errors[0] * errors[1] + own
 
     def value_error(self, value: Operand, count: int) -> Any:
@@ -286,7 +291,7 @@ class Network:
         for level in self.levels:
             y = read(level.before, x)
             for head in level.heads:
-                seen(max(head.query.reach(y) * head.unscaled, head.key.reach(y)))
+                sizes += [part.reach(y) for part in (head.query, head.unscaled_query, head.key)]
                 x += head.out.reach(seen(head.value.reach(y)))
             x = settled(level.after, x + length(level.bias))
             if dense := level.dense:

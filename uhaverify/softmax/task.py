@@ -72,7 +72,11 @@ class NextTokens(Rule):
     def __init__(self, allow: Allow, legal: Truths) -> None:
         self.allow, self.legal = allow, legal
         self.sensitivity = 1.0 if allow.rule == "positive" else 2.0
-        self.rounding = (legal.shape[1] + 200) * 2.0**-22 * (allow.rule == "p")
+        if allow.rule == "p":
+            underflows = (
+                allow.probability < 1e-36
+            )  # A float32 softmax cannot tell such a one from 0.
+            self.rounding = np.inf if underflows else (legal.shape[1] + 200) * 2.0**-22
 
     def is_wrong(self, logits: Numbers, states: Numbers) -> Truths:
         return self.allow.is_wrong(logits, self.legal[states])
@@ -119,7 +123,8 @@ class Task:
     `asked` state? Words start in state 0, and a move is `GONE` if it leads to no asked state.
 
     Words are indices into one alphabet, which all `models` have in the same order. `refutes` is
-    the plain evaluators' judgement of words of one length.
+    the plain evaluators' judgement of words of one length. With `tabulated_floats`, the automaton
+    stands for a floating-point model in the stated arithmetic, so no finding holds for any kernel.
     """
 
     models: tuple[Transformer, ...]
@@ -129,6 +134,7 @@ class Task:
     shortest: int
     longest: int
     refutes: Callable[[Sequence[Sequence[int]]], list[bool]]
+    tabulated_floats: bool = False
 
     def counts(self) -> Iterator[dict[int, int]]:
         """For each length from 0, how many words lead to each state. It ends when none does."""
@@ -157,9 +163,9 @@ class Task:
 class Cleared(NamedTuple):
     """No word fails at the lengths from `first` on, one for each of `margins`.
 
-    A margin is the least at its length or a lower bound on that, and infinite where no word is
-    asked about. Where `any_kernel` is set, no float32 kernel's rounding can cross it. Otherwise the
-    finding is about the stated arithmetic.
+    A margin is the least at its length, up to rounding, or a lower bound on that. It is infinite
+    where no word is asked about. Where `any_kernel` is set, no float32 kernel's rounding can cross
+    it. Otherwise the finding is about the stated arithmetic.
     """
 
     first: int

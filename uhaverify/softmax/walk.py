@@ -85,15 +85,17 @@ def pass_lengths(task: Task) -> Iterator[int]:
     """Each pass has several times the words of the one before, so repeating those costs little."""
     totals: list[int] = []
     growing = accumulate(sum(level.values()) for level in islice(task.counts(), task.longest + 1))
-    length, wanted = task.shortest - 1, FIRST_PASS
-    while length < task.longest:
+    length, wanted, end = task.shortest - 1, FIRST_PASS, task.longest
+    while length < end:
         # Twice the words are worth it if that is the end.
         for total in growing:
             totals.append(total)
             if total > _MOST_WORDS or (total > 2 * wanted and len(totals) > length + 1):
                 break
+        else:  # No word is longer, so the rest need no pass.
+            end = min(end, max(length + 1, len(totals) - 1))
         if totals[-1] <= (2 * wanted if length >= task.shortest else wanted):
-            length = task.longest
+            length = end
         else:
             length = max(length + 1, bisect_right(totals, wanted) - 1)
         if (words := totals[min(length, len(totals) - 1)]) > _MOST_WORDS:
@@ -118,7 +120,9 @@ class Walk:
 
     def up_to(self, longest: int) -> Iterator[Cleared | Refuted]:
         """Ever shorter failures in this share, then the lengths below them all."""
-        self._longest = longest
+        # The plan decides who gets which word, so it must not follow what one worker finds.
+        self._planned = self._longest = longest
+        self._below = self._sizes(longest)
         while True:
             try:
                 yield from self._pass()
@@ -130,10 +134,9 @@ class Walk:
 
     def _pass(self) -> Iterator[Refuted]:
         task, reader = self.task, self.reader
-        self._margins = np.full(self._longest + 1, np.inf)
-        self._any_kernel = np.full(self._longest + 1, not reader.is_exact)
-        self._planned, self._spare = self._longest, _SPARE_POSITIONS
-        self._below = self._sizes(self._longest)
+        self._margins = np.full(self._planned + 1, np.inf)
+        self._any_kernel = np.full(self._planned + 1, not reader.is_exact)
+        self._spare = _SPARE_POSITIONS
         root = _Batch(0, np.zeros((1, 0), np.int32), reader.start(), self.share.workers > 1)
         if task.shortest == 0 and task.asked[0]:
             judgement = reader.whole(root.words, np.zeros(1, int))
@@ -243,7 +246,8 @@ class Walk:
             return margins, None
         self._any_kernel[words.shape[1]] = False
         fails = self.task.refutes(words.tolist())
-        if care is Care.EXACT and not all(fails):
+        # Of several models, one may give NaN on a word that another assumes away.
+        if care is Care.EXACT and len(self.task.models) == 1 and not all(fails):
             raise InternalError(f"the walk and the plain evaluator disagree about {words[0]}")
         return margins, Refuted(tuple(words[fails.index(True)].tolist())) if any(fails) else None
 
