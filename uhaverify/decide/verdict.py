@@ -30,6 +30,8 @@ SHORTENING_SECONDS = 1.0
 """Finding that no shorter counterexample exists can be far harder than finding one."""
 SOFTMAX_SHORTENING_SECONDS = 5.0
 """Longer, since the first failing length is what a user of a trained model asks for."""
+_WITHIN_REACH = 4
+"""That longer wait is for a counterexample of at most so many times the cleared length."""
 
 _REPORT_SECONDS = 0.05
 
@@ -54,16 +56,15 @@ def decide(
     max_len = min((x for x in (max_len, comparison.longest) if x is not None), default=None)
     knowledge = _Knowledge(comparison, inf if max_len is None else max_len)
     yield (reported := knowledge.result())
-    give_up, next_report = inf, 0.0
+    found_at, next_report = inf, 0.0
     with closing(_reports(knowledge, max_len, engine)) as reports:
         for report in reports:
             knowledge.add(report)
             now = time.monotonic()
-            if knowledge.is_complete or now > give_up:
+            if knowledge.is_complete or now > found_at + knowledge.patience:
                 break
             if knowledge.word is not None and not patient:
-                patience = SOFTMAX_SHORTENING_SECONDS if knowledge.race else SHORTENING_SECONDS
-                give_up = min(give_up, now + patience)
+                found_at = min(found_at, now)
             # These run in this process, and their next report may never come, so yield now.
             if now >= next_report or report[0] in ("smt", "enumeration"):
                 if (result := knowledge.result()) != reported:
@@ -209,6 +210,12 @@ class _Knowledge:
     @property
     def is_complete(self) -> bool:
         return self.bound >= min(self.max_len, inf if self.word is None else len(self.word) - 1)
+
+    @property
+    def patience(self) -> float:
+        """The seconds to spend on showing that no counterexample is shorter than the first."""
+        near = self.race and self.word and len(self.word) <= _WITHIN_REACH * self.bound
+        return SOFTMAX_SHORTENING_SECONDS if near else SHORTENING_SECONDS
 
     def add(self, report: Report) -> None:
         name, finding = report

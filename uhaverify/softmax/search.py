@@ -95,25 +95,26 @@ class Search:
             for model in self.task.models
         )
         number = int(np.clip(_WORK_AT_ONCE // each, 1, _MOST_AT_ONCE))
-        # Pumped words come first, since the simplest few find most failures by dilution.
-        kinds = (
-            [self._pumped]
-            if scale.rounds < _FIRST_PUMPS
-            else [self._pumped, self._skewed, self._edited]
-        )
+        # Pumped words come first, since the simplest few find most failures by dilution. The
+        # longest stand for the others, if they answer for their prefixes.
+        is_longest = 2 * length > min(self._longest, self._ceiling)
+        first = scale.rounds < _FIRST_PUMPS and (is_longest or not self.reader.shares_prefixes)
+        kinds = [self._pumped] if first else [self._pumped, self._skewed, self._edited]
         wishes = np.full((number, length), _ANY)
         for row in wishes:
             wish = kinds[scale.rounds % len(kinds)](scale, length)[:length]
             row[: len(wish)] = wish
             scale.rounds += 1
-        scale.work += (each * number + 4e4 * length + 3e6) / (1 if len(kinds) > 1 else 8)
+        scale.work += (each * number + 4e4 * length + 3e6) / (8 if first else 1)
         return self._judged(self._paths(wishes), scale)
 
     def _pumps(self) -> Iterator[tuple[Codes, Codes]]:
         """Pairs u, v for the words u v v v …, the simplest first."""
         symbols = range(self.task.next.shape[1])
         for size in count(1):
-            for word, cut in product(product(symbols, repeat=min(size, 6)), range(min(size, 6))):
+            for cut, word in product(
+                range(min(size, 6))[::-1], product(symbols, repeat=min(size, 6))
+            ):
                 u, v = word[:cut], word[cut:]
                 if u[-1:] != v[-1:] and (len(v) == 1 or len(set(v)) > 1):
                     yield u, v
