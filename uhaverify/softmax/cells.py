@@ -23,6 +23,7 @@ _RANK_GAP = 40.0
 """Between the log-weights that stand in for two scores of a head that takes only the best."""
 _LEAST_WEIGHT = 1e-200
 _KEPT_GENERATORS = 24
+_UNBOUNDED = 1e50
 
 
 class Cells(NamedTuple):
@@ -62,6 +63,8 @@ class Trellis:
     def __init__(self, task: Task) -> None:
         if len(task.models) > 1 or not reads_in_order(model := task.models[0]):
             raise LimitError("the bounds are for one model, whose lower layers look back")
+        if not model.layers:
+            raise LimitError("the bounds are for a model with at least one layer")
         self.task, self.model, self.network = task, model, Network(model, Roundoff(np.float64))
         self.columns: list[Column] = []
         self._keys: list[list[_Keys]] = [[] for _ in model.layers]
@@ -93,18 +96,21 @@ class Trellis:
             )
             if sum(len(x.tokens) for x in (*edges, *answers)) >= most:
                 break
-        asked = _joined(answers)
-        asked = asked.taken(
-            np.flatnonzero(self.task.asked[asked.states] & (asked.lengths >= self.task.shortest))
-        )
-        cells = _joined([*edges, asked]) if len(self.model.layers) > 1 else asked
+        cells = _joined(answers)
+        rows = np.flatnonzero(self.task.asked[cells.states] & (cells.lengths >= self.task.shortest))
+        asked = cells.taken(rows)
+        if len(self.model.layers) == 1:
+            cells, rows = asked, np.arange(len(rows))
+        elif self.model.readout is not Readout.LAST:  # There the answers are the edges.
+            cells = _joined([*edges, asked])
+            rows = np.arange(len(cells.tokens) - len(rows), len(cells.tokens))
         x = self._embedded(cells.tokens, cells.positions)
         for depth, level in enumerate(self.network.levels):
             self._add_keys(depth, edges, x)
             if depth < len(self.network.levels) - 1 and len(cells.tokens):
                 y = self.attended(depth, cells, x, self.everything(depth, cells)).zone
                 x = finished(level, y, self.network).reduced(_KEPT_GENERATORS)
-        return asked, x.taken(slice(len(cells.tokens) - len(asked.tokens), None))
+        return asked, x.taken(rows)
 
     @property
     def length(self) -> int:
@@ -149,7 +155,10 @@ class Trellis:
     def _read(self, depth: int, x: Zone) -> tuple[Doubles, Doubles]:
         norm = self.network.levels[depth].before
         y = normalised(norm, x)[0] if norm else x
-        return y.centre, y.extent
+        # An unbounded set gets a plain centre, since a NaN would spread to the other queries.
+        extent = y.extent
+        bounded = length(y.centre) + extent < _UNBOUNDED
+        return np.where(bounded[:, None], y.centre, 0), np.where(bounded, extent, np.inf)
 
     def _add_keys(self, depth: int, columns: list[Cells], x: Zone) -> None:
         """In the first layer a key depends on the token alone, so edges share it."""
