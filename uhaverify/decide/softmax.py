@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import accumulate, islice
 from math import inf
 from typing import Any
@@ -46,6 +46,8 @@ class Race:
         self.margins[: task.shortest] = inf
         self.any_kernel = np.arange(task.longest + 2) < task.shortest
         self._bound, self._findings = task.shortest - 1, 0
+        self._failures: list[tuple[int, ...]] = []
+        self._judged = cache(self._judgement)
         self._details: tuple[object, dict[str, Any]] = None, {}
 
     def reports(self, searching: bool = True) -> Generator[Report, None, None]:
@@ -83,7 +85,11 @@ class Race:
 
     def _noted(self, finding: Cleared | Refuted) -> Bounded | Refuted:
         if isinstance(finding, Refuted):
-            return finding
+            # Of two failures of one length, the clearer is more likely to show in other kernels.
+            self._failures.append(finding.word)
+            least = min(map(len, self._failures))
+            self._failures = [word for word in self._failures if len(word) == least]
+            return Refuted(min(self._failures, key=lambda word: (self._judged(word)[0], word)))
         self._findings += 1
         lengths = slice(finding.first, finding.first + len(finding.margins))
         old, robust = self.margins[lengths], self.any_kernel[lengths]
@@ -111,14 +117,17 @@ class Race:
             "covered": task.covered(bound) if bound >= task.shortest else None,
         }
         if word is not None:
-            codes = np.array([list(map(alphabet.index, word))], int)
-            margin, error, _ = self._reader.last(codes)
-            robust = error is not None and bool(-margin.item() > error.item())
-            return details | {"margin": min(max(0.0, -margin.item()), 1e30), "any_kernel": robust}
+            margin, robust = self._judged(tuple(map(alphabet.index, word)))
+            return details | {"margin": min(max(0.0, -margin), 1e30), "any_kernel": robust}
         if np.isfinite(margins).any():
             robust = bool(self.any_kernel[: bound + 1].all())
             return details | {"margin": float(margins.min()), "any_kernel": robust}
         return details
+
+    def _judgement(self, failure: tuple[int, ...]) -> tuple[float, bool]:
+        """Its margin, and whether it fails in every kernel."""
+        margin, error, _ = self._reader.last(np.array([failure], int))
+        return margin.item(), error is not None and bool(-margin.item() > error.item())
 
     @cached_property
     def _reader(self) -> Reader:

@@ -225,9 +225,10 @@ class _Knowledge:
             case Bounded(bound) if bound > self.bound:
                 self.bound = inf if bound == EVERY_LENGTH else bound
                 self.engine = name if self.word is None else self.engine
-            case Refuted(word) if self.word is None or len(word) < len(self.word):
-                self.word = tuple(self.comparison.alphabet[index] for index in word)
-                self.engine = name
+            # A race of the softmax engines reports the best of its words so far.
+            case Refuted(word) if self.word is None or len(word) < len(self.word) + bool(self.race):
+                before, self.word = self.word, tuple(self.comparison.alphabet[k] for k in word)
+                self.engine = self.engine if self.word == before else name
         if self.word is not None and len(self.word) <= self.bound:
             raise InternalError(f"the engines disagree about the word {list(self.word)}")
 
