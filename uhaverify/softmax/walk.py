@@ -24,8 +24,9 @@ from uhaverify.softmax.task import Cleared, Task
 FIRST_PASS = 1 << 10
 """Words."""
 _GROWTH = 4
-_SUBTREE = 32
-_NUMBERS_AT_ONCE = 1 << 19
+_SUBTREE = 96
+"""Nodes. With fewer, the calls to numpy cost more than its work."""
+_NUMBERS_AT_ONCE = 1 << 20
 _PIECES = 64
 """Into at least so many subtrees, a pass is cut for each worker."""
 _MOST_WORDS = 1 << 40
