@@ -70,12 +70,12 @@ def test_too_big_to_tabulate_falls_back_to_brute_force(monkeypatch):
     model = sample("uhat", 3)
     assert equiv(model, model, max_len=7).verdict == "bounded"
     result = empty(model, min_len=6)
-    assert len(result.counterexample) == 6 and result.engine in ("enumeration", "walk", "search")
-    # Otherwise the walk would raise its bound, and the search go on, until time ran out.
-    monkeypatch.setattr("uhaverify.softmax.walk._MOST_WORDS", 1000)
+    assert len(result.counterexample) == 6 and result.engine in ("enumeration", "search")
+    # Otherwise the bound would rise, and the search go on, until time ran out.
+    monkeypatch.setattr("uhaverify.decide.tasks.MAX_LENGTH", 9)
     monkeypatch.setattr("uhaverify.decide.softmax.Search", lambda task: [])
     result = equiv(model, model)
-    assert result.verdict == "unknown" and result.bound >= 5 and "tabulate" in result.reason
+    assert result.verdict == "unknown" and result.bound == 9 and "tabulate" in result.reason
 
 
 def test_a_counterexample_hundreds_of_symbols_long():

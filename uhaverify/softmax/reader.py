@@ -45,7 +45,7 @@ class Judgement(NamedTuple):
 
     def proved(self) -> Numbers:
         """The margins, but 0 for a word that is not known to be right."""
-        return np.where(self.right, np.fmax(self.margin, 0), 0)
+        return np.where(self.right & (self.margin > 0), self.margin, 0)
 
     def at(self, columns: Numbers | slice) -> "Judgement":
         error = None if self.error is None else self.error[:, columns]
