@@ -1,8 +1,6 @@
 """Proofs and counterexamples for hard-attention transformers, B-RASP, LTL and automata."""
 
-import re
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from uhaverify.displayed import Bundle, Displayed
@@ -40,9 +38,39 @@ if TYPE_CHECKING:
     from uhaverify.questions.weights import import_weights as import_weights
 
 # Each name loads on first use, so that a question pays only for the libraries that it needs.
-# Its module is read off the imports above, which only type checkers run.
-_IMPORTS = re.findall(r"from (\S+) import (\w+) as ", Path(__file__).read_text("utf-8"))
-_HOMES = {name: module for module, name in _IMPORTS}
+# Only type checkers run the imports above, and a test keeps the two lists equal.
+_HOMES = {
+    "check": "uhaverify.claims.check",
+    "proofs": "uhaverify.claims.stored",
+    "Result": "uhaverify.decide.results",
+    "Verdict": "uhaverify.decide.results",
+    "InputError": "uhaverify.errors",
+    "InternalError": "uhaverify.errors",
+    "LimitError": "uhaverify.errors",
+    "NotANumber": "uhaverify.errors",
+    "dumps": "uhaverify.formats.load",
+    "load": "uhaverify.inputs.loading",
+    "save": "uhaverify.inputs.loading",
+    "built_in_languages": "uhaverify.questions.catalogue",
+    "classify": "uhaverify.questions.classify",
+    "classify_each": "uhaverify.questions.classify",
+    "empty": "uhaverify.questions.compare",
+    "equiv": "uhaverify.questions.compare",
+    "predicts": "uhaverify.questions.compare",
+    "separate": "uhaverify.questions.compare",
+    "subset": "uhaverify.questions.compare",
+    "separate_heads": "uhaverify.questions.heads",
+    "margin": "uhaverify.questions.margin",
+    "recheck": "uhaverify.questions.recheck",
+    "run": "uhaverify.questions.run",
+    "sample": "uhaverify.questions.sample",
+    "search": "uhaverify.questions.search",
+    "show": "uhaverify.questions.show",
+    "synth": "uhaverify.questions.synth",
+    "translate": "uhaverify.questions.translate",
+    "export": "uhaverify.questions.weights",
+    "import_weights": "uhaverify.questions.weights",
+}
 
 
 def _bundle(value: Displayed) -> Bundle:

@@ -1,6 +1,7 @@
 """Every claim has its expected verdict, and loses it when its construction is broken."""
 
 import json
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -11,12 +12,15 @@ from uhaverify.claims.families import free_operands
 from uhaverify.claims.obligations import same_everywhere
 from uhaverify.claims.paper import CLAIMS
 from uhaverify.decide.verdict import decide
+from uhaverify.generators.models import random_predictor
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout
 from uhaverify.models.brasp import Program, at_j, attend
 from uhaverify.models.ltl import Formula, future, past, since, until
+from uhaverify.models.precision import Float
 from uhaverify.models.terms import FALSE, TRUE
 from uhaverify.translations.simplify import simplify
+from uhaverify.translations.translation import translation
 
 PROVED = {"thm6.1", "thm6.2", "fact-i", "lemC.1", "lemC.2"}
 REFUTED = {"lemD.1-as-worded", "lemD.2-as-worded", "fact-i-any-score", "readout-as-worded"}
@@ -251,3 +255,12 @@ def test_each_simplification_rule_on_free_operands():
         for model in models:
             *_, result = decide(same_everywhere(model, simplify(model)))
             assert result.verdict == "proved"
+
+
+def test_a_claim_refuses_a_model_that_has_no_language():
+    predictor = random_predictor(Random(0), ("a", "b"), 2, 1, Float("float32"))
+    with pytest.raises(InputError, match=r"next.token"):
+        check("thm7.1", predictor)
+    compiled = translation(load("ltl:P a", ("a", "b")), "uhat", Readout.END, leftmost=True)
+    with pytest.raises(InputError, match="its context ends"):
+        check("thm7.1", replace(compiled, context=5))

@@ -20,6 +20,7 @@ from uhaverify.inputs.carried import carrying
 from uhaverify.inputs.choices import one_of
 from uhaverify.inputs.outputs import check_outputs
 from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions, strictness
+from uhaverify.inputs.roles import check_language
 from uhaverify.models.base import Word
 from uhaverify.models.transformer import Transformer
 from uhaverify.questions import saved
@@ -141,6 +142,7 @@ def check(
             yield from chosen.families(Sweep(Random(seed), size))
             return
         given = Reading(**reading).load(model)
+        check_language(given)
         if not chosen.hypothesis.admits(given):
             raise InputError(f"{claim} is about {chosen.hypothesis.description}", Place(given.name))
         if isinstance(given, Transformer) and not (given.is_as_in_paper or chosen.hypothesis.wide):
