@@ -12,7 +12,8 @@ from uhaverify.decide.verdict import softmax_task
 from uhaverify.models.attention import Mask, Pooling, Side
 from uhaverify.models.base import Readout
 from uhaverify.models.comparison import Comparison, Relation
-from uhaverify.softmax.cells import Trellis
+from uhaverify.models.transformer import Head
+from uhaverify.softmax.cells import Trellis, _Keys, _score_range
 from uhaverify.softmax.means import Means, Terms
 from uhaverify.softmax.network import Network, Roundoff
 from uhaverify.softmax.trellis import Column, Paths
@@ -202,6 +203,7 @@ def test_means_with_weights_and_values_at_the_ends_of_their_ranges(dim, by_key):
         )
         fetched, directions = Means(paths, terms, by_key, rng), rng.normal(size=(queries, 9, dim))
         zone, reach, (normals, limits) = fetched.zone, fetched.reach(directions), fetched.corners()
+        termwise = fetched._term_by_term(np.repeat(values[:, :, None], queries, 2), own)
         for k, end in enumerate(ends):
             at, used, means = np.arange(end), np.zeros((count, 3), bool), []
             for word in map(list, product(range(3), repeat=end)):
@@ -222,3 +224,23 @@ def test_means_with_weights_and_values_at_the_ends_of_their_ranges(dim, by_key):
                 box = zone.generators[k, :3]
                 coefficients = offsets @ box.T / np.maximum((box * box).sum(axis=1), 1e-20)
                 assert (coefficients @ normals[k, :, :3].T <= limits[k]).all()
+                assert assert_holds(termwise, termwise.radius, k, np.vstack(means))
+
+
+@pytest.mark.parametrize("parts", [("biases", "scale"), ("rotary",)])
+def test_scores_of_queries_and_keys_at_the_edges_of_their_sets(parts):
+    for seed, radii in enumerate(product((0, 0.05, 1), repeat=2)):
+        rng, model = np.random.default_rng(seed), random_model(seed, 1, 2, parts=parts)
+        head, precision = Network(model, Roundoff(np.float64)).levels[0].heads[0], model.precision
+        sides, vectors = [], []
+        for count, radius, of in zip((1, 3), radii, (Head.queries, Head.keys), strict=True):
+            centres, positions = rng.normal(size=(count, 2)), rng.integers(9, size=count)
+            moves = rng.normal(size=(500, count, 2))
+            points = centres + radius * moves / np.linalg.norm(moves, axis=2, keepdims=True)
+            projected = of(head.head, precision, points.astype(np.float32))
+            vectors.append(head.head.turned(precision, projected, positions))
+            sides.append(_Keys(centres, np.full(count, radius + 1e-6), positions, positions))
+        low, high = (x[:, 0] for x in _score_range(head, *sides, 3))
+        scores = head.head.scores(precision, *vectors)[:, 0]
+        # One shift, the same for all keys, must bring each score into its range.
+        assert ((low - scores).max(axis=1) <= (high - scores).min(axis=1)).all()
