@@ -94,6 +94,8 @@ def test_a_tabulated_float_model_is_noted():
     hard = soft.with_sides([Side.LEFTMOST])
     assert softmax_task(Comparison(Relation.EQUIV, (soft, hard)), 4).tabulated_floats
     assert not softmax_task(contains_b(soft), 4).tabulated_floats
+    assert equiv(soft, hard, max_len=1, min_len=1).any_kernel is False
+    assert equiv(soft, "re:.*b.*", max_len=1, min_len=1).any_kernel is True
 
 
 @pytest.mark.parametrize("asked", [None, 50])

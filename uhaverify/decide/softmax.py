@@ -118,10 +118,16 @@ class Race:
         }
         if word is not None:
             margin, robust = self._judged(tuple(map(alphabet.index, word)))
-            return details | {"margin": min(max(0.0, -margin), 1e30), "any_kernel": robust}
+            return details | {
+                "margin": min(max(0.0, -margin), 1e30),
+                "any_kernel": robust and not task.tabulated_floats,
+            }
         if np.isfinite(margins).any():
             robust = bool(self.any_kernel[: bound + 1].all())
-            return details | {"margin": float(margins.min()), "any_kernel": robust}
+            return details | {
+                "margin": float(margins.min()),
+                "any_kernel": robust and not task.tabulated_floats,
+            }
         return details
 
     def _judgement(self, failure: tuple[int, ...]) -> tuple[float, bool]:
