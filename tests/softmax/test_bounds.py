@@ -112,10 +112,7 @@ def test_a_finite_language_is_cleared_past_its_last_word():
         assert [n for n in range(1, 13) if proved[n] < np.inf] == [2, 3]
 
 
-READ_AT_BOS = pytest.mark.xfail(strict=True, reason="the bounds judge the empty word at bos")
-
-
-@pytest.mark.parametrize("parts", [(), pytest.param(("bos",), marks=READ_AT_BOS)])
+@pytest.mark.parametrize("parts", [(), ("bos",)])
 def test_the_empty_word_is_rejected_under_readout_last(parts):
     model = shifted(random_model(0, 1, 4, Readout.LAST, parts=parts), 100)
     assert not model.accepts(())

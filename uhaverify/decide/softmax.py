@@ -23,6 +23,7 @@ from uhaverify.runtime.memory import keep_freed_memory
 from uhaverify.runtime.processes import raced, slow_down_after
 from uhaverify.softmax.bounds import Bounds
 from uhaverify.softmax.enumeration import each_length
+from uhaverify.softmax.one_word import fails_in_any_kernel
 from uhaverify.softmax.reader import Care, Reader
 from uhaverify.softmax.search import Search
 from uhaverify.softmax.task import Cleared, Task
@@ -48,6 +49,7 @@ class Race:
         self._bound, self._findings = task.shortest - 1, 0
         self._failures: list[tuple[int, ...]] = []
         self._judged = cache(self._judgement)
+        self._always_fails = cache(partial(fails_in_any_kernel, task))
         self._details: tuple[object, dict[str, Any]] = None, {}
 
     def reports(self, searching: bool = True) -> Generator[Report, None, None]:
@@ -117,7 +119,9 @@ class Race:
             "covered": task.covered(bound) if bound >= task.shortest else None,
         }
         if word is not None:
-            margin, robust = self._judged(tuple(map(alphabet.index, word)))
+            failure = tuple(map(alphabet.index, word))
+            margin, robust = self._judged(failure)
+            robust = robust or self._always_fails(failure)
             return details | {
                 "margin": min(max(0.0, -margin), 1e30),
                 "any_kernel": robust and not task.tabulated_floats,

@@ -15,6 +15,7 @@ import numpy as np
 
 from uhaverify.models.base import Readout
 from uhaverify.models.precision import Doubles, Numbers, quietly
+from uhaverify.models.transformer import Predictor
 from uhaverify.queries.verdicts import Refuted
 from uhaverify.softmax.boxes import Margins
 from uhaverify.softmax.cells import Attended, Cells, Trellis
@@ -78,8 +79,9 @@ class Bounds:
         cells, x = quietly(trellis.grown)(lengths, self._at_once)
         margins = np.full(len(cells.tokens), -np.inf)
         yield from self._swept(cells, x, margins, np.arange(len(margins)), cutting=False)
-        # With no position to read, there is no cell for the empty word.
-        first = max(first, model.readout is Readout.LAST and not has_root(model))
+        # Under `last`, a classifier rejects the empty word unread, so no cell answers for it.
+        reads_empty = has_root(model) and isinstance(model, Predictor)
+        first = max(first, model.readout is Readout.LAST and not reads_empty)
         for size in range(first, trellis.length + 1):
             own = cells.lengths == size
             if size <= self._longest:
