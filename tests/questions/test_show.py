@@ -21,7 +21,7 @@ from uhaverify.drawing.dependencies import dependency_scene
 from uhaverify.drawing.heads import looks
 from uhaverify.drawing.labels import set_label
 from uhaverify.drawing.scene import Colour
-from uhaverify.drawing.tex import escaped
+from uhaverify.drawing.tex import document, escaped
 from uhaverify.errors import InputError
 from uhaverify.models.attention import Side
 from uhaverify.models.automaton import Automaton
@@ -148,6 +148,21 @@ def test_symbols_stay_text_in_latex():
         bare = re.sub(r"\\[^a-zA-Z]", "", escaped(symbol))
         assert bare.isascii() and bare.count("{") == bare.count("}")
         assert not set(bare) & set("%_$#&~^\n")
+
+
+def test_latex_has_the_signs_that_papers_use():
+    assert escaped("ℓ₁") == r"\ensuremath{\ell}\textsubscript{1}"
+    assert "U+" not in escaped("⟨ϵ⟩≤∞□x²—")
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_every_sign_compiles(tmp_path):
+    known = (x for x in map(escaped, map(chr, range(32, 0x3000))) if "U+" not in x)
+    (tmp_path / "signs.tex").write_text(document("\n".join(known), [], False))
+    command = ["pdflatex", "-halt-on-error", "-interaction=batchmode", "signs"]
+    code = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=60).returncode
+    log = (tmp_path / "signs.log").read_text(errors="replace")
+    assert code == 0 and "Missing character" not in log, log[-2000:]
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         min_len: int
         max_len: int | None
         seed: int
+        near_misses: bool
         hard: bool
         layers: int | None
         language: str | None
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 @click.option("--min-len", type=options.LENGTH, default=0, metavar="N", help="[default: 0]")
 @click.option("--max-len", type=options.LENGTH, metavar="N", help="[default: 20 more]")
 @click.option("--seed", default=0, show_default=True)
+@click.option("--near-misses", is_flag=True, help="Reject only words near an accepted one.")
 @click.option(
     "--hard",
     is_flag=True,

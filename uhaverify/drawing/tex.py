@@ -16,6 +16,13 @@ _SIGNS = {
     **{c: unicodedata.name(c).split()[-1].title() for c in _GREEK if c.isupper()},
     **{"ε": "varepsilon", "λ": "lambda", "Λ": "Lambda", "…": "ldots", "→": "to", "×": "times"},
     **{"¬": "neg", "∧": "land", "∨": "lor", "⊤": "top", "⊥": "bot", "{": "{", "}": "}"},
+    **{"ℓ": "ell", "ϵ": "epsilon", "ϕ": "phi", "ϑ": "vartheta", "ς": "varsigma", "µ": "mu"},
+    **{"⟨": "langle", "⟩": "rangle", "⌊": "lfloor", "⌋": "rfloor", "⌈": "lceil", "⌉": "rceil"},
+    **{"←": "gets", "↑": "uparrow", "↓": "downarrow", "↔": "leftrightarrow", "⇒": "Rightarrow"},
+    **{"≤": "le", "≥": "ge", "≠": "ne", "≡": "equiv", "∈": "in", "⊢": "vdash", "⊣": "dashv"},
+    **{"∅": "emptyset", "∞": "infty", "∀": "forall", "∃": "exists", "∪": "cup", "∩": "cap"},
+    **{"·": "cdot", "∘": "circ", "•": "bullet", "⋆": "star", "◇": "diamond", "±": "pm"},
+    **{"÷": "div", "⊕": "oplus", "⊗": "otimes", "†": "dagger", "♯": "sharp", "′": "prime"},
 }
 _ESCAPES = {
     # The text font has other glyphs in these places, or makes ligatures of them.
@@ -26,7 +33,10 @@ _ESCAPES = {
     **{c: rf"\ensuremath{{\{name}}}" for c, name in _SIGNS.items()},
     **{c: rf"\{name}{{}}" for c, name in _LETTERS.items()},
     "−": r"\ensuremath{-}",
+    "□": r"{\setlength{\fboxsep}{0.25em}\raisebox{0.25em}{\fbox{}}}",
+    **{"–": "--{}", "—": "---{}", "‘": "`{}", "’": "'{}", "“": "``{}", "”": "''{}"},
 }
+_SCRIPTS = {"<sub>": "textsubscript", "<super>": "textsuperscript"}
 
 
 def escaped(text: str) -> str:
@@ -39,6 +49,10 @@ def _character(character: str) -> str:
         return _ESCAPES[character]
     if character.isascii() and character.isprintable():
         return character
+    kind, *codes = unicodedata.decomposition(character).split() or [""]
+    if kind in _SCRIPTS:
+        plain = escaped("".join(chr(int(code, 16)) for code in codes))
+        return f"\\{_SCRIPTS[kind]}{{{plain}}}"
     base, *marks = list(unicodedata.normalize("NFD", character))
     if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         dotless = base == "i" and _ACCENTS[marks[0]] not in "dc"

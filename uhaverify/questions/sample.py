@@ -16,6 +16,7 @@ from uhaverify.inputs.question import Kind, Question
 from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions, strictness
 from uhaverify.inputs.roles import check_language, check_lengths, context_of
 from uhaverify.languages.confusion import confused_words
+from uhaverify.languages.near_misses import MOST_EDITS, NearMisses
 from uhaverify.languages.sampling import Words
 from uhaverify.models.attention import HeadScheme, Side
 from uhaverify.models.automaton import Automaton
@@ -63,6 +64,7 @@ def sample(
     min_len: int = 0,
     max_len: int | None = None,
     seed: int = 0,
+    near_misses: bool = False,
     hard: bool = False,
     layers: int | None = None,
     language: ModelLike | None = None,
@@ -73,11 +75,15 @@ def sample(
 ) -> Sample:
     """As many accepted words as rejected ones, drawn with replacement.
 
+    With `near_misses`, each rejected word is at most three edits from an accepted one.
+
     With `hard`, pairs that every model of `layers` leftmost layers (2 by default) answers alike,
     under j<i at `end` and with no positional encoding. Soft attention may tell them apart.
 
     With `hard` and a `language`, distinct words on which the transformer is wrong about it.
     """
+    if hard and near_misses:
+        raise InputError("--near-misses does not go with --hard")
     if hard and assuming is not None and language is None:
         raise InputError("--hard does not go with --assuming, unless there is a --language")
     for option, value in (("--layers", layers), ("--language", language)):
@@ -109,7 +115,7 @@ def sample(
         if hard:
             examples = _hard(automata[0], depth, count, min_len, max_len, rng)
         else:
-            examples = _balanced(automata, count, min_len, longest, rng)
+            examples = _balanced(automata, count, min_len, longest, near_misses, rng)
         about = models[0].alphabet, models[0].inferred
         return Sample(examples, *about, depth if hard else None, strictness(*models))
 
@@ -156,18 +162,32 @@ def _check_size(count: int, length: int) -> None:
 
 
 def _balanced(
-    automata: list[Automaton], count: int, shortest: int, longest: int, rng: np.random.Generator
+    automata: list[Automaton],
+    count: int,
+    shortest: int,
+    longest: int,
+    near: bool,
+    rng: np.random.Generator,
 ) -> list[Example]:
     table, accepts = side_by_side(*((x, x.start) for x in automata))
     assumed = accepts[:, 1:].all(axis=1)
-    goals = (np.flatnonzero(assumed & (accepts[:, 0] == label)).tolist() for label in (False, True))
-    kinds = [Words(automata[0].alphabet, table, 0, each, longest) for each in goals]
-    possible = [words.lengths(shortest) for words in kinds]
+    alphabet, bad, good = automata[0].alphabet, assumed & ~accepts[:, 0], assumed & accepts[:, 0]
+    kinds: list[Words | NearMisses] = [
+        Words(alphabet, table, 0, np.flatnonzero(goals).tolist(), longest) for goals in (bad, good)
+    ]
+    possible, span = (
+        [words.lengths(shortest) for words in kinds],
+        f"{shortest} to {longest} symbols",
+    )
     for answer, lengths in zip(("rejects", "accepts"), possible, strict=True):
         if not lengths:
-            raise InputError(
-                f"the model {answer} no word of {shortest} to {longest} symbols to draw"
-            )
+            raise InputError(f"the model {answer} no word of {span} to draw")
+    if near:
+        kinds[0] = NearMisses(alphabet, table, good, bad, longest)
+        possible[0] = kinds[0].lengths(shortest)
+        if not possible[0]:
+            edits = f"{MOST_EDITS} edits of an accepted one"
+            raise InputError(f"no rejected word of {span} is within {edits}")
     # Where both labels can have the same lengths they do, so that length gives nothing away.
     shared = sorted(possible[0] & possible[1])
     common = rng.choice(shared, (count + 1) // 2) if shared else None
