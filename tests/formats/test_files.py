@@ -28,7 +28,11 @@ def test_a_file_keeps_its_text(tmp_path):
 
 @pytest.mark.parametrize(
     ("spec", "cause"),
-    [("model.txt", ".ltl .brasp .json"), ("ctl:a", "prefix 'ctl:'"), ("absent.ltl", "cannot read")],
+    [
+        ("model.txt", ".ltl .ltlf .brasp .json"),
+        ("ctl:a", "prefix 'ctl:'"),
+        ("absent.ltl", "cannot read"),
+    ],
 )
 def test_unknown_models(spec, cause):
     with pytest.raises(InputError, match=cause):

@@ -60,6 +60,7 @@ def trained(path):
 
 SEEDS = {
     "a.ltl": (lambda _: 'alphabet: a "("\n$x := a S (Y "(" -> F a) # c\nP $x <-> ¬H true', used),
+    "a.ltlf": (lambda _: 'G(a -> WX "b c") # c\n& (a R X[!] last) | O True', used),
     "a.brasp": (example("examples/dyck.brasp"), used),
     "a.re": (lambda _: 'alphabet: a b w0\n(a|[^b]{1,3}"w0")*.?b+', used),
     "a.fo": (lambda _: "$n(x,y) := x < y & !exists z. x<z<y\n∀x. a(x) -> ∃y. $n(x,y)", used),

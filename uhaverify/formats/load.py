@@ -33,6 +33,7 @@ class Format(NamedTuple):
 # Unless a syntax is asked for, a model is written in the first format of its kind.
 FORMATS = (
     Format("ltl", "ltl", (".ltl",), inline=True),
+    Format("ltl", "ltlf", (".ltlf",), inline=True, written=False),
     Format("brasp", "brasp", (".brasp",), inline=True),
     Format("uhat", "json", (".json",), tag="uhaverify.transformer/1"),
     Format("next-token", "json", (".json",), tag="uhaverify.next-token/1"),
@@ -60,6 +61,8 @@ def _text_parser(syntax: str) -> Callable[[Source, Sequence[str] | None, Readout
     match syntax:
         case "ltl":
             from uhaverify.formats.text.ltl import parse
+        case "ltlf":
+            from uhaverify.formats.text.ltlf import parse
         case "brasp":
             from uhaverify.formats.text.brasp import parse
         case "re" | "re-plus-union":

@@ -50,6 +50,17 @@ def show_symbol(symbol: str) -> str:
     return symbol if symbol.isprintable() and _PLAIN.fullmatch(symbol) else quote(symbol)
 
 
+def set_symbol(atoms: Iterable[str]) -> str:
+    """The symbol for a position where just these atoms hold. Commas would need quoting."""
+    return "{" + "+".join(sorted(set(atoms))) + "}"
+
+
+def atoms_in(symbol: str) -> list[str] | None:
+    """The atoms of a symbol such as {a+b} or {b,a}, or None if it is not spelt as a set."""
+    inside = re.fullmatch(r"\{([^{}]*)\}", symbol)
+    return re.findall("[^+,]+", inside[1]) if inside else None
+
+
 def excerpt(text: str, width: int = 40) -> str:
     """The text, cut to `width` characters for a message or a label."""
     return text if len(text) <= width else text[: width - 1] + "…"

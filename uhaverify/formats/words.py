@@ -10,8 +10,10 @@ from uhaverify.formats.files import LINE_BREAK, FilePath, read_text
 from uhaverify.formats.powers import parse_powers
 from uhaverify.formats.symbols import (
     QUOTED,
+    atoms_in,
     normalised,
     outside_alphabet,
+    set_symbol,
     show_symbol,
     split_alphabet,
     unquote,
@@ -90,6 +92,8 @@ def word_parser(
             symbol = unquote(match[0], match.start(), refuse)
             if symbol in known:
                 return symbol
+            if (atoms := atoms_in(symbol)) is not None and set_symbol(atoms) in known:
+                return set_symbol(atoms)
             hint = _slip(match[0], known)
             if has_stand_in and not hint:
                 return alphabet[-1]
@@ -111,6 +115,8 @@ def _slip(spelling: str, known: Collection[str]) -> str:
         return ""
     if spelling in ("ε", "ϵ"):
         return "; the empty word is written as nothing at all"
+    if set_symbol(()) in known:
+        return "; a position is a set of atoms, with no space inside: {a,b} {a} {}"
     if "," in spelling:
         return f"{_SPACES}, not commas"
     ends = {0}  # Of the prefixes that are several known symbols in a row.

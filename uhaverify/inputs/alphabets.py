@@ -7,6 +7,7 @@ from typing import cast
 from uhaverify.errors import InputError, Place
 from uhaverify.formats import load as formats
 from uhaverify.formats.words import parse_word, show_symbol, show_word, word_parser
+from uhaverify.inputs.atoms import settled
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model, Word, with_stand_in
 from uhaverify.models.syntactic import Syntactic
@@ -36,6 +37,7 @@ def on_one_alphabet(models: Sequence[Model]) -> list[Model]:
 
     Declared alphabets that differ are an `InputError`.
     """
+    models = settled(models)
     declared = [model for model in models if not model.inferred]
     if not declared:
         alphabet = with_stand_in(symbol for model in models for symbol in model.alphabet[:-1])

@@ -8,6 +8,7 @@ from uhaverify.errors import InputError, Place
 from uhaverify.formats.renaming import parse_renaming, show_renaming
 from uhaverify.inputs import roles
 from uhaverify.inputs.alphabets import on_one_alphabet
+from uhaverify.inputs.atoms import is_ltlf
 from uhaverify.inputs.intent import check_options, check_texts
 from uhaverify.inputs.reading import (
     Alphabet,
@@ -103,7 +104,7 @@ class Question:
         first, *others = self.models
         models = [self._subject(first, self.rename), *map(self._subject, others)]
         if self.assuming is not None:
-            models.append(self.reading.load(self.assuming))
+            models.append(self.reading.load_among_others(self.assuming))
         if predicts := self.kind is Kind.PREDICTS:
             roles.check_predictor(*models[:2])
             roles.check_language(models[1])
@@ -146,7 +147,7 @@ class Question:
 
     def _subject(self, spec: ModelLike, rename: Renaming = None) -> Model:
         try:
-            return self.reading.load(spec, rename)
+            return self.reading.load_among_others(spec, rename)
         except InputError:
             if not self.every_position:
                 raise
@@ -169,6 +170,9 @@ class Question:
         for each in models if self.every_position else ():
             if not isinstance(each, Logical):
                 raise InputError("only formulas and programs have positions", Place(each.name))
+            if is_ltlf(each):
+                cause = "LTLf is read at the first position only; ask about G(f <-> g) instead"
+                raise InputError(cause, Place(each.name))
         relation = Relation(self.kind)
         if len(models) == 2 and models[0] is models[1]:  # It may yet give NaN.
             models[1] = replace(models[1])

@@ -10,6 +10,7 @@ from uhaverify.formats.files import FilePath
 from uhaverify.formats.renaming import parse_renaming, renamed
 from uhaverify.formats.words import parse_alphabet
 from uhaverify.inputs.alphabets import adopted
+from uhaverify.inputs.atoms import awaits_alphabet, is_ltlf, reread, settled
 from uhaverify.inputs.choices import one_of
 from uhaverify.models.base import STRICTNESS, TEXT_VERSION, Model, Readout
 
@@ -48,6 +49,10 @@ class Reading:
 
     def load(self, spec: ModelLike, rename: Renaming = None) -> Model:
         """The model that `spec` names. One that is already loaded is fitted to the options."""
+        return settled([self.load_among_others(spec, rename)])[0]
+
+    def load_among_others(self, spec: ModelLike, rename: Renaming = None) -> Model:
+        """As `load`, for a model that `on_one_alphabet` will see next."""
         symbols, pairs = self.symbols, parse_renaming(rename) if rename else ()
         if not isinstance(spec, Model):
             at = None if self.readout is None else one_of(Readout, self.readout)
@@ -55,6 +60,8 @@ class Reading:
         model = renamed(spec, pairs) if pairs else spec
         if symbols is None:
             return model
+        if awaits_alphabet(model):
+            return reread(model, symbols)
         if model.source and model.source.syntax == "lang":
             own = model.alphabet[:-1] if model.inferred else model.alphabet
             # Its definition, which a certificate stores, may accept words with the added symbols.
@@ -65,9 +72,13 @@ class Reading:
 
 
 def strictness(*specs: ModelLike | None) -> tuple[str, ...]:
-    """The condition that says how LTL is read, if one of these models is a formula; else none."""
+    """The conditions that say how the formulas among these models are read."""
     kinds = (
         spec.kind if isinstance(spec, Model) else formats.named_syntax(os.fspath(spec))
         for spec in filter(None, specs)
+        if not is_ltlf(spec)
     )
-    return (STRICTNESS,) if "ltl" in kinds else ()
+    holds = {"a set of atoms" if x.over_sets else "one symbol" for x in specs if is_ltlf(x)}
+    ltlf = "LTLf operators are not strict, LTLf rejects the empty word, and each position has"
+    strict = (STRICTNESS,) if "ltl" in kinds else ()
+    return (*strict, *(f"{ltlf} {each}" for each in sorted(holds)))

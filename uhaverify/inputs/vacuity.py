@@ -8,7 +8,8 @@ from typing import NamedTuple, NoReturn
 
 from uhaverify.errors import InputError
 from uhaverify.formats.symbols import show_symbol
-from uhaverify.formats.text.ltl import label, place_of
+from uhaverify.formats.text.ltl import TRY_LTLF, label, place_of
+from uhaverify.inputs.atoms import is_ltlf
 from uhaverify.models.base import Readout
 from uhaverify.models.ltl import LOOKS_AHEAD, LOOKS_BACK, Formula
 from uhaverify.models.terms import FALSE, Op, Term, fold, is_connective, postorder
@@ -34,7 +35,8 @@ def check_formula(formula: Formula, every_position: bool) -> None:
 
 
 def _refuse(formula: Formula, part: Term, cause: str) -> NoReturn:
-    raise InputError(f"{cause}; {_IF_MEANT}", place_of(formula, part))
+    advice = _IF_MEANT if is_ltlf(formula) else f"{_IF_MEANT}; {TRY_LTLF}"
+    raise InputError(f"{cause}; {advice}", place_of(formula, part))
 
 
 def _check_one_symbol_a_position(formula: Formula) -> None:

@@ -1,8 +1,9 @@
 """Formulas of linear temporal logic as text."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from itertools import islice
+from itertools import islice, pairwise
 
 from uhaverify.errors import Place
 from uhaverify.formats.files import place_at
@@ -17,6 +18,7 @@ from uhaverify.models.ltl import LOOKS_AHEAD, LOOKS_BACK, Formula
 from uhaverify.models.terms import FALSE, TRUE, Op, Term, is_connective, postorder, symbol
 
 LABEL_WIDTH = 48
+TRY_LTLF = "for LTLf as other tools write it, use ltlf: or a .ltlf file"
 
 _CONSTANTS = {"true": TRUE, "false": FALSE}
 _KEYWORDS = (*_CONSTANTS, "alphabet", "readout")
@@ -32,7 +34,7 @@ def _explain(stray: str) -> str:
     return (
         f"{stray!r} is not one of the operators ! & | -> <-> P F H G Y X S U; "
         f"as a symbol it is written {quote(stray)}"
-    )
+    ) + (f"; {TRY_LTLF}" if re.match(r"[WRMO](?![a-z]{2})|\[", stray) else "")
 
 
 _LEXICON = Lexicon(
@@ -56,7 +58,7 @@ _LEXICON = Lexicon(
     _explain,
 )
 
-_GRAMMAR = Grammar(
+GRAMMAR = Grammar(
     """
     ?start: formula
     ?operand: unary | unary TEMPORAL operand -> infix
@@ -69,7 +71,7 @@ _GRAMMAR = Grammar(
 
 def place_of(formula: Formula, part: Term) -> Place:
     """Where the operator of this part first stands, or else where the model does."""
-    if (source := formula.source) is None:
+    if (source := formula.source) is None or source.syntax != "ltl":
         return Place(formula.name)
     parse(source, None, formula.readout, offsets := dict[Term, int]())
     if part not in offsets:
@@ -98,7 +100,8 @@ def parse(
                 token.value = ltl.since if token.text == "since" else ltl.until
             if offsets is not None and callable(token.value):
                 token.value = partial(_recorded, offsets, token.offset, token.value)
-        term = _GRAMMAR.parse(script, statement)
+        _check_weak_next(script, statement)
+        term = GRAMMAR.parse(script, statement)
         if head.type == "DEFINE":
             names[head.match["name"]] = term
             last_definition = term, head.offset
@@ -109,6 +112,12 @@ def parse(
     symbols, inferred = script.alphabet(alphabet)
     readout = script.readout or readout or _implied_readout(script, *output)
     return Formula(symbols, readout, output[0], names, inferred=inferred)
+
+
+def _check_weak_next(script: InputScript, statement: Sequence[Token]) -> None:
+    for token, after in pairwise(statement):
+        if token.text == "wX" and after.type in ("ATOM", "OPEN", "PREFIX"):
+            raise script.error(f"wX is not an operator here; {TRY_LTLF}", token.offset)
 
 
 def _recorded(
@@ -172,7 +181,9 @@ def rows(formula: Formula) -> list[tuple[str, Term]]:
     hidden = {term.args[0] for term in universal if uses[term.args[0]] == 1}
     temporal = {term for term in order if term.op in LOOKS_BACK | LOOKS_AHEAD}
     shown = (temporal - hidden) | universal | names.keys()
-    symbols = [(name, symbol(name)) for name in formula.alphabet]
+    # Where symbols are sets, the atoms have rows instead.
+    listed = () if getattr(formula, "over_sets", False) else formula.alphabet
+    symbols = [(name, symbol(name)) for name in listed]
     table = [(excerpt(show_symbol(name), LABEL_WIDTH), t) for name, t in symbols if t in uses]
     for term in [*(t for t in order if t in shown and t is not formula.term), formula.term]:
         labels = writer.names.get(term) or [writer.label(term)]
