@@ -125,6 +125,7 @@ def test_a_saved_formula_keeps_its_sets(tmp_path):
         (["ltlf:G(a -> Fb)"], {}, "write F b"),
         (["ltlf:a U 1"], {}, "write true"),
         (["ltlf:F last"], {"alphabet": "first,last"}, "is a constant"),
+        (["ltlf:F last", "ltl:F last"], {}, "is a constant"),
         (["ltlf:readout: end\na"], {}, "first position"),
         (['ltlf:"a+b"'], {}, "spell sets"),
         (["ltlf:" + "!" * 1_000_001], {}, "over the limit"),

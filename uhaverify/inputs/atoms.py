@@ -50,6 +50,8 @@ def settled(models: Sequence[Model]) -> list[Model]:
         if any(atoms_in(name) is not None for name in other.alphabet):
             cause = "beside LTLf, a model over sets of atoms must declare its alphabet"
             raise InputError(cause, Place(other.name))
+    for model in filter(awaits_alphabet, plain):  # Refuses `last` where another model has it.
+        reread(model, sorted({name for each in plain for name in each.alphabet}))
     return [_marked(model, undeclared=False) for model in plain]
 
 
