@@ -74,7 +74,7 @@ def default(comparison, rechecking=False):
         c = comparison
         scope = {"assuming": c.assuming, "min_len": c.min_len, "every_position": c.every_position}
         question = Question.of(Kind(c.relation), c.models, **scope)
-        text = certify.certificate_text(question, question.loaded(), result)
+        text = certify.certificate_text(question, question.loaded(), comparison, result)
         stored = certificate.parse("saved", text, list(Kind), list(Verdict))
         assert (outcome := recheck.rechecked("saved", stored)), outcome.problem
 

@@ -13,10 +13,11 @@ from uhaverify.generators.models import random_formula
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "benchmarks"))
 
+import alone
 import commands
 import race
 import reach
-import transformers
+from alone import speed_up
 from cases import PROVED, REFUTED, Case, Family, letters
 from dense_models import Shape, dense_model, shuffled
 from families import FAMILIES, counter
@@ -27,7 +28,6 @@ from random_formulas import MIXED, PAST_ONLY
 from runs import OURS, TIMEOUT, Run
 from scores import Row, against_peers, par2
 from tools import PEERS, ask
-from transformers import speed_up
 from workloads import WORKLOADS
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="memory is read from /proc")
@@ -130,6 +130,6 @@ def test_each_small_workload_is_answered_both_ways(workload, tmp_path):
     assert "unknown" not in commands.cell(call, tmp_path, 60)
 
 
-@pytest.mark.parametrize(("script", "case"), [(reach, "layers/1$"), (transformers, "start-up/t")])
+@pytest.mark.parametrize(("script", "case"), [(reach, "layers/1$"), (alone, "start-up/t")])
 def test_the_other_scripts_print_a_row(script, case, capsys):
     assert script.main(["--only", case]) == 0 and "| proved |" in capsys.readouterr().out

@@ -1,7 +1,7 @@
 """Races the engines for transformers that cannot be tabulated, and adds up what they clear."""
 
 from collections import defaultdict
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property, partial
@@ -22,6 +22,7 @@ from uhaverify.runtime.batches import usable_cores
 from uhaverify.runtime.memory import keep_freed_memory
 from uhaverify.runtime.processes import raced, slow_down_after
 from uhaverify.softmax.bounds import Bounds
+from uhaverify.softmax.counts import Counts
 from uhaverify.softmax.enumeration import each_length
 from uhaverify.softmax.one_word import fails_in_any_kernel
 from uhaverify.softmax.reader import Care, Reader
@@ -58,11 +59,14 @@ class Race:
         task, passes = self.task, pass_lengths(self.task)
         jobs = [partial(_searched, task)] * searching
         walkers = min(usable_cores(), _MOST_WALKERS)
-        with suppress(LimitError):
-            if _has_many_words(task):
-                jobs.append(partial(_bounded, Bounds(task)))
-                # On one layer the bounds go much further than the walk, so they get a whole core.
-                walkers = max(1, walkers - (len(task.models[0].layers) == 1))
+        engines: dict[str, Iterable[Cleared | Refuted]] = {}
+        for name, engine in (("counts", Counts), ("bounds", Bounds)) * _has_many_words(task):
+            with suppress(LimitError):
+                engines[name] = engine(task)
+        if engines:
+            jobs.append(partial(_in_turn, engines))
+            # On one layer these go much further than the walk, so they get a whole core.
+            walkers = max(1, walkers - (len(task.models[0].layers) == 1))
         try:
             walk = Walk(task)
         except LimitError:
@@ -174,8 +178,8 @@ def _has_many_words(task: Task) -> bool:
     return any(total > _FEW_WORDS for total in accumulate(sum(x.values()) for x in levels))
 
 
-def _bounded(bounds: Bounds) -> Iterator[_Message]:
-    return (("bounds", 0, finding) for finding in bounds)
+def _in_turn(engines: dict[str, Iterable[Cleared | Refuted]]) -> Iterator[_Message]:
+    return ((name, 0, finding) for name, engine in engines.items() for finding in engine)
 
 
 def _enumerated(task: Task) -> Iterator[_Message]:

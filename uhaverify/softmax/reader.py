@@ -97,7 +97,7 @@ class Reader:
             for x, memory in zip(self.evaluators, memories, strict=True)
         ]
         count = len(tree.depths)
-        return [result.memory[..., :count] for result in results], self._judged(results, states)
+        return [result.memory[..., :count] for result in results], self.judged(results, states)
 
     def whole(self, words: Numbers, states: Numbers) -> Judgement:
         """Of words of one length, each on its own, as [word, 1]."""
@@ -107,7 +107,7 @@ class Reader:
             else x.extend(None, word_chunk(x.model, words))
             for x in self.evaluators
         ]
-        return self._judged(results, states[:, None])
+        return self.judged(results, states[:, None])
 
     def along(self, words: Numbers) -> Judgement:
         """[word, length - 1]: of every prefix but the empty one. Needs `shares_prefixes`."""
@@ -133,7 +133,7 @@ class Reader:
         return self.whole(words, self.task.states(words)[:, -1])
 
     @quietly
-    def _judged(self, results: list[Extension], states: Numbers) -> Judgement:
+    def judged(self, results: list[Extension], states: Numbers) -> Judgement:
         rule = self.task.rule
         logits = np.concatenate([result.logits for result in results], axis=2, dtype=np.float64)
         undefined = np.isnan(logits).any(axis=2)

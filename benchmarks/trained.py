@@ -1,0 +1,167 @@
+"""Time trained softmax models against their languages, and the walk against transformers.
+
+Models that we train are kept in the folder of --keep, and trained only if they are missing there.
+Needs torch and transformers.
+"""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+# As on the command line. numpy reads this when it is loaded.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import harness
+from measure import measure
+from runs import measure_ours
+
+_SPECIALS = "<bos>,<sep>,<eos>,<pad>"
+_ENCODER = "--heads 2 --attention soft --mask j<=i --readout end --norm after --activation relu"
+_ENCODER += " --eps 1e-5 --embedding-scale 1 --alphabet <pad>,<bos>,<eos>,"
+_DYCK_4 = "(a(a(a(ab)*b)*b)*b)*"
+_GPT2 = {
+    "tomita2": ("01", "(10)*", ["--max-len 150"]),
+    "abcde": ("abcde", "a+b+c+d+e+", ["--max-len 150"]),
+    "D2": ("ab", "(a(ab)*b)*", [""]),
+    "012_0_2": ("012", "[012]*02*", [""]),
+    "tomita4": ("01", "(1|01|001)*0{0,2}", ["", "--max-len 24"]),
+    "tomita7": ("01", "0*1*0*1*", ["--max-len 84"]),
+    "tomita5": ("01", "(00|11|(01|10)(00|11)*(01|10))*", [""]),
+}
+_ENCODERS = {"contains-b": (".*b.*", "--max-len 2000"), "starts-with-b": ("b.*", "")}
+_WALKS = {"D2": 34, "abcde": 36, "tomita7": 50, "tomita4": 19}
+"""To these lengths, each has some hundred thousand prefixes."""
+_PEER_BATCH, _PEER_SECONDS = 256, 3
+
+
+class Row(NamedTuple):
+    """`train` writes the `source`, if it is one of ours."""
+
+    name: str
+    source: Path
+    importing: str
+    command: str
+    language: str
+    options: str
+    train: Callable[[Path], None] | None = None
+
+
+def _gpt2(name: str, source: Path, symbols: str, language: str, options: str) -> Row:
+    importing = f"--alphabet {','.join(symbols)},{_SPECIALS}"
+    return Row(name, source, importing, "predicts --allow positive", language, options)
+
+
+def rows(checkpoints: Path | None, folder: Path) -> Iterator[Row]:
+    import training
+
+    for name, (symbols, language, runs) in _GPT2.items() if checkpoints else ():
+        yield from (_gpt2(name, checkpoints / "gpt2" / name, symbols, language, x) for x in runs)
+    for name, (language, options) in _ENCODERS.items() if checkpoints else ():
+        source = checkpoints / "encoders" / f"{name}.safetensors"
+        yield Row(name, source, f"{_ENCODER}a,b", "equiv", language, options)
+    for seed in range(3):
+        name, train = f"both-letters-{seed}", partial(training.both_letters, seed)
+        question = "equiv", ".*b.*c.*|.*c.*b.*", "--shortest"
+        yield Row(name, folder / f"{name}.safetensors", f"{_ENCODER}a,b,c", *question, train)
+    for steps, options in ((1500, ""), (4000, "--max-len 64"), (4000, "--shortest")):
+        row = _gpt2(name := f"dyck-4-{steps}", folder / name, "ab", _DYCK_4, options)
+        yield row._replace(train=partial(training.dyck_gpt2, steps))
+
+
+def imported(row: Row, folder: Path) -> str:
+    if row.train and not row.source.exists():
+        row.train(row.source)
+    file = f"{row.name}.imported.safetensors"
+    made = measure_ours(["import", str(row.source), *row.importing.split(), "-o", file], folder, 60)
+    if made.exit_code:
+        sys.exit(made.output)
+    return file
+
+
+def answer(row: Row, folder: Path, cap: float) -> list[str]:
+    question = [*row.command.split(), imported(row, folder), f"re:{row.language}"]
+    command = [sys.executable, "-m", "uhaverify", *question, *row.options.split(), "--json"]
+    # The command gets a little longer than its timeout, to say how far it came.
+    run = measure([*command, "--timeout", f"{cap:g}"], folder, cap + 5)
+    result = json.loads(run.output.splitlines()[-1])
+    word, words = result["counterexample"], result["covered_log2"]
+    return [
+        *(row.name, row.options, str(len(result["margin_by_length"]) - 1), f"2^{words:.0f}"),
+        "" if word is None else f"{len(word)}{', shortest' * result['shortest']}",
+        *("yes" if result["any_kernel"] else "no", f"{run.seconds:.1f}", f"{run.megabytes:.0f}"),
+    ]
+
+
+def walk_rates(row: Row, folder: Path, longest: int) -> tuple[float, float]:
+    """Prefixes a second on one core: of the walk, and of transformers on batches of whole words.
+
+    The words come in order, and the peer is credited with all their distinct prefixes.
+    """
+    import torch
+    from transformers import GPT2LMHeadModel
+
+    from uhaverify.decide.verdict import softmax_task
+    from uhaverify.inputs.question import Kind, Question
+    from uhaverify.inputs.reading import Reading
+    from uhaverify.questions.posing import posed
+    from uhaverify.runtime.memory import keep_freed_memory
+    from uhaverify.softmax.walk import Walk
+
+    keep_freed_memory()
+    models = str(folder / imported(row, folder)), f"re:{row.language}"
+    question = Question(Kind.PREDICTS, models, Reading(), longest, allow="positive")
+    task = softmax_task(posed(question, question.loaded()), longest)
+    table = task.next.tolist()
+
+    def words(state: int, word: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
+        if len(word) > longest:
+            yield word
+            return
+        for symbol, target in enumerate(table[state]):
+            yield from words(target, (*word, symbol)) if target >= 0 else ()
+
+    with torch.inference_mode():
+        torch.set_num_threads(1)
+        start = time.process_time()
+        list(Walk(task).up_to(longest))
+        ours = task.covered(longest) / (time.process_time() - start)
+        peer, seconds, prefixes = GPT2LMHeadModel.from_pretrained(row.source), 0.0, set()
+        stream = words(0, (len(table[0]),))
+        while seconds < _PEER_SECONDS and (batch := list(islice(stream, _PEER_BATCH))):
+            prefixes.update(word[: k + 1] for word in batch for k in range(len(word)))
+            tokens, start = torch.tensor(batch), time.process_time()
+            peer(tokens, use_cache=False)
+            seconds += time.process_time() - start
+    return ours, len(prefixes) / seconds
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = harness.common_options(__doc__, cap=60)
+    parser.add_argument("--checkpoints", type=Path, metavar="DIR", help="with gpt2/ and encoders/")
+    options = parser.parse_args(arguments)
+    with harness.input_folder(options.keep) as folder:
+        checkpoints, folder = (
+            options.checkpoints and options.checkpoints.resolve(),
+            folder.resolve(),
+        )
+        chosen = [row for row in rows(checkpoints, folder) if options.only.search(row.name)]
+        titles = "model", "options", "right up to", "words", "wrong at", "any kernel"
+        harness.print_header(*titles, "time (s)", "memory (MB)")
+        for row in chosen:
+            harness.print_row(*answer(row, folder, options.cap))
+        print()
+        harness.print_header("model", "length", "walk", "transformers", "ratio")
+        for row in {row.name: row for row in chosen if row.name in _WALKS}.values():
+            ours, peer = walk_rates(row, folder, _WALKS[row.name])
+            rates = f"{ours:,.0f}", f"{peer:,.0f}", f"{ours / peer:.0f}x"
+            harness.print_row(row.name, str(_WALKS[row.name]), *rates)
+
+
+if __name__ == "__main__":
+    main()
