@@ -92,7 +92,7 @@ def answer(row: Row, folder: Path, cap: float) -> list[str]:
     result = json.loads(run.output.splitlines()[-1])
     word, words = result["counterexample"], result["covered_log2"]
     return [
-        *(row.name, row.options, str(len(result["margin_by_length"]) - 1), f"2^{words:.0f}"),
+        *(row.name, row.options, str(len(result["margin_by_length"]) - 1), f"2^{words or 0:.0f}"),
         "" if word is None else f"{len(word)}{', shortest' * result['shortest']}",
         *("yes" if result["any_kernel"] else "no", f"{run.seconds:.1f}", f"{run.megabytes:.0f}"),
     ]
