@@ -65,10 +65,8 @@ def rows(checkpoints: Path | None, folder: Path) -> Iterator[Row]:
     for name, (language, options) in _ENCODERS.items() if checkpoints else ():
         source = checkpoints / "encoders" / f"{name}.safetensors"
         yield Row(name, source, f"{_ENCODER}a,b", "equiv", language, options)
-    for seed in range(3):
-        name, train = f"both-letters-{seed}", partial(training.both_letters, seed)
-        question = "equiv", ".*b.*c.*|.*c.*b.*", "--shortest"
-        yield Row(name, folder / f"{name}.safetensors", f"{_ENCODER}a,b,c", *question, train)
+    source, question = folder / "contains-c.safetensors", ("equiv", ".*c.*", "--shortest")
+    yield Row("contains-c", source, f"{_ENCODER}a,b,c", *question, training.contains_c)
     for steps, options in ((1500, ""), (4000, "--max-len 64"), (4000, "--shortest")):
         row = _gpt2(name := f"dyck-4-{steps}", folder / name, "ab", _DYCK_4, options)
         yield row._replace(train=partial(training.dyck_gpt2, steps))

@@ -9,13 +9,13 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from transformers import GPT2Config, GPT2LMHeadModel
 
 _DEPTH, _POSITIONS, _BOS = 4, 152, 2
-_STEPS = 2000
+_STEPS = 150
 
 
-def _seed(seed: int) -> None:
+def _seed() -> None:
     torch.set_num_threads(1)
-    torch.manual_seed(seed)
-    random.seed(seed)
+    torch.manual_seed(0)
+    random.seed(0)
 
 
 def _brackets(length: int) -> tuple[list[int], list[list[bool]]]:
@@ -30,7 +30,7 @@ def _brackets(length: int) -> tuple[list[int], list[list[bool]]]:
 
 def dyck_gpt2(steps: int, folder: Path) -> None:
     """One layer and head of width 256, on prefixes of up to 70 symbols at random offsets."""
-    _seed(0)
+    _seed()
     sizes = {"n_positions": _POSITIONS, "n_embd": 256, "n_layer": 1, "n_head": 1}
     rows = {"vocab_size": 6, "bos_token_id": _BOS, "eos_token_id": 4, "pad_token_id": 5}
     model = GPT2LMHeadModel(GPT2Config(**sizes, **rows, attn_pdrop=0, embd_pdrop=0, resid_pdrop=0))
@@ -49,12 +49,12 @@ def dyck_gpt2(steps: int, folder: Path) -> None:
     model.save_pretrained(folder)
 
 
-def both_letters(seed: int, file: Path) -> None:
-    """A classifier of one layer with no positions: does a word over a, b and c have b and c?
+def contains_c(file: Path) -> None:
+    """A classifier of one layer with no positions: does a word over a, b and c have a c?
 
     Its rows are <pad>, <bos>, <eos>, a, b and c, and it sees words of up to 20 symbols.
     """
-    _seed(seed)
+    _seed()
     layer = torch.nn.TransformerEncoderLayer(16, 2, 32, dropout=0, batch_first=True)
     embedding, output = torch.nn.Embedding(6, 16), torch.nn.Linear(16, 1)
     model = torch.nn.ModuleDict({"embedding": embedding, "layer": layer, "output": output})
@@ -66,7 +66,7 @@ def both_letters(seed: int, file: Path) -> None:
         words = torch.tensor([[1, *random.choices((3, 4, 5), x, k=length), 2] for x in shares])
         causal = torch.nn.Transformer.generate_square_subsequent_mask(length + 2)
         logits = output(layer(embedding(words), causal)[:, -1])[:, 0]
-        labels = (words == 4).any(1) & (words == 5).any(1)
+        labels = (words == 5).any(1)
         optimiser.zero_grad()
         binary_cross_entropy_with_logits(logits, labels.float()).backward()
         optimiser.step()
