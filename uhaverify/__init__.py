@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from uhaverify.errors import LimitError as LimitError
     from uhaverify.errors import NotANumber as NotANumber
     from uhaverify.formats.load import dumps as dumps
+    from uhaverify.inputs.building import automaton as automaton
     from uhaverify.inputs.loading import load as load
     from uhaverify.inputs.loading import save as save
     from uhaverify.questions.catalogue import built_in_languages as built_in_languages
@@ -49,6 +50,7 @@ _HOMES = {
     "LimitError": "uhaverify.errors",
     "NotANumber": "uhaverify.errors",
     "dumps": "uhaverify.formats.load",
+    "automaton": "uhaverify.inputs.building",
     "load": "uhaverify.inputs.loading",
     "save": "uhaverify.inputs.loading",
     "built_in_languages": "uhaverify.questions.catalogue",

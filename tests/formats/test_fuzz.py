@@ -70,6 +70,7 @@ SEEDS = {
     "dfa.json": (written("dfa"), used),
     "cascade.json": (written("cascade"), used),
     "reversed.json": (lambda _: translate("re:.*a", "rpofa", alphabet=AB).text, used),
+    "combination.json": (lambda _: dumps(load("ltl:P a") - load("re:.*b")), used),
     "a.dot": (
         lambda _: (
             'digraph g { node [shape=circle]; s [style=invis]; s -> 0; 1 [shape="doublecircle"]'

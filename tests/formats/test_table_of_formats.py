@@ -29,6 +29,8 @@ def test_every_row_is_read_and_written(row):
     language = minimal_dfa(load("re:.*a.*", ("a", "b")))
     if row.kind == "reversed":
         model = mirror(language)
+    elif row.kind == "combination":
+        model = language - load("re:b*")
     else:
         model = translation(language, row.kind, Readout.END, leftmost=True)
     back = parse(Source("written", row.syntax, dumps(model, row.syntax)))

@@ -19,6 +19,8 @@ def test_every_parameter_is_checked(name):
     function = getattr(uhaverify, name)
     assert pickle.loads(pickle.dumps(function)) is function and function.__name__ == name
     for parameter in inspect.signature(function).parameters.values():
+        if parameter.annotation is object:  # `automaton` takes any state, and checks its table.
+            continue
         given = "timeout" if parameter.kind is parameter.VAR_KEYWORD else parameter.name
         with pytest.raises(InputError, match=f"the argument {given} of {name} must be"):
             function(**{given: object()})

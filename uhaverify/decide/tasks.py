@@ -11,6 +11,7 @@ from uhaverify.automata.reachable import GONE, reachable
 from uhaverify.errors import LimitError
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model
+from uhaverify.models.combination import Combination, operands_in
 from uhaverify.models.comparison import Comparison
 from uhaverify.models.precision import Fixed, Numbers
 from uhaverify.models.prediction import Mistakes
@@ -27,6 +28,8 @@ ProvedAutomaton = Callable[[Model], Automaton]
 
 def has_no_table(model: Model) -> bool:
     """Whether tabulating it is sure to fail. A sum of float32 shares has millions of values."""
+    if isinstance(model, Combination):
+        return any(map(has_no_table, model.operands))
     model = model.predictor if isinstance(model, Mistakes) else model
     if not isinstance(model, Transformer):
         return False
@@ -37,6 +40,8 @@ def has_no_table(model: Model) -> bool:
 def task_of(comparison: Comparison, longest: int | None, automaton_of: ProvedAutomaton) -> Task:
     """Raises `LimitError` if a model that is no transformer has too large an automaton."""
     alphabet, models = comparison.alphabet, comparison.everything
+    if any(isinstance(model, Combination) and has_no_table(model) for model in models):
+        raise LimitError("a combination has an operand with no automaton")
     mistakes = models[0] if isinstance(models[0], Mistakes) else None
     # If none is hopeless, tabulating has just failed, and it is not known for which.
     others_have_tables = any(map(has_no_table, models))
@@ -75,7 +80,8 @@ def task_of(comparison: Comparison, longest: int | None, automaton_of: ProvedAut
         return comparison.refuted_by([tuple(alphabet[k] for k in word) for word in words])
 
     ends = [x for x in (longest, comparison.longest) if x is not None]
-    tabulated = [x for k, x in enumerate(models) if isinstance(x, Transformer) and k in automata]
+    tabulated = [x for k, x in enumerate(models) if k in automata]
+    tabulated = operands_in(*tabulated)
     return Task(
         (mistakes.predictor,) if mistakes else tuple(_over(x, alphabet) for x in networks.values()),
         _pruned(np.array(table), asked),
@@ -84,7 +90,7 @@ def task_of(comparison: Comparison, longest: int | None, automaton_of: ProvedAut
         max(comparison.min_len, int(mistakes is not None and mistakes.predictor.bos is None)),
         min([*ends, max(MAX_LENGTH, comparison.min_len)]),
         refutes,
-        any(not isinstance(x.precision, Fixed) for x in tabulated),
+        any(not isinstance(x.precision, Fixed) for x in tabulated if isinstance(x, Transformer)),
     )
 
 

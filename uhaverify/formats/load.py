@@ -44,6 +44,7 @@ FORMATS = (
     Format("dfa", "lang", (), inline=True, written=False),
     Format("cascade", "json", (".json",), tag="uhaverify.cascade/1"),
     Format("reversed", "json", (".json",)),  # Read as a dfa or cascade with "reversed": true.
+    Format("combination", "json", (".json",), tag="uhaverify.combination/1"),
     Format("regex", "re", (".re",), inline=True),
     Format("regex", "re-plus-union", ()),
     Format("fo", "fo", (".fo",), inline=True),
@@ -89,6 +90,8 @@ def _json_parser(kind: str) -> Callable[[JsonValue, Sequence[str] | None, Readou
             from uhaverify.formats.automata.dfa import parse
         case "cascade":
             from uhaverify.formats.automata.cascade import parse
+        case "combination":
+            return _parse_combination
     return parse
 
 
@@ -115,7 +118,21 @@ def _writer(row: Format) -> Callable[[Any], str]:
             from uhaverify.formats.automata.cascade import dumps
         case "reversed", _:
             from uhaverify.formats.automata.reversed import dumps
+        case "combination", _:
+            return _dump_combination
     return dumps
+
+
+def _parse_combination(root: JsonValue, *_: object) -> Model:
+    from uhaverify.formats import combination
+
+    return combination.parse(root, parse)
+
+
+def _dump_combination(model: Any) -> str:
+    from uhaverify.formats import combination
+
+    return combination.dumps(model, lambda operand: (syntax_of(operand), dumps(operand)))
 
 
 def load(

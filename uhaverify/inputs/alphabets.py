@@ -10,7 +10,9 @@ from uhaverify.formats.words import parse_word, show_symbol, show_word, word_par
 from uhaverify.inputs.atoms import settled
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model, Word, with_stand_in
-from uhaverify.models.syntactic import Syntactic
+from uhaverify.models.combination import operands_in
+
+_DRAWN = ("dot", "att", "jff", "lang")
 
 
 def has_stand_in(model: Model, given: Sequence[str] | None) -> bool:
@@ -21,7 +23,7 @@ def has_stand_in(model: Model, given: Sequence[str] | None) -> bool:
     if model.inferred or given is not None:
         return model.inferred
     *named, last = model.alphabet
-    drawn = model.source and model.source.syntax in ("dot", "att", "jff", "lang")
+    drawn = any(x.source and x.source.syntax in _DRAWN for x in operands_in(model))
     return model.alphabet == with_stand_in(named) and not (drawn or last in model.mentioned)
 
 
@@ -66,13 +68,11 @@ def adopted(model: Model, alphabet: tuple[str, ...], owner: str) -> Model:
 
 def _over(model: Model, alphabet: tuple[str, ...]) -> Model:
     """A model with an inferred alphabet, over another that has all the symbols that it names."""
-    if isinstance(model, Syntactic):
-        return replace(model, alphabet=alphabet)
-    assert isinstance(model, Automaton)  # Every other kind declares its alphabet.
-    columns = [x if x in model.alphabet[:-1] else model.alphabet[-1] for x in alphabet]
-    if model.source:  # Evidence refers to the states as the stored text will number them.
-        model, columns = cast(Automaton, formats.parse(model.source, alphabet)), list(alphabet)
-    return replace(model, alphabet=alphabet, next=tuple(map(tuple, model.table(columns))))
+    if isinstance(model, Automaton) and model.source:
+        # Evidence refers to the states as the stored text will number them.
+        model = cast(Automaton, formats.parse(model.source, alphabet))
+        return replace(model, alphabet=alphabet, next=tuple(map(tuple, model.table(alphabet))))
+    return model.over(alphabet)
 
 
 def _listed(symbols: Iterable[str]) -> str:

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
-from typing import TYPE_CHECKING, TypeGuard
+from typing import TYPE_CHECKING, TypeGuard, cast
 
 from uhaverify.errors import InputError, Place
 from uhaverify.formats import load as formats
 from uhaverify.formats.symbols import atoms_in, excerpt, quote, set_symbol
 from uhaverify.models.base import Model
+from uhaverify.models.combination import Combination
 
 if TYPE_CHECKING:
     from uhaverify.formats.text.ltlf import LtlfFormula
@@ -23,10 +24,14 @@ def is_ltlf(model: object) -> "TypeGuard[LtlfFormula]":
 
 
 def awaits_alphabet(model: Model) -> bool:
+    if isinstance(model, Combination):  # Its operands were settled together, so one tells.
+        return awaits_alphabet(cast(Model, model.nodes[0]))
     return is_ltlf(model) and model.undeclared
 
 
 def reread(model: Model, alphabet: Sequence[str] | None) -> Model:
+    if isinstance(model, Combination):
+        return model.with_operands([reread(operand, alphabet) for operand in model.operands])
     assert model.source
     return formats.parse(model.source, alphabet)
 
@@ -55,7 +60,22 @@ def settled(models: Sequence[Model]) -> list[Model]:
     return [_marked(model, undeclared=False) for model in plain]
 
 
+def _settled_operands(first: Model, second: Model) -> Sequence[Model]:
+    """As `settled`, but a long chain of formulas is read again only when it gains an atom."""
+    if awaits_alphabet(first) and awaits_alphabet(second) and not (first.inferred or second.inferred):
+        if set(second.alphabet) <= set(first.alphabet):
+            return first, _marked(reread(second, first.alphabet), undeclared=True)
+        if set(first.alphabet) <= set(second.alphabet):
+            return _marked(reread(first, second.alphabet), undeclared=True), second
+    return settled([first, second])
+
+
+Combination.settle = _settled_operands
+
+
 def _marked(model: Model, undeclared: bool) -> Model:
+    if isinstance(model, Combination) and awaits_alphabet(model) != undeclared:
+        return model.with_operands([_marked(operand, undeclared) for operand in model.operands])
     return replace(model, undeclared=undeclared) if is_ltlf(model) else model
 
 

@@ -7,6 +7,7 @@ from uhaverify.formats.symbols import quote
 from uhaverify.formats.words import show_symbol
 from uhaverify.inputs.reading import Reading
 from uhaverify.models.base import Model
+from uhaverify.models.combination import operands_in
 from uhaverify.models.ltl import Formula
 
 
@@ -27,7 +28,7 @@ def check_options(models: Sequence[Model], reading: Reading) -> None:
 
 def check_texts(models: Sequence[Model], every_position: bool = False) -> None:
     """Refuses a formula or expression that is likely misread. The models share an alphabet."""
-    for model in models:
+    for model in operands_in(*models):
         if model.kind == "regex" and model.source and (model.inferred or " " in model.alphabet):
             from uhaverify.formats.text.regex import check_blanks
 

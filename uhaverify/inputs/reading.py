@@ -13,6 +13,7 @@ from uhaverify.inputs.alphabets import adopted
 from uhaverify.inputs.atoms import awaits_alphabet, is_ltlf, reread, settled
 from uhaverify.inputs.choices import one_of
 from uhaverify.models.base import STRICTNESS, TEXT_VERSION, Model, Readout
+from uhaverify.models.combination import operands_in
 
 ModelLike = Model | FilePath
 """A model, the name of its file, or inline text such as "ltl:P a"."""
@@ -73,12 +74,15 @@ class Reading:
 
 def strictness(*specs: ModelLike | None) -> tuple[str, ...]:
     """The conditions that say how the formulas among these models are read."""
+    parts = [
+        x for spec in specs for x in (operands_in(spec) if isinstance(spec, Model) else [spec])
+    ]
     kinds = (
         spec.kind if isinstance(spec, Model) else formats.named_syntax(os.fspath(spec))
-        for spec in filter(None, specs)
+        for spec in filter(None, parts)
         if not is_ltlf(spec)
     )
-    holds = {"a set of atoms" if x.over_sets else "one symbol" for x in specs if is_ltlf(x)}
+    holds = {"a set of atoms" if x.over_sets else "one symbol" for x in parts if is_ltlf(x)}
     ltlf = "LTLf operators are not strict, LTLf rejects the empty word, and each position has"
     strict = (STRICTNESS,) if "ltl" in kinds else ()
     return (*strict, *(f"{ltlf} {each}" for each in sorted(holds)))

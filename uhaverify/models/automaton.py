@@ -1,7 +1,7 @@
 """Complete deterministic automata."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from uhaverify.models.base import Model
@@ -60,6 +60,10 @@ class Automaton(Model):
         rows = (*self.next, (sink,) * len(self.alphabet))
         table = tuple(row + (sink,) * len(added) for row in rows)
         return self.changed(alphabet=self.alphabet + added, next=table)
+
+    def over(self, alphabet: tuple[str, ...]) -> Self:
+        columns = [x if x in self.alphabet[:-1] else self.alphabet[-1] for x in alphabet]
+        return replace(self, alphabet=alphabet, next=tuple(map(tuple, self.table(columns))))
 
     def without_synonyms(self) -> Self:
         """The automaton over fewer symbols: of those with the same moves, only the first stays."""

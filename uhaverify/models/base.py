@@ -129,6 +129,10 @@ class Model(Displayed, ABC):
         """The same language over more symbols, or None if this kind of model cannot take more."""
         return None
 
+    def over(self, alphabet: tuple[str, ...]) -> Self:
+        """A model with an inferred alphabet, over another that has all the symbols it names."""
+        return replace(self, alphabet=alphabet)
+
     def relabelled(self, names: Mapping[str, str]) -> Self:
         """A copy with new names for symbols, of which no two may end up with one name.
 
@@ -142,6 +146,25 @@ class Model(Displayed, ABC):
     def changed(self, **fields: object) -> Self:
         """A copy with other fields, which the source text no longer describes."""
         return replace(self, source=None, **fields)  # type: ignore[arg-type]
+
+    def __invert__(self) -> "Model":
+        """The words over the alphabet that this model rejects."""
+        from uhaverify.models.combination import complement
+
+        return complement(self)
+
+    def __and__(self, other: "Model") -> "Model":
+        from uhaverify.models.combination import Connective, joined
+
+        return joined(Connective.AND, self, other) if isinstance(other, Model) else NotImplemented
+
+    def __or__(self, other: "Model") -> "Model":
+        from uhaverify.models.combination import Connective, joined
+
+        return joined(Connective.OR, self, other) if isinstance(other, Model) else NotImplemented
+
+    def __sub__(self, other: "Model") -> "Model":
+        return self & ~other if isinstance(other, Model) else NotImplemented
 
 
 def accepted(model: Model, words: list[Word]) -> list[bool]:

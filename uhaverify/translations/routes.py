@@ -12,11 +12,14 @@ from uhaverify.automata.minimise import minimise
 from uhaverify.lowering.kinds import lowered
 from uhaverify.lowering.subsets import regex_to_dfa
 from uhaverify.models.automaton import Automaton
-from uhaverify.models.base import Model
+from uhaverify.models.base import Model, Readout
+from uhaverify.models.combination import Combination
 from uhaverify.models.logic import Logical
+from uhaverify.models.ltl import Formula
 from uhaverify.translations.brasp_to_ltl import brasp_to_ltl
 from uhaverify.translations.brasp_to_uhat import brasp_to_uhat
 from uhaverify.translations.cascade_to_brasp import cascade_to_brasp
+from uhaverify.translations.combinations import one_automaton, one_formula
 from uhaverify.translations.fo_to_dfa import fo_to_dfa
 from uhaverify.translations.ltl_to_brasp import ltl_to_brasp
 from uhaverify.translations.ltl_to_dfa import ltl_to_dfa
@@ -54,6 +57,8 @@ def route(source: str, target: str) -> list[str]:
 
 def translatable(model: Model) -> Model:
     """The model itself, or its lowering if no translation knows its kind."""
+    if isinstance(model, Combination):
+        return _merged(model)
     known = any(model.kind in step for step in CONSTRUCTIONS)
     return model if known else translatable(lowered(model))
 
@@ -71,6 +76,15 @@ def convert_to(model: Model, kind: type[M]) -> M:
     result = convert(model, kind.kind)
     assert isinstance(result, kind)
     return result
+
+
+def _merged(model: Combination) -> Model:
+    """One formula if the operands are formulas or programs at one marker, else one automaton."""
+    operands = model.operands
+    at_one_marker = {x.readout for x in operands} in ({Readout.END}, {Readout.START})
+    if at_one_marker and all(isinstance(x, Logical) for x in operands):
+        return one_formula(model, [convert_to(x, Formula) for x in operands])
+    return one_automaton(model, [minimise(convert_to(x, Automaton)) for x in operands])
 
 
 def _tidy(model: Model) -> Model:

@@ -7,6 +7,7 @@ from uhaverify.encode.machine.regex import regex_accepts
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model, Readout
 from uhaverify.models.cascade import Cascade
+from uhaverify.models.combination import Combination, operands_in
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.models.logic import Logical
 from uhaverify.models.regex import Regex
@@ -21,14 +22,19 @@ def machine(comparison: Comparison) -> Query:
     circuit = Circuit(len(comparison.alphabet))
     symbols = {name: circuit.symbol(k) for k, name in enumerate(comparison.alphabet)}
     models = [*comparison.models, *filter(None, [comparison.assuming])]
-    values, faults, readouts = zip(*(_values(circuit, symbols, m) for m in models), strict=True)
+    encoded = [[_values(circuit, symbols, x) for x in operands_in(m)] for m in models]
     direction = prevailing(circuit)
-    answers, undefined = (
-        [_answer(circuit, x, at, direction) for x, at in zip(literals, readouts, strict=True)]
-        for literals in (values, faults)
-    )
+    answers = [
+        _combined(circuit, model, [_answer(circuit, x, at, direction) for x, _, at in operands])
+        for model, operands in zip(models, encoded, strict=True)
+    ]
+    undefined = [
+        circuit.any_of([_answer(circuit, fault, at, direction) for _, fault, at in operands])
+        for operands in encoded
+    ]
     if comparison.every_position:
-        bad = circuit.once(direction, circuit.xor(values[0], values[1]))
+        first, second = (value for [(value, _, _)] in encoded[:2])
+        bad = circuit.once(direction, circuit.xor(first, second))
         if models[0].readout is models[1].readout:
             bad = circuit.disj(bad, circuit.xor(answers[0], answers[1]))
     elif comparison.relation is Relation.EQUIV:
@@ -46,6 +52,13 @@ def machine(comparison: Comparison) -> Query:
         long_enough = circuit.once(direction, long_enough)
     bad = circuit.conj(circuit.disj(bad, unanswered), long_enough)
     return trimmed(Query(circuit, bad, unanswered=circuit.conj(unanswered, long_enough)))
+
+
+def _combined(circuit: Circuit, model: Model, answers: list[int]) -> int:
+    """The model's answer, given one for each model that it is made of."""
+    if isinstance(model, Combination):
+        return model.value(answers, lambda literal: literal ^ 1, circuit.conj, circuit.disj)
+    return answers[0]
 
 
 def _values(circuit: Circuit, symbols: dict[str, int], model: Model) -> tuple[int, int, Readout]:

@@ -14,6 +14,7 @@ from uhaverify.errors import InputError, Place
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model
 from uhaverify.models.cascade import Cascade
+from uhaverify.models.combination import Combination, operands_in
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.models.first_order import Sentence
 from uhaverify.models.logic import Logical
@@ -32,7 +33,7 @@ def unrolled(comparison: Comparison, max_len: int, title: str = "") -> SmtQuery:
 
     `title` becomes the opening comment.
     """
-    models = [*comparison.models, *filter(None, [comparison.assuming])]
+    models = operands_in(*comparison.everything)
     plain = all(model.is_plain for model in models if isinstance(model, Transformer))
     script = Script(title, "QF_BV" if plain else "QF_BVFP")
     word = SymbolicWord(script, comparison.alphabet, max_len)
@@ -110,6 +111,13 @@ def _accepts(word: SymbolicWord, model: Model, prefix: str) -> tuple[Node, Node]
         case Sentence():
             introduce("a first-order sentence")
             answer = sentence_accepts(word, model, prefix)
+        case Combination():
+            script, numbered = word.script, enumerate(model.operands, 1)
+            encoded = [_accepts(word, operand, f"{prefix}.part{k}") for k, operand in numbered]
+            introduce("a Boolean combination of its parts")
+            answers = [accepts for accepts, _ in encoded]
+            answer = model.value(answers, script.negation, script.all_of, script.any_of)
+            undefined = script.any_of(*(fault for _, fault in encoded))
         case _:
             raise InputError(f"a model of kind {model.kind} has no SMT encoding", Place(model.name))
     word.script.heading(f"Whether {prefix} accepts the word.")
