@@ -51,8 +51,8 @@ def test_every_kind_agrees_with_its_operands(seed, tmp_path):
         assert [each.accepts(word) for word in words()] == expected
     assert uv.equiv(model, automaton, certificate=tmp_path / "c.json").verdict == "proved"
     assert uv.recheck(tmp_path / "c.json")
-    has_floats = "float" in f"{a.arithmetic} {b.arithmetic}"  # The solver is slow on those.
-    for engine in ["auto"] if has_floats else ["auto", "smt"]:
+    is_slow = any(x.weights and not x.is_plain for x in (a, b))  # For the solver.
+    for engine in ["auto"] if is_slow else ["auto", "smt"]:
         found = uv.empty(model, min_len=2, max_len=2, engine=engine)
         assert (found.verdict == "refuted") == any(expected[3:7])
 
