@@ -62,7 +62,11 @@ def settled(models: Sequence[Model]) -> list[Model]:
 
 def _settled_operands(first: Model, second: Model) -> Sequence[Model]:
     """As `settled`, but a long chain of formulas is read again only when it gains an atom."""
-    if awaits_alphabet(first) and awaits_alphabet(second) and not (first.inferred or second.inferred):
+    if (
+        awaits_alphabet(first)
+        and awaits_alphabet(second)
+        and not (first.inferred or second.inferred)
+    ):
         if set(second.alphabet) <= set(first.alphabet):
             return first, _marked(reread(second, first.alphabet), undeclared=True)
         if set(first.alphabet) <= set(second.alphabet):
