@@ -81,7 +81,14 @@ def _bundle(value: Displayed) -> Bundle:
     return bundle(value)
 
 
+def _printed(value: Displayed) -> str:
+    from uhaverify.cli.printed import printed
+
+    return printed(value)
+
+
 Displayed.renderer = _bundle
+Displayed.reporter = _printed
 
 if not TYPE_CHECKING:
     __all__ = sorted(_HOMES)

@@ -29,7 +29,30 @@ class _Commands(UserDict[str, Any]):
         return next(x for x in members if isinstance(x, click.Command) and x.name == name)
 
 
+_SECTIONS = {
+    "Start here": "languages run classify equiv show",
+    "Ask about a model": "separate subset empty predicts margin",
+    "Make models and data": "translate synth sample import export",
+    "Check the paper and saved proofs": "check proofs recheck",
+}
+
+
+class _Sections(click.Group):
+    """Lists the commands by purpose, each with the whole first paragraph of its help."""
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for title, names in _SECTIONS.items():
+            helps = {name: self.commands[name].help or "" for name in names.split()}
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(name.ljust(width), text.split("\n\n")[0]) for name, text in helps.items()]
+                )
+
+
 @click.group(
+    cls=_Sections,
+    epilog="Try: uhaverify classify lang:flip-flop. COMMAND --help gives options and an example.",
     commands=_Commands(_FILES),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
@@ -37,8 +60,8 @@ class _Commands(UserDict[str, Any]):
 def cli() -> None:
     """Proofs and counterexamples for hard-attention transformers, B-RASP, LTL and automata.
 
-    A MODEL is a file (.ltl, .brasp, .json, .re, .fo, .dot, .att, .jff, .safetensors), inline text
-    such as ltl:'P(b & P a)', or a built-in language such as lang:flip-flop.
+    A MODEL is a file (.ltl, .ltlf, .brasp, .json, .re, .fo, .dot, .att, .jff, .safetensors),
+    inline text such as ltl:'P(b & P a)', or a built-in language such as lang:flip-flop.
 
     Exit codes: 0 holds, 1 refuted, 2 bad input, 3 out of time or memory, 4 internal error.
     """

@@ -20,6 +20,6 @@ def margin(model: str, timeout: float, as_json: bool) -> int:
 
 def report(result: Margins) -> reports.Report:
     return reports.plain(result), [
-        f"arithmetic {result.arithmetic}",
+        f"how close the model comes to another choice or answer, in arithmetic {result.arithmetic}",
         *reports.aligned(reports.margin_rows(result)),
     ]

@@ -16,6 +16,7 @@ from uhaverify.formats.words import show_symbol, show_token
 from uhaverify.models.base import Word
 
 if TYPE_CHECKING:
+    from uhaverify.automata.cycle import Cycle
     from uhaverify.languages.classes import Certificate
     from uhaverify.questions.run import RunResult
     from uhaverify.questions.show import Picture
@@ -139,7 +140,9 @@ def beyond_rows(beyond: Beyond | None) -> list[Row]:
         return []
     extent = {True: "every leftmost model", False: "only this one", None: "not decided"}
     rows = wrapped("beyond", f"{extent[beyond.every_leftmost]}: {beyond.reason}")
-    return rows + (certificate_rows(beyond.certificate) if beyond.certificate else [])
+    if beyond.certificate:
+        rows += _first_pair_rows(beyond.certificate) + certificate_rows(beyond.certificate)
+    return rows
 
 
 def tie_text(tie: Tie) -> str:
@@ -155,28 +158,45 @@ def lengths(bound: int | None, least: int = 0) -> str:
     return "at every length" if bound is None else f"up to length {bound}"
 
 
-def certificate_rows(certificate: "Certificate", mirrored: bool = False) -> list[Row]:
+def certificate_rows(
+    certificate: "Certificate", mirrored: bool = False, other_mask: bool = False
+) -> list[Row]:
+    """The pairs of words that a certificate stands for, and then the parts that they are made of.
+
+    With `other_mask`, they do not say how many layers each pair defeats, as that is for j<i.
+    """
     parts = certificate._asdict()
     period, repeated = parts.pop("period", None), parts.pop("a", None)
-    rows = [(name, word_text(word)) for name, word in parts.items()]
+    rows = [(name, word_text(word[::-1] if mirrored else word)) for name, word in parts.items()]
     if repeated:
         symbol = show_symbol(repeated)
-        why = f"u {symbol} z and u {symbol} {symbol} z look alike under this mask"
-        return [*rows, ("why", why)]
+        why = f"u {symbol} z and u {symbol} {symbol} z look alike under this mask, where"
+        return [("why", why), *rows]
     if mirrored:
-        return [
-            *((name, word_text(word[::-1])) for name, word in parts.items()),
-            ("why", "for each k, exactly one of z (w v)^k u and z v (w v)^k u is accepted,"),
-            ("", "but k rightmost layers under i<j answer both alike"),
-        ]
-    if period:
-        words, layers = f"u v^({period}k) z and u v^({period}k+1) z", "layers of either side"
+        words, layers = "z (w v)^k u and z v (w v)^k u", "rightmost layers under i<j"
+    elif period:
+        words = f"u v^({period}k) z and u v^({period}k+1) z"
+        layers = "layers of either side under j<i"
     else:
-        words, layers = "u (v w)^k z and u (v w)^k v z", "leftmost layers"
+        words, layers = "u (v w)^k z and u (v w)^k v z", "leftmost layers under j<i"
+    alike = f"k {layers} answer both alike"
+    if other_mask:
+        alike = "each such model answers both alike once k is large enough"
     return [
-        *rows,
         ("why", f"for each k, exactly one of {words} is accepted,"),
-        ("", f"but k {layers} under j<i answer both alike"),
+        ("", f"but {alike}, where"),
+        *rows,
+    ]
+
+
+def _first_pair_rows(cycle: "Cycle") -> list[Row]:
+    """The two words of a cycle for k = 1."""
+    start = (*cycle.u, *cycle.v, *cycle.w)
+    return [
+        ("compare", word_excerpt((*start, *cycle.z))),
+        ("with", word_excerpt((*start, *cycle.v, *cycle.z))),
+        ("", "with rightmost ties the model accepts exactly one of these two words,"),
+        ("", "but any one leftmost layer under j<i gives both the same answer"),
     ]
 
 

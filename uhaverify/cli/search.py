@@ -18,6 +18,7 @@ from uhaverify.searches.separation.minimal import MainSizes
 from uhaverify.searches.separation.results import Minimality, SearchResult
 
 _EXIT_CODES = {Verdict.REFUTED: 0, Verdict.PROVED: 1, Verdict.UNKNOWN: 3}
+_HEADLINES = {Verdict.REFUTED: "found", Verdict.PROVED: "none exists", Verdict.UNKNOWN: "unknown"}
 _USED = {"alphabet", "readout", "max_len", "emit_smt", "timeout", "engine", "beyond"}
 
 
@@ -54,7 +55,7 @@ def search_command(
 def report(result: SearchResult, output: str | None = None) -> reports.Report:
     """`output` is the file that the command wrote the model to, if any."""
     data = reports.plain(result, "model") | {"shape": asdict(result.shape), "output": output}
-    lines = [f"{result.verdict}: {result.reason}"]
+    lines = [f"{_HEADLINES[Verdict(result.verdict)]}: {result.reason}"]
     rows = [("shape", str(result.shape))]
     if result.proved_minimal:
         rows += _minimality_rows(result.shape, result.proved_minimal)

@@ -81,9 +81,8 @@ def _lines(result: "Synthesis", output: str | None) -> list[str]:
         rows += [("confused", one), ("with", other), ("", why)]
         rows += [("", "and these parts make such a pair for any number of layers:")] * grows
         if result.certificate:
-            rows += reports.certificate_rows(result.certificate, mirrored)
-        if grows and not mirrored and result.shape["mask"] != "j<i":  # k rounds are for j<i.
-            rows[-1] = "", "but each such model answers both alike once k is large enough"
+            other_mask = not mirrored and result.shape["mask"] != "j<i"
+            rows += reports.certificate_rows(result.certificate, mirrored, other_mask)
     elif result.least_layers:
         fewest = result.found and result.least_layers == result.shape["layers"]
         proof = (

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from uhaverify.displayed import Displayed
 from uhaverify.formats.automata.builtin import spelt
 from uhaverify.formats.automata.catalogue import CATALOGUE, Parameter
 
 
 @dataclass(frozen=True)
-class BuiltIn:
+class BuiltIn(Displayed):
     """A built-in language. `model` names it for `load`, with its default `parameters`."""
 
     name: str
