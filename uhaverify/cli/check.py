@@ -15,6 +15,11 @@ if TYPE_CHECKING:
     from uhaverify.claims.check import CheckOptions, ClaimResult
     from uhaverify.claims.claim import Claim
 
+_MEANINGS: dict[str, str] = {
+    Verdict.BOUNDED: "; the claim holds as far as it was tried, which is no proof",
+    Verdict.REFUTED: "; the claim below is false",
+}
+
 
 @click.command(epilog="Example: uhaverify check thm6.1 --model ltl:'a S b'")
 @click.argument("claims", nargs=-1)
@@ -70,7 +75,7 @@ def report(result: "ClaimResult") -> reports.Report:
     rows += reports.wrapped("instead", result.correction or "") + reports.where_rows(
         result.conditions
     )
-    headline = f"{result.claim}: {result.verdict}{surprise}"
+    headline = f"{result.claim}: {result.verdict}{surprise}{_MEANINGS.get(result.verdict, '')}"
     return reports.plain(result, "conditions"), [headline, *reports.aligned(rows)]
 
 

@@ -19,7 +19,10 @@ _HOLDS_AND_FAILS = {
     "subset": ("B accepts what A accepts", "A accepts a word that B rejects"),
     "empty": ("the model accepts nothing", "the model accepts a word"),
     "predicts": ("the model is right after every prefix", "the model is wrong after a prefix"),
-    "separate": ("the tie rule does not matter", "the answer depends on the tie rule"),
+    "separate": (
+        "the tie rule does not matter",
+        "leftmost and rightmost attention answer this word differently",
+    ),
     "head": ("its tie rule does not matter", "the answer depends on its tie rule"),
 }
 
