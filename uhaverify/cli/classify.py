@@ -2,30 +2,30 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
 import click
 
 from uhaverify.cli import options, reports
+from uhaverify.cli.classes import ANSWERS, DEPTHS, depth_range, in_words
 from uhaverify.cli.exits import BAD_INPUT, OK, UNKNOWN
 from uhaverify.cli.progress import with_bar
-from uhaverify.errors import InputError, counted, shortened
+from uhaverify.errors import InputError, shortened
 from uhaverify.models.base import STRICTNESS
 
 if TYPE_CHECKING:
-    from uhaverify.questions.classify import Classification, ClassifyOptions, Depth
+    from uhaverify.questions.classify import Classification, ClassifyOptions
 
-_COLUMNS = ("states", "monoid", "star_free", "leftmost", "leftmost_last", "dual")
-_CLASSES = {
-    "leftmost": ("leftmost", "R-trivial; also soft and average at finite precision"),
-    "leftmost_last": ("leftmost, read at last", "the empty word aside"),
-    "star_free": ("rightmost", "also any mix of sides and masks; star-free"),
-    "dual": ("rightmost looking ahead", "mask i<j, read at start; L-trivial"),
-    "stutter_invariant": ("stutter-invariant", "which hard attention under j<=i requires"),
-}
-_DEPTHS = {"leftmost": "leftmost layers", "rightmost": "rightmost layers", "past": "P-depth"}
-_ANSWERS = {True: "yes", False: "no", None: "?"}
+_COLUMNS = (
+    "states",
+    "monoid",
+    "star_free",
+    "leftmost",
+    "leftmost_last",
+    "dual",
+    "stutter_invariant",
+)
 
 
 @click.command(epilog="Example: uhaverify classify re:'(ab)*' --alphabet a,b --depth")
@@ -49,21 +49,22 @@ def classify(
     models = tuple(expanded(models))
     if as_json and as_csv:
         raise InputError("give either --csv or --json")
-    header = ["model", *_COLUMNS, "stutter_invariant"]
-    header += [f"{name}_depth" for name in _DEPTHS if given["depth"]]
-    widths = [max(map(len, ["model", *map(shortened, models)])), *map(len, header[1:])]
+    header = ["model", *_COLUMNS]
+    header += [f"{name}_depth" for name in DEPTHS if given["depth"]]
+    widths = [max(map(len, ["model", *map(shortened, models)])), *map(len, [*header[1:], "c_rasp"])]
     rows = classify_each(models, **given)
     if as_csv:
-        click.echo(_csv_line([*header, "error", "automaton_proved"]))
+        click.echo(_csv_line([*header, "error", "automaton_proved", "c_rasp"]))
     elif len(models) > 1 and not as_json:
-        click.echo(_table_line(header, widths))
+        click.echo(_table_line([*header, "c_rasp"], widths))
     codes = set()
     for row in with_bar(rows, len(models)):
         if as_json:
             reports.emit(True, *report(row))
         elif as_csv:
-            cells = [row.model, *_cells(row, given["depth"], {True: "true", False: "false"}, "")]
-            click.echo(_csv_line([*cells, row.error or "", str(row.automaton_proved).lower()]))
+            truth = {True: "true", False: "false", None: ""}
+            cells = [row.model, *_cells(row, given["depth"], truth, ""), row.error or ""]
+            click.echo(_csv_line([*cells, truth[row.automaton_proved], truth[row.c_rasp]]))
         elif len(models) > 1:
             click.echo(_table_row(row, given["depth"], widths))
         elif row.bad_input:
@@ -71,17 +72,19 @@ def classify(
         else:
             reports.emit(False, *report(row))
         codes.add(BAD_INPUT if row.bad_input else UNKNOWN if row.error else OK)
-    if len(models) > 1 and not (as_json or as_csv) and reports.strictness_rows(*models):
-        click.echo(STRICTNESS)
+    if len(models) > 1 and not (as_json or as_csv):
+        click.echo("c_rasp predicts what training finds; the other columns are theorems")
+        if reports.strictness_rows(*models):
+            click.echo(STRICTNESS)
     return BAD_INPUT if BAD_INPUT in codes else max(codes)
 
 
 def report(row: "Classification") -> reports.Report:
-    return reports.plain(row, "bad_input", *([] if row.error else ["error"])), _in_words(row)
+    return reports.plain(row, "bad_input", *([] if row.error else ["error"])), in_words(row)
 
 
 def _table_row(row: "Classification", depth: bool, widths: Sequence[int]) -> str:
-    cells = [shortened(row.model), *_cells(row, depth, _ANSWERS, "?")]
+    cells = [shortened(row.model), *_cells(row, depth, ANSWERS, "?"), ANSWERS[row.c_rasp]]
     note = f"  {'error' if row.bad_input else 'unknown'}: {row.error}" if row.error else ""
     if row.states is not None and not row.automaton_proved:
         note += "  " + " ".join(reports.UNPROVED_AUTOMATON)
@@ -91,17 +94,9 @@ def _table_row(row: "Classification", depth: bool, widths: Sequence[int]) -> str
 
 
 def _cells(row: "Classification", depth: bool, truth: dict[Any, str], unknown: str) -> list[str]:
-    values = [getattr(row, name) for name in (*_COLUMNS, "stutter_invariant")]
+    values = [getattr(row, name) for name in _COLUMNS]
     cells = [unknown if x is None else truth[x] if isinstance(x, bool) else str(x) for x in values]
-    return cells + [_range(row.depth[x]) if row.depth else unknown for x in _DEPTHS if depth]
-
-
-def _range(depth: "Depth") -> str:
-    if depth.least is None:
-        return "none"
-    if depth.most is None:
-        return f"{depth.least} or more"
-    return str(depth.least) if depth.most == depth.least else f"{depth.least} to {depth.most}"
+    return cells + [depth_range(row.depth[x]) if row.depth else unknown for x in DEPTHS if depth]
 
 
 def _table_line(cells: Sequence[str], widths: Sequence[int]) -> str:
@@ -113,34 +108,3 @@ def _csv_line(cells: Sequence[str]) -> str:
     line = io.StringIO()
     csv.writer(line).writerow("'" * cell.startswith(tuple("=+-@\t\r")) + cell for cell in cells)
     return line.getvalue().removesuffix("\r\n")
-
-
-def _in_words(row: "Classification") -> Iterator[str]:
-    if row.error:
-        yield f"unknown: {row.error}"
-    if row.states is None:
-        return
-    monoid = "a monoid past the cap" if row.monoid is None else f"a monoid of {row.monoid:,}"
-    yield f"{shortened(row.model)}: {counted(row.states, 'state')}, {monoid}"
-    lines = []
-    for name, (label, remark) in _CLASSES.items():
-        lines.append((label, f"{_ANSWERS[getattr(row, name)]:3}  ({remark})"))
-        if words := row.confused.get(name):
-            extent = "any depth" if name == "stutter_invariant" else f"depth {row.layers}"
-            under = " under j<i" * (name == "star_free")
-            lines += _confusion(f"hard attention of {extent}{under} confuses", words)
-            if name == "leftmost":
-                lines.append(("", "     soft or average attention may tell these two apart"))
-    for name, depth in (row.depth or {}).items():
-        lines.append((_DEPTHS[name], _range(depth)))
-        if depth.confused:
-            lines += _confusion("fewer confuse", depth.confused)
-    lines += [] if row.automaton_proved else [reports.UNPROVED_AUTOMATON]
-    lines.append(("unless stated", "mask j<i, readout end, no positional encoding"))
-    lines += reports.strictness_rows(row.model)
-    yield from reports.aligned([*lines, reports.alphabet_row(row.alphabet, row.alphabet_inferred)])
-
-
-def _confusion(label: str, words: Sequence[Sequence[str]]) -> list[reports.Row]:
-    one, other = (reports.word_excerpt(tuple(word)) for word in words)
-    return [("", f"     {label}"), ("", f"           {one}"), ("", f"     with  {other}")]

@@ -22,9 +22,11 @@ from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions
 from uhaverify.inputs.roles import check_language
 from uhaverify.languages.classes import Certificate, counter, mirrored_cycle, stutter
 from uhaverify.languages.confusion import Pair
+from uhaverify.languages.counting import counted_states
+from uhaverify.languages.counting_evidence import Counting
 from uhaverify.languages.targets import Language
 from uhaverify.models.attention import HeadScheme, Side
-from uhaverify.models.base import Model
+from uhaverify.models.base import Model, Word
 from uhaverify.runtime.batches import Outcome
 from uhaverify.runtime.cluster import outcomes_anywhere
 from uhaverify.runtime.processes import DEFAULT_TIMEOUT
@@ -56,9 +58,12 @@ class Depth(NamedTuple):
 class Classification(Displayed):
     """The classes that a language is in. None is an answer that was not reached.
 
-    `error` then says why, except for a `monoid` past its cap. Each class that the language is not
-    in has an entry in `certificates`, and in `confused` two words that every such model of `layers`
-    hard-attention layers answers alike. `certificate` is the entry for `leftmost`.
+    `error` then says why, except for a `monoid` or `c_rasp` past its cap. Each class that the
+    language is not in has an entry in `certificates`, and in `confused` two words that every such
+    model of `layers` hard-attention layers answers alike. `accepted` lists those in the language,
+    and `certificate` is the entry for `leftmost`.
+
+    `c_rasp` predicts what softmax transformers learn, and has `c_rasp_evidence` instead.
 
     The answers come from the minimal automaton. `automaton_proved` says whether that was proved to
     have the model's language.
@@ -82,6 +87,9 @@ class Classification(Displayed):
     automaton_proved: bool = False
     error: str | None = None
     bad_input: bool = False
+    c_rasp: bool | None = None
+    c_rasp_evidence: Counting | None = None
+    accepted: tuple[Word, ...] = ()
 
 
 class ClassifyOptions(ReadingOptions, total=False):
@@ -165,6 +173,9 @@ def _rows(
         layers=layers,
     )
 
+    def with_accepted(words: Iterable[Word]) -> tuple[Word, ...]:
+        return tuple(dict.fromkeys((*row.accepted, *filter(language.automaton.accepts, words))))
+
     def judged(name: str, certificate: Certificate | None) -> None:
         nonlocal row
         row = replace(row, **{name: certificate is None})  # type: ignore[arg-type]
@@ -176,6 +187,7 @@ def _rows(
                 row,
                 certificates={**row.certificates, name: certificate},
                 confused={**row.confused, name: words},
+                accepted=with_accepted(words),
             )
 
     row = replace(row, certificate=cycle(automaton))
@@ -183,6 +195,10 @@ def _rows(
     judged("leftmost_last", row.certificate and cycle(automaton, at_last=True))
     judged("stutter_invariant", stutter(automaton))
     yield row
+    c_rasp, evidence = (
+        (True, Counting((), None)) if row.leftmost else counted_states(language.automaton)
+    )
+    row = replace(row, c_rasp=c_rasp, c_rasp_evidence=evidence)
     monoid = counting = None
     with suppress(LimitError):
         monoid = Monoid(automaton, cap)
@@ -204,7 +220,8 @@ def _rows(
         raise failure
     if depth:
         for depths in _depths(language):
-            yield replace(row, depth=depths)
+            words = (word for each in depths.values() for word in each.confused or ())
+            yield replace(row, depth=depths, accepted=with_accepted(words))
 
 
 def _depths(language: Language) -> Iterator[dict[str, Depth]]:
