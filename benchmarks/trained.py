@@ -10,8 +10,9 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
+from random import Random
 from typing import NamedTuple
 
 # As on the command line. numpy reads this when it is loaded.
@@ -96,10 +97,11 @@ def answer(row: Row, folder: Path, cap: float) -> list[str]:
     ]
 
 
-def walk_rates(row: Row, folder: Path, longest: int) -> tuple[float, float]:
-    """Prefixes a second on one core: of the walk, and of transformers on batches of whole words.
+def walk_rates(row: Row, folder: Path, longest: int) -> tuple[float, float, float]:
+    """Prefixes a second on one core: of the walk, and of transformers used in two ways.
 
-    The words come in order, and the peer is credited with all their distinct prefixes.
+    It gets batches of the longest words in order, and is credited with all their distinct prefixes.
+    Then it gets those prefixes, one in each row of a batch.
     """
     import torch
     from transformers import GPT2LMHeadModel
@@ -129,14 +131,27 @@ def walk_rates(row: Row, folder: Path, longest: int) -> tuple[float, float]:
         start = time.process_time()
         list(Walk(task).up_to(longest))
         ours = task.covered(longest) / (time.process_time() - start)
-        peer, seconds, prefixes = GPT2LMHeadModel.from_pretrained(row.source), 0.0, set()
-        stream = words(0, (len(table[0]),))
-        while seconds < _PEER_SECONDS and (batch := list(islice(stream, _PEER_BATCH))):
-            prefixes.update(word[: k + 1] for word in batch for k in range(len(word)))
-            tokens, start = torch.tensor(batch), time.process_time()
-            peer(tokens, use_cache=False)
-            seconds += time.process_time() - start
-    return ours, len(prefixes) / seconds
+        peer = GPT2LMHeadModel.from_pretrained(row.source)
+
+        def timed(batches: Iterator[list[tuple[int, ...]]]) -> tuple[list[tuple[int, ...]], float]:
+            done, seconds = [], 0.0
+            while seconds < _PEER_SECONDS and (batch := next(batches, None)):
+                tokens, start = torch.tensor(batch), time.process_time()
+                peer(tokens, use_cache=False)
+                seconds += time.process_time() - start
+                done += batch
+            return done, seconds
+
+        whole, seconds = timed(_batches(words(0, (len(table[0]),))))
+        prefixes = {word[: k + 1] for word in whole for k in range(len(word))}
+        by_length = groupby(sorted(prefixes, key=len), len)
+        batches = [batch for _, group in by_length for batch in _batches(group)]
+        single, single_seconds = timed(iter(Random(0).sample(batches, len(batches))))
+    return ours, len(single) / single_seconds, len(prefixes) / seconds
+
+
+def _batches(words: Iterator[tuple[int, ...]]) -> Iterator[list[tuple[int, ...]]]:
+    return iter(lambda: list(islice(words, _PEER_BATCH)), [])
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -154,10 +169,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         for row in chosen:
             harness.print_row(*answer(row, folder, options.cap))
         print()
-        harness.print_header("model", "length", "walk", "transformers", "ratio")
+        harness.print_header("model", "length", "walk", "a prefix in each row", "whole words")
         for row in {row.name: row for row in chosen if row.name in _WALKS}.values():
-            ours, peer = walk_rates(row, folder, _WALKS[row.name])
-            rates = f"{ours:,.0f}", f"{peer:,.0f}", f"{ours / peer:.0f}x"
+            ours, *peers = walk_rates(row, folder, _WALKS[row.name])
+            rates = f"{ours:,.0f}", *(f"{peer:,.0f} ({ours / peer:.1f}x)" for peer in peers)
             harness.print_row(row.name, str(_WALKS[row.name]), *rates)
 
 
