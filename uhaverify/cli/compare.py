@@ -14,14 +14,14 @@ from uhaverify.decide.results import HeadResult, Prediction, Result, Separation,
 if TYPE_CHECKING:
     from uhaverify.questions.compare import Options
 
-_HOLDS_AND_FAILS = {
+HOLDS_AND_FAILS = {
     "equiv": ("the models agree", "the models disagree"),
     "subset": ("B accepts what A accepts", "A accepts a word that B rejects"),
     "empty": ("the model accepts nothing", "the model accepts a word"),
     "predicts": ("the model is right after every prefix", "the model is wrong after a prefix"),
     "separate": (
         "the tie rule does not matter",
-        "leftmost and rightmost attention answer this word differently",
+        "leftmost and rightmost attention answer a word differently",
     ),
     "head": ("its tie rule does not matter", "the answer depends on its tie rule"),
 }
@@ -86,7 +86,7 @@ def compare(
 
 
 def report(result: Result) -> reports.Report:
-    holds, fails = _HOLDS_AND_FAILS[result.question]
+    holds, fails = HOLDS_AND_FAILS[result.question]
     known = f"{holds} {reports.lengths(result.bound, result.min_len)}"
     if result.bound is not None and result.bound == result.context:
         known += ", which is the whole context"

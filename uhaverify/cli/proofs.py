@@ -45,7 +45,7 @@ def proofs(
 
 
 def report(result: "ProofResult") -> reports.Report:
-    line = f"ok      {result.proof}: {result.verdict}"
+    line = f"ok      {result.proof}: {result.verdict}, as the file expects"
     if not result:
         line = f"FAILED  {result.proof}: {result.problem}"
     return reports.plain(result) | {"holds": bool(result)}, [line]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from uhaverify.cli import options, reports
+from uhaverify.cli.compare import HOLDS_AND_FAILS
 from uhaverify.cli.exits import FAILED, OK
 
 if TYPE_CHECKING:
@@ -31,6 +32,10 @@ def report(result: "Recheck") -> reports.Report:
     if result.bound is not None:
         stated += f" {reports.lengths(result.bound)}"
     rows = [*reports.where_rows(result.conditions), reports.alphabet_row(result.alphabet, False)]
+    if result:
+        holds, fails = HOLDS_AND_FAILS[result.question]
+        shown = fails if result.verdict == "refuted" else f"{holds} {reports.lengths(result.bound)}"
+        rows.insert(0, ("meaning", f"the evidence was checked again, and shows that {shown}"))
     if result.afresh:
         rows.append(("proof", "made afresh and checked, as the stored one is for another circuit"))
     lines = [f"ok      {result.certificate}: {stated}", *reports.aligned(rows)]
