@@ -20,7 +20,10 @@ _MOST_WORK = 5_000_000
 def fails_in_any_kernel(task: Task, word: tuple[int, ...]) -> bool:
     """True only if that is proved."""
     size, model = len(word), task.models[0]
-    if not 0 < size <= _LONGEST or size**2 * model.dim * (len(model.layers) - 1) > _MOST_WORK:
+    if (
+        not 0 < size <= _LONGEST
+        or size**2 * max(model.dim, 32) * (len(model.layers) - 1) > _MOST_WORK
+    ):
         return False
     only_word = np.full((size + 1, task.next.shape[1]), GONE)
     only_word[np.arange(size), word] = np.arange(size) + 1
