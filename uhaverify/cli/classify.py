@@ -73,9 +73,9 @@ def classify(
             reports.emit(False, *report(row))
         codes.add(BAD_INPUT if row.bad_input else UNKNOWN if row.error else OK)
     if len(models) > 1 and not (as_json or as_csv):
-        click.echo("c_rasp predicts what training finds; the other columns are theorems")
         if reports.strictness_rows(*models):
             click.echo(STRICTNESS)
+        click.echo("c_rasp predicts what training finds; the other columns are theorems", err=True)
     return BAD_INPUT if BAD_INPUT in codes else max(codes)
 
 
