@@ -9,7 +9,6 @@ import sys
 from pathlib import Path
 
 import torch
-
 from transformers import GPT2Config, GPT2LMHeadModel
 
 SEED = 0

@@ -17,9 +17,8 @@ if not os.environ.get("UHAVERIFY_REQUIRE_TORCH"):
 
 import tokenizers
 import torch
-from safetensors.torch import load_file, save_file
-
 import transformers
+from safetensors.torch import load_file, save_file
 
 torch.set_num_threads(1)
 
