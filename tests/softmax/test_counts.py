@@ -1,18 +1,22 @@
 from dataclasses import replace
+from random import Random
 
 import numpy as np
 import pytest
 from bounded_cases import OPTIONAL, random_model
-from small_tasks import dfa, diluting, words_of
+from small_tasks import AB, FLOAT32, dfa, diluting, words_of
 
 from uhaverify import equiv
 from uhaverify.decide.verdict import softmax_task
 from uhaverify.errors import LimitError
+from uhaverify.generators.models import random_predictor
 from uhaverify.models.attention import Pooling
 from uhaverify.models.base import Readout
 from uhaverify.models.comparison import Comparison, Relation
+from uhaverify.models.prediction import Allow, Mistakes
 from uhaverify.queries.verdicts import Refuted
-from uhaverify.softmax.counts import Counts
+from uhaverify.softmax.counts import Counts, _chunk
+from uhaverify.softmax.fast import FastEvaluator
 
 ORDERLESS = [part for part in OPTIONAL if part not in ("positions", "rotary", "bos")]
 
@@ -39,6 +43,40 @@ def test_margins_and_first_failure_are_those_of_brute_force(seed):
     assert np.allclose(
         [x.margins[0] for x in findings], list(least.values())[: len(findings)], atol=1e-4
     )
+
+
+@pytest.mark.parametrize("seed", range(18))
+def test_a_next_token_model_has_the_margins_of_brute_force(seed):
+    parts = [*ORDERLESS[: seed % 7], "bos"]
+    model = random_predictor(Random(seed), AB, 4, 1, FLOAT32, specials=("<eos>",), parts=parts)
+    least = np.array([model.logits(words_of(n)).min() for n in range(1, 8)])
+    # Every token is legal. Half of the models forbid one after just their lowest prefixes.
+    shift = (0.05, -0.002)[seed % 2] - least.min()
+    bias, least = np.asarray(model.output.bias + shift, "f"), least + shift
+    model = replace(model, output=replace(model.output, bias=bias))
+    mistakes = Mistakes(AB, model, dfa(".*"), frozenset({0}), Allow.named("positive"))
+    findings = list(Counts(softmax_task(Comparison(Relation.EMPTY, (mistakes,)), 7)))
+    failing = next((n for n, margin in enumerate(least, 1) if margin < 0), 8)
+    if failing < 8:
+        word = tuple("ab"[k] for k in findings.pop().word)
+        assert len(word) == failing and model.logits([word]).min() < 0
+    cleared = {x.first: x.margins[0] for x in findings}
+    # A length whose margin is within the bound on rounding stays open.
+    assert {n for n in range(1, failing) if least[n - 1] > 0.01} <= set(cleared)
+    assert all(n < failing and abs(x - least[n - 1]) < 1e-4 for n, x in cleared.items())
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_error_of_large_counts_covers_several_orders(seed):
+    parts = [*ORDERLESS[: seed % 7], *["bos"] * (seed % 2)]
+    model = random_model(seed, 1, 4, list(Readout)[seed % 3], sides=(Pooling.SOFT,), parts=parts)
+    model, counts = model.changed(context=None), np.array([[600, (1, 400)[seed // 6]]])
+    ordered = "a" * counts[0, 0] + "b" * counts[0, 1]
+    orders = ordered, ordered[::-1], Random(seed).sample(ordered, len(ordered))
+    outputs = model.outputs([(*order, "a") for order in orders])
+    for dtype in (np.float32, np.float64):
+        point = FastEvaluator(model, dtype).extend(None, _chunk(model, counts, np.array([0])))
+        assert abs(outputs - point.logits.item()).max() <= point.error.item() < 0.5
 
 
 def test_a_length_within_rounding_stays_open():
