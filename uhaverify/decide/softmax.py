@@ -150,8 +150,7 @@ class Race:
 
 def failures(comparison: Comparison, max_len: int | None, seed: int = 0) -> Iterator[Word]:
     """Distinct counterexamples, each replayed. It may go on for ever, with or without more."""
-    longest = min((x for x in (max_len, comparison.longest) if x is not None), default=None)
-    for codes in Search(softmax_task(comparison, longest), seed, shortening=False):
+    for codes in Search(softmax_task(comparison, max_len), seed, shortening=False):
         yield tuple(comparison.alphabet[k] for k in codes)
 
 

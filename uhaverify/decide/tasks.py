@@ -8,6 +8,7 @@ import numpy as np
 
 from uhaverify.automata.product import in_step
 from uhaverify.automata.reachable import GONE, reachable
+from uhaverify.automata.search import BreadthFirst
 from uhaverify.errors import LimitError
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model
@@ -112,13 +113,10 @@ def _pruned(table: Numbers, asked: Truths) -> Numbers:
     for state, row in enumerate(table.tolist()):
         for target in row:
             sources[target].append(state)
-    useful, pending = asked.copy(), np.flatnonzero(asked).tolist()
-    for state in pending:
-        for source in sources[state]:
-            if not useful[source]:
-                useful[source] = True
-                pending.append(source)
-    return np.where(useful[table], table, GONE)
+    # One search backward, from an extra state whose sources are the asked ones.
+    sources.append(np.flatnonzero(asked).tolist())
+    useful = list(BreadthFirst((), len(table), sources.__getitem__))
+    return np.where(np.isin(table, useful), table, GONE)
 
 
 def _over(model: Transformer, alphabet: tuple[str, ...]) -> Transformer:

@@ -32,12 +32,14 @@ class Counts:
     """
 
     def __init__(self, task: Task) -> None:
-        self.task, self._readers = task, (Reader(task), Reader(task, Care.DOUBLES))
-        if self._readers[0].is_exact or any(
+        if any(
             len(model.layers) > 1 or model.positions or any(head.rotary for head in model.heads)
             for model in task.models
         ):
             raise LimitError("the order of the symbols matters to this model")
+        self.task, self._readers = task, (Reader(task), Reader(task, Care.DOUBLES))
+        if self._readers[0].is_exact:
+            raise LimitError("the rounding in another order of the symbols cannot be bounded")
         self._states, symbols = task.next.shape
         self._base = min(task.longest + 1, int((2**61 / self._states) ** (1 / symbols)))
         self._places = self._states * self._base ** np.arange(symbols, dtype=np.int64)

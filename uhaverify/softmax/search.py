@@ -63,10 +63,6 @@ class Search:
             ):
                 self._ceiling = max(self._ceiling, min(2 * self._ceiling, _GREATEST_LENGTH))
 
-    def tried(self, words: Numbers) -> Iterator[Codes]:
-        """The failures among the prefixes of these words, which must have paths."""
-        return self._judged(words, self._scale(words.shape[1]))
-
     def _scale(self, length: int) -> _Scale:
         size = (length - 1).bit_length()
         if size not in self._scales:

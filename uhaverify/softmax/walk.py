@@ -112,7 +112,6 @@ class Walk:
         self.task, self.share, self.reader = task, share, Reader(task)
         if not self.reader.shares_prefixes:
             raise LimitError("a model that looks ahead cannot share the work on a prefix")
-        self.visited = 0
         self._shape = cache(self._built_shape)
         self._width = max(
             max([model.dim, *(len(x.ffn.w1) for x in model.layers if x.ffn)])
@@ -176,7 +175,6 @@ class Walk:
             symbols=np.broadcast_to(shape.tree.symbols, (count, len(shape.states)))
         )
         memories, judgement = self.reader.extend(batch.memories, tree, length, shape.states)
-        self.visited += tree.symbols.size
         self._spare += tree.symbols.size // 4
         lengths = length + tree.depths
         (asked,) = np.nonzero(task.asked[shape.states] & (lengths >= task.shortest))
