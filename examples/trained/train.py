@@ -1,4 +1,4 @@
-"""Trains the models of docs/trained.md, each until it is right on every short word.
+"""Trains the models of docs/transformers.md, each until it is right on every short word.
 
     python examples/trained/train.py [FOLDER] [--only NAME]
 

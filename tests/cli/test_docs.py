@@ -45,7 +45,7 @@ def test_links_lead_somewhere(page):
 
 def test_the_pytest_recipe_runs(checkout):
     (recipe,) = re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/batches.md").read_text(), re.DOTALL
+        r"```python\n(.*?)```", (ROOT / "docs/evidence.md").read_text(), re.DOTALL
     )
     exec(recipe, namespace := {})
     paths = namespace["test_proof"].pytestmark[0].args[1]

@@ -1,4 +1,4 @@
-"""The forward pass of docs/arithmetic.md as a torch module, over padded batches."""
+"""The forward pass of docs/transformers.md as a torch module, over padded batches."""
 
 from collections.abc import Sequence
 from math import inf, nan
