@@ -32,6 +32,15 @@ def test_any_change_fails(name, old, new, problem):
     assert not result and problem in result.problem
 
 
+def test_a_certificate_for_another_circuit_is_said_to_be_proved_afresh(cli):
+    name, proof = "first-occurrence.certificate.json", "proofs/first-occurrence.toml"
+    assert equiv("ltl:P a", "ltl:P(a & !P a)", certificate=f"proofs/{name}")
+    assert "afresh" not in cli("proofs", proof)[1]
+    result = rerun(name, '"fingerprint": "circuit:', '"fingerprint": "circuit:00')
+    assert result and result.afresh
+    assert "made afresh" in cli("proofs", proof)[1]
+
+
 def test_a_tampered_certificate_fails_its_proof():
     name = "first-occurrence.certificate.json"
     assert equiv("ltl:P a", "ltl:P(a & !P a)", certificate=f"proofs/{name}")

@@ -220,3 +220,10 @@ def test_flip_flop_defeats_two_rightmost_layers_only_on_long_words():
     depth = classify(flip_flop, depth=True).depth["rightmost"]
     assert depth[:2] == (3, 3) and len(set(map(flip_flop.accepts, depth.confused))) == 2
     assert len({view(word, HeadScheme(RIGHT), 2) for word in depth.confused}) == 1
+
+
+@pytest.mark.parametrize("command", [["classify"], ["classify", "re:a"], ["synth", "--to", "ltl"]])
+def test_reports_say_how_formulas_are_read(command, cli):
+    assert "LTLf operators are not strict" in "".join(cli(*command, "ltlf:F a")[1:])
+    assert "LTL operators are strict" in "".join(cli(*command, "ltl:P a")[1:])
+    assert "operators are" not in "".join(cli(*command, "re:.*a.*")[1:])

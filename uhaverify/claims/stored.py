@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from uhaverify.decide.results import Result, Verdict
 from uhaverify.displayed import Displayed
@@ -41,15 +41,26 @@ _NOT_FOR_CLAIMS = {
 
 @dataclass(frozen=True)
 class ProofResult(Displayed):
-    """True when the stored proof still holds; otherwise `problem` says what changed."""
+    """True when the stored proof still holds; otherwise `problem` says what changed.
+
+    With `afresh`, its certificate was for another circuit, and a new proof was checked.
+    """
 
     proof: str
     verdict: Verdict
     expected: Verdict
     problem: str | None = None
+    afresh: bool = False
 
     def __bool__(self) -> bool:
         return self.problem is None
+
+
+class _Evidence(NamedTuple):
+    """What is wrong with a stored word or certificate, and whether a new proof had to be made."""
+
+    problem: str | None = None
+    afresh: bool = False
 
 
 def proofs(
@@ -109,29 +120,29 @@ def _rerun(file: ProofFile, timeout: float) -> ProofResult:
     options: dict[str, Any] = {k: v for k, v in file.values.items() if k not in _NOT_OPTIONS}
     models = tuple(_located(file, spec) for spec in file.values.get("models", []))
     rerun = _claim if file.values["question"] == "check" else _question
-    result, problem = rerun(file, models, options, timeout)
+    result, (problem, afresh) = rerun(file, models, options, timeout)
     if result.verdict is not expected:
         word = result.counterexample
         detail = result.reason if word is None else f"counterexample {_shown(word)}"
         problem = f"expected {expected}, got {result.verdict}" + (f" ({detail})" if detail else "")
-    return ProofResult(file.name, result.verdict, expected, problem)
+    return ProofResult(file.name, result.verdict, expected, problem, afresh)
 
 
 def _claim(
     file: ProofFile, models: tuple[str, ...], options: dict[str, Any], timeout: float
-) -> tuple["ClaimResult", None]:
+) -> tuple["ClaimResult", _Evidence]:
     from uhaverify.claims.check import check
 
     for key in sorted(file.values.keys() & _NOT_FOR_CLAIMS):
         raise file.error(key, "this key does not go with check")
     if "claim" not in options or len(models) > 1:
         raise file.error("question", "check takes a claim and at most one model")
-    return check(options.pop("claim"), *models, timeout=timeout, **options), None
+    return check(options.pop("claim"), *models, timeout=timeout, **options), _Evidence()
 
 
 def _question(
     file: ProofFile, models: tuple[str, ...], options: dict[str, Any], timeout: float
-) -> tuple[Result, str | None]:
+) -> tuple[Result, _Evidence]:
     for key in sorted(options.keys() & {"claim", "size", "seed"}):
         raise file.error(key, "this key goes with check only")
     if "assuming" in options:
@@ -141,24 +152,24 @@ def _question(
     result = ask(kind, models, engine=engine, timeout=timeout, **options)
     question = Question.of(kind, models, **options)
     try:
-        return result, limited(lambda: _evidence_problem(file, question, result), timeout)
+        return result, limited(lambda: _evidence(file, question, result), timeout)
     except LimitError as error:
-        return result, f"while checking the stored evidence, {error}"
+        return result, _Evidence(f"while checking the stored evidence, {error}")
 
 
-def _evidence_problem(file: ProofFile, question: Question, result: Result) -> str | None:
-    """What is wrong with the stored word or certificate, or None. Words are only replayed."""
+def _evidence(file: ProofFile, question: Question, result: Result) -> _Evidence:
+    """Replays the stored word, and rechecks the stored certificate."""
     if not file.values.keys() & {"counterexample", "certificate"}:
-        return None
+        return _Evidence()
     loaded = question.loaded()
     if (word := file.values.get("counterexample")) is not None:
         if not posed(question, loaded).is_counterexample(tuple(word), question.bound(loaded)):
-            return f"the stored word {_shown(word)} is no counterexample"
+            return _Evidence(f"the stored word {_shown(word)} is no counterexample")
         if result.counterexample is not None and len(result.counterexample) < len(word):
             shorter = _shown(result.counterexample)
-            return f"the counterexample {shorter} is shorter than the stored one"
+            return _Evidence(f"the counterexample {shorter} is shorter than the stored one")
     if "certificate" not in file.values:
-        return None
+        return _Evidence()
     path = _located(file, file.values["certificate"])
     stored = read_certificate(path)
     asked = certificate_of(question, loaded, result)
@@ -166,8 +177,9 @@ def _evidence_problem(file: ProofFile, question: Question, result: Result) -> st
         # In version 1, a _ that the text mentions took the place of the stand-in.
         asked = replace(asked, alphabet=with_stand_in(set(asked.alphabet[:-1]) - {"_"}))
     if not states_the_same(stored, asked):
-        return f"{path} is about other models, another question or another verdict"
-    return rechecked(path, stored).problem
+        return _Evidence(f"{path} is about other models, another question or another verdict")
+    checked = rechecked(path, stored)
+    return _Evidence(checked.problem, checked.afresh)
 
 
 def _shown(word: Sequence[str]) -> str:

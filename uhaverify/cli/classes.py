@@ -16,11 +16,11 @@ DEPTHS = {"leftmost": "leftmost layers", "rightmost": "rightmost layers", "past"
 ANSWERS = {True: "yes", False: "no", None: "?"}
 
 _CLASSES = {
-    "leftmost": ("leftmost", "R-trivial"),
-    "leftmost_last": ("leftmost, read at last", "R-trivial up to its last symbol"),
-    "star_free": ("rightmost", "star-free"),
-    "dual": ("rightmost looking ahead", "L-trivial"),
-    "stutter_invariant": ("stutter-invariant", "blind to the repeating of a symbol"),
+    "leftmost": ("leftmost", "it is {no}R-trivial: its automaton {returns} a state it left"),
+    "leftmost_last": ("leftmost, read at last", "it is {no}R-trivial up to its last symbol"),
+    "star_free": ("rightmost", "it is {no}star-free"),
+    "dual": ("rightmost looking ahead", "it is {no}L-trivial: read backwards, it is {no}R-trivial"),
+    "stutter_invariant": ("stutter-invariant", "it is {no}blind to the repeating of a symbol"),
 }
 _SETTINGS = {"dual": " (mask i<j, read at start)", "stutter_invariant": " (needed under j<=i)"}
 _MOST_COUNTERS = 6
@@ -37,7 +37,8 @@ def in_words(row: "Classification") -> Iterator[str]:
     lines: list[reports.Row] = []
     for name, (label, quality) in _CLASSES.items():
         holds = getattr(row, name)
-        reason = "not reached" if holds is None else f"it is {'not ' * (not holds)}{quality}"
+        no, returns = ("", "never re-enters") if holds else ("not ", "can re-enter")
+        reason = "not reached" if holds is None else quality.format(no=no, returns=returns)
         lines.append((label, f"{ANSWERS[holds]:3}  {reason}{_SETTINGS.get(name, '')}"))
         if words := row.confused.get(name):
             layers = "any depth" if name == "stutter_invariant" else counted(row.layers, "layer")
@@ -53,11 +54,12 @@ def in_words(row: "Classification") -> Iterator[str]:
             lines += _alike(row, "with fewer, a model gives one answer to both of", depth.confused)
     first, *rest = _c_rasp(row)
     lines += [("C-RASP", f"{ANSWERS[row.c_rasp]:3}  {first}"), *(("", f"     {x}") for x in rest)]
-    monoid = "a monoid past the cap" if row.monoid is None else f"a monoid of {row.monoid:,}"
-    lines.append(("minimal automaton", f"{counted(row.states, 'state')}, {monoid}"))
+    ways = "too many ways to count" if row.monoid is None else counted(row.monoid, "way")
+    size = f"{counted(row.states, 'state')}, on which words act in {ways} (its monoid)"
+    lines.append(("minimal automaton", size))
     lines += [] if row.automaton_proved else [reports.UNPROVED_AUTOMATON]
     lines.append(("unless stated", "mask j<i, readout end, no positional encoding"))
-    lines += reports.strictness_rows(row.model)
+    lines += reports.where_rows(row.conditions)
     yield from reports.aligned([*lines, reports.alphabet_row(row.alphabet, row.alphabet_inferred)])
 
 

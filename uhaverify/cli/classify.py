@@ -12,7 +12,6 @@ from uhaverify.cli.classes import ANSWERS, DEPTHS, depth_range, in_words
 from uhaverify.cli.exits import BAD_INPUT, OK, UNKNOWN
 from uhaverify.cli.progress import with_bar
 from uhaverify.errors import InputError, shortened
-from uhaverify.models.base import STRICTNESS
 
 if TYPE_CHECKING:
     from uhaverify.questions.classify import Classification, ClassifyOptions
@@ -33,7 +32,11 @@ _COLUMNS = (
 @click.option("--depth", is_flag=True, help="Also find the fewest layers of each side.")
 @click.option("--layers", default=2, show_default=True, help="Hard layers to confuse.")
 @click.option(
-    "--monoid-cap", type=click.IntRange(min=1), default=50_000, show_default=True, help="Elements."
+    "--monoid-cap",
+    type=click.IntRange(min=1),
+    default=50_000,
+    show_default=True,
+    help="Stop counting the ways that words act on the states here.",
 )
 @click.option("--csv", "as_csv", is_flag=True, help="Print the table as CSV.")
 @options.batch
@@ -57,7 +60,7 @@ def classify(
         click.echo(_csv_line([*header, "error", "automaton_proved", "c_rasp"]))
     elif len(models) > 1 and not as_json:
         click.echo(_table_line([*header, "c_rasp"], widths))
-    codes = set()
+    codes, conditions = set(), set[str]()
     for row in with_bar(rows, len(models)):
         if as_json:
             reports.emit(True, *report(row))
@@ -72,15 +75,17 @@ def classify(
         else:
             reports.emit(False, *report(row))
         codes.add(BAD_INPUT if row.bad_input else UNKNOWN if row.error else OK)
+        conditions.update(row.conditions)
     if len(models) > 1 and not (as_json or as_csv):
-        if reports.strictness_rows(*models):
-            click.echo(STRICTNESS)
+        for condition in sorted(conditions):
+            click.echo(condition)
         click.echo("c_rasp predicts what training finds; the other columns are theorems", err=True)
     return BAD_INPUT if BAD_INPUT in codes else max(codes)
 
 
 def report(row: "Classification") -> reports.Report:
-    return reports.plain(row, "bad_input", *([] if row.error else ["error"])), in_words(row)
+    left_out = "bad_input", "conditions", *([] if row.error else ["error"])
+    return reports.plain(row, *left_out), in_words(row)
 
 
 def _table_row(row: "Classification", depth: bool, widths: Sequence[int]) -> str:

@@ -7,6 +7,7 @@ import click
 from uhaverify.cli import options, reports
 from uhaverify.cli.exits import FAILED, OK
 from uhaverify.cli.progress import with_bar
+from uhaverify.cli.recheck import AFRESH
 from uhaverify.formats.files import write_text
 
 if TYPE_CHECKING:
@@ -48,4 +49,5 @@ def report(result: "ProofResult") -> reports.Report:
     line = f"ok      {result.proof}: {result.verdict}, as the file expects"
     if not result:
         line = f"FAILED  {result.proof}: {result.problem}"
-    return reports.plain(result) | {"holds": bool(result)}, [line]
+    rows = reports.aligned([AFRESH] if result.afresh else [])
+    return reports.plain(result) | {"holds": bool(result)}, [line, *rows]

@@ -11,6 +11,8 @@ from uhaverify.cli.exits import FAILED, OK
 if TYPE_CHECKING:
     from uhaverify.questions.recheck import Recheck
 
+AFRESH = "proof", "made afresh and checked, as the stored one is for another circuit"
+
 
 @click.command(epilog="Example: uhaverify recheck proof.json")
 @click.argument("certificates", nargs=-1, required=True)
@@ -37,7 +39,7 @@ def report(result: "Recheck") -> reports.Report:
         shown = fails if result.verdict == "refuted" else f"{holds} {reports.lengths(result.bound)}"
         rows.insert(0, ("meaning", f"the evidence was checked again, and shows that {shown}"))
     if result.afresh:
-        rows.append(("proof", "made afresh and checked, as the stored one is for another circuit"))
+        rows.append(AFRESH)
     lines = [f"ok      {result.certificate}: {stated}", *reports.aligned(rows)]
     if not result:
         lines = [f"FAILED  {result.certificate}: {result.problem}"]

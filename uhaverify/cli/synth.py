@@ -59,7 +59,7 @@ def synth(target: str, output: str | None, as_json: bool, **given: "Unpack[_Synt
 
 def report(result: "Synthesis", output: str | None = None) -> reports.Report:
     """`output` is the file that the command wrote the model to, if any."""
-    data = reports.plain(result, "model", *(["text"] if output else []))
+    data = reports.plain(result, "model", "conditions", *(["text"] if output else []))
     data |= {"output": output} | ({"verdict": "unknown"} if result.found is None else {})
     return data, _lines(result, output)
 
@@ -99,7 +99,7 @@ def _lines(result: "Synthesis", output: str | None) -> list[str]:
         )
     rows += [reports.UNPROVED_AUTOMATON] if result.automaton_proved is False else []
     rows += [("wrote", output)] if output and result.found else []
-    rows += reports.strictness_rows(result.target)
+    rows += reports.where_rows(result.conditions)
     if result.alphabet:
         rows.append(reports.alphabet_row(result.alphabet, result.alphabet_inferred))
     return [f"{_HEADLINES[result.found]}: {result.reason}", *reports.aligned(rows)]

@@ -18,7 +18,7 @@ from uhaverify.formats.automata.builtin import expanded
 from uhaverify.inputs.carried import carrying
 from uhaverify.inputs.intent import check_texts
 from uhaverify.inputs.question import load_alone
-from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions
+from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions, strictness
 from uhaverify.inputs.roles import check_language
 from uhaverify.languages.classes import Certificate, counter, mirrored_cycle, stutter
 from uhaverify.languages.confusion import Pair
@@ -90,6 +90,7 @@ class Classification(Displayed):
     c_rasp: bool | None = None
     c_rasp_evidence: Counting | None = None
     accepted: tuple[Word, ...] = ()
+    conditions: tuple[str, ...] = field(default=(), repr=False)
 
 
 class ClassifyOptions(ReadingOptions, total=False):
@@ -171,6 +172,7 @@ def _rows(
         alphabet=language.alphabet,
         alphabet_inferred=source.inferred,
         layers=layers,
+        conditions=strictness(source),
     )
 
     def with_accepted(words: Iterable[Word]) -> tuple[Word, ...]:

@@ -11,7 +11,7 @@ from uhaverify.formats.data.labelled import is_labelled, read_labelled
 from uhaverify.formats.load import is_inline
 from uhaverify.inputs.choices import one_of
 from uhaverify.inputs.question import load_language
-from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions
+from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions, strictness
 from uhaverify.languages.targets import Dataset, Language
 from uhaverify.models.attention import HeadScheme, Mask, Side
 from uhaverify.models.base import Model, Readout
@@ -62,6 +62,7 @@ def synth(
         if isinstance(goal, Language):
             proved = is_proved_equal(goal, min(PROOF_SECONDS, timeout / 4))
             blank = replace(blank, alphabet_inferred=goal.source.inferred, automaton_proved=proved)
+            blank = replace(blank, conditions=strictness(goal.source))
         else:
             blank = replace(blank, alphabet_inferred=goal.inferred, examples=len(goal.labels))
         yield from Search(goal, architecture, kind, sizes, blank).run()

@@ -54,6 +54,7 @@ class Synthesis(Displayed):
     automaton_proved: bool | None = None
     kind: OutputKind = OutputKind.UHAT
     target: str = ""
+    conditions: tuple[str, ...] = field(default=(), repr=False)
 
     def __bool__(self) -> bool:
         return bool(self.found)
