@@ -24,10 +24,13 @@ class Spellings(NamedTuple):
 
 
 class Case(NamedTuple):
+    """The cases of one `series` differ only in size, and are raced from small to large."""
+
     name: str
     expected: str
     a: Formula
     b: Formula
+    series: str | None = None
 
 
 class Family(NamedTuple):
@@ -43,7 +46,7 @@ class Family(NamedTuple):
         for suffix, expected, other in (("", PROVED, equal), ("-edited", REFUTED, edited)):
             if other is not None:
                 a, b = (Formula(alphabet, Readout.END, term) for term in (original, other))
-                yield Case(f"{self.name}-{size}{suffix}", expected, a, b)
+                yield Case(f"{self.name}-{size}{suffix}", expected, a, b, self.name + suffix)
 
 
 def raced_cases(families: Iterable[Family]) -> Iterator[Case]:

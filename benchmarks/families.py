@@ -6,6 +6,7 @@ from itertools import combinations, pairwise, permutations
 from random import Random
 
 from cases import Family, Spellings, ago, chain, first, letters, repeated, replaced
+from data_families import DATA_FAMILIES
 from random_formulas import MIXED, PAST_ONLY, balanced_formulas, rewritten, round_trip
 from uhaverify.models.ltl import (
     Formula,
@@ -56,6 +57,28 @@ def subsequence(k: int) -> Spellings:
     """A word of k symbols is a subsequence: by any occurrence, and by the latest."""
     alphabet, word, typo = _word_and_typo(k)
     return Spellings(alphabet, chain(past, word), by_latest(word), by_latest(typo))
+
+
+def stages(k: int) -> Spellings:
+    """Each of k stages is the first s after the stage before, with no t in between.
+
+    By the stages reached, and by the position of each. The edit lifts the middle stage's ban.
+    """
+    alphabet, symbols = letters(4)
+    rng = Random(k)
+    wanted, banned = zip(*(rng.sample(symbols, 2) for _ in range(k)), strict=True)
+    reached = TRUE
+    for s, t in zip(wanted, banned, strict=True):
+        reached = past(s & reached & ~past(t & reached))
+
+    def by_positions(bans: Sequence[Term]) -> Term:
+        after = TRUE
+        for s, t in zip(wanted, bans, strict=True):
+            after = past(s & first((s | t) & after))
+        return after
+
+    edited = by_positions(replaced(banned, k // 2, FALSE))
+    return Spellings(alphabet, reached, by_positions(banned), edited)
 
 
 def occurred(k: int) -> Spellings:
@@ -168,7 +191,7 @@ FAMILIES = (
     Family("occurred", occurred, (16, 64)),
     Family("order", order, (16, 20, 32)),
     Family("last-two", last_two, (12, 16)),
-    Family("from-end", from_end, (24, 400)),
+    Family("from-end", from_end, (24, 400, 8000)),
     Family("from-start", from_start, (100, 250, 400)),
     Family("past-round-trip", partial(random_pair, PAST_ONLY, round_trip), (2000,), tiny=20),
     Family("past-rewritten", partial(random_pair, PAST_ONLY, rewritten), (2000,), tiny=20),
@@ -179,4 +202,6 @@ FAMILIES = (
     Family("delay", delay, (32,), tiny=2),
     Family("window", window, (200,)),
     Family("recency", recency, (24,)),
+    Family("stages", stages, (30, 160, 400)),
+    *DATA_FAMILIES,
 )

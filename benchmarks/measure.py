@@ -2,22 +2,27 @@
 
 import os
 import re
-import resource
 import select
 import signal
 import subprocess
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from threading import Event
 from typing import NamedTuple
 
-MEMORY_LIMIT = 6 << 30
-"""Bytes of address space for each process."""
+MEMORY_LIMIT_KILOBYTES = 6 << 20
+"""The address space of each process."""
 
-DEEP_STACK = 1 << 30
+DEEP_STACK_KILOBYTES = 1 << 20
 SAMPLE_SECONDS = 0.02
+
+SHARING_BUDGET = 0.01
+"""The part of one core that goes to finding out again which pages are shared."""
 
 
 class Measurement(NamedTuple):
@@ -32,56 +37,76 @@ class Measurement(NamedTuple):
 def measure(
     command: Sequence[str], folder: Path, cap: float, deep_stack: bool = False
 ) -> Measurement:
-    """`deep_stack` is for programs that recurse on the nesting of their input."""
+    """`deep_stack` is for programs that recurse on the nesting of their input.
 
-    def confine() -> None:
-        resource.setrlimit(resource.RLIMIT_AS, (MEMORY_LIMIT, MEMORY_LIMIT))
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        if deep_stack:
-            with suppress(ValueError):  # The hard limit may be lower.
-                resource.setrlimit(resource.RLIMIT_STACK, (DEEP_STACK, DEEP_STACK))
-
-    with tempfile.TemporaryFile() as output:
-        process = subprocess.Popen(
-            command,
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            process_group=0,
-            preexec_fn=confine,
-        )
-        start = time.perf_counter()  # After the exec: forking this large process is not its cost.
+    A shell sets the limits, says that it is ready, and becomes the command when its input closes.
+    So the time runs from the exec to the exit, and has none of the cost of forking this process.
+    """
+    limits = f"ulimit -c 0; ulimit -v {MEMORY_LIMIT_KILOBYTES}"
+    if deep_stack:
+        limits += f"; ulimit -s {DEEP_STACK_KILOBYTES}"
+    shell = ["sh", "-c", f'{limits}; echo; read go; exec "$@" >&2', "sh", *command]
+    pipe, ended = subprocess.PIPE, Event()
+    with (
+        tempfile.TemporaryFile() as output,
+        ThreadPoolExecutor(1) as sampler,
+        subprocess.Popen(
+            shell, cwd=folder, stdin=pipe, stdout=pipe, stderr=output, process_group=0
+        ) as process,
+        os.fdopen(os.pidfd_open(process.pid)) as ending,
+    ):
+        assert process.stdin and process.stdout
         try:
-            finished, kilobytes = _watch(process.pid, start + cap)
+            process.stdout.readline()
+            kilobytes = sampler.submit(_peak_kilobytes, process.pid, ended)
+            start = time.perf_counter()
+            process.stdin.close()
+            finished = select.select([ending], [], [], cap)[0]
             seconds = time.perf_counter() - start
         finally:
+            ended.set()
             os.killpg(process.pid, signal.SIGKILL)  # Not yet reaped, so the id is still ours.
-            exit_code = process.wait()
+        exit_code = process.wait()
         output.seek(0)
         text = output.read().decode(errors="replace")
-    return Measurement(seconds, kilobytes / 1024, exit_code if finished else None, text)
+    return Measurement(seconds, kilobytes.result() / 1024, exit_code if finished else None, text)
 
 
-def _watch(leader: int, deadline: float) -> tuple[bool, int]:
-    """Whether the process ended by the deadline, and the most memory seen in its group."""
-    peak = 0
-    with os.fdopen(os.pidfd_open(leader)) as ending:
-        while (left := deadline - time.perf_counter()) > 0:
-            peak = max(peak, _resident_kilobytes(leader))
-            if select.select([ending], [], [], min(left, SAMPLE_SECONDS))[0]:
-                return True, peak
-    return False, peak
+def _peak_kilobytes(group: int, ended: Event) -> int:
+    """The highest sum of Pss seen in the group, which counts a shared page once.
+
+    Reading Pss walks a process's page tables, and reading Rss is free. So Pss is read only when a
+    process starts or ends, or the budget allows. In between, it is taken to move as Rss does.
+    """
+    peak, due = 0, 0.0
+    overcount: dict[int, int] = {}
+    while not ended.wait(SAMPLE_SECONDS):
+        members = _members(group)
+        if overcount.keys() != members or time.perf_counter() > due:
+            before = time.thread_time()
+            rollups = {pid: _sizes(pid, "smaps_rollup") for pid in members}
+            overcount = {pid: sizes["Rss"] - sizes["Pss"] for pid, sizes in rollups.items()}
+            due = time.perf_counter() + (time.thread_time() - before) / SHARING_BUDGET
+        statuses = {pid: _sizes(pid, "status") for pid in members}
+        total = sum(max(0, sizes["VmRSS"] - overcount[pid]) for pid, sizes in statuses.items())
+        # The kernel keeps each process's own peak, which may fall between two samples.
+        peak = max([peak, total, *(sizes["VmHWM"] for sizes in statuses.values())])
+    return peak
 
 
-def _resident_kilobytes(group: int) -> int:
-    """The group's sum now, or one member's own peak if higher. Shared pages count for each."""
-    total = highest = 0
-    for pid in filter(str.isdigit, os.listdir("/proc")):  # noqa: PTH208
+def _members(group: int) -> set[int]:
+    members = set()
+    for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):  # noqa: PTH208
         with suppress(OSError):  # It may end at any moment.
-            if os.getpgid(int(pid)) == group:
-                status = Path(f"/proc/{pid}/status").read_text()
-                sizes = dict(re.findall(r"Vm(RSS|HWM):\s*(\d+)", status))
-                total += int(sizes.get("RSS", 0))
-                highest = max(highest, int(sizes.get("HWM", 0)))
-    return max(total, highest)
+            if os.getpgid(pid) == group:
+                members.add(pid)
+    return members
+
+
+def _sizes(pid: int, file: str) -> Counter[str]:
+    """The kilobytes in one of a process's files under /proc: all 0 if it has ended."""
+    try:
+        text = Path(f"/proc/{pid}/{file}").read_text()
+    except OSError:
+        return Counter()
+    return Counter({name: int(size) for name, size in re.findall(r"(?m)^(\w+):\s*(\d+) kB", text)})

@@ -1,11 +1,18 @@
-"""Race uhaverify against MONA, Spot and ABC on pairs of LTL formulas, one command at a time.
+"""Race uhaverify against MONA, Spot and ABC on pairs of LTL formulas and on process models.
 
-Exits with 1 if any tool gives a verdict other than the expected one.
+Each time is that of a whole command. One that answers within a quarter of a second runs three
+times, and its median counts. Two things keep the race short. A peer that timed out is not run on
+the larger sizes of the same family and variant: the table says "timeout (not run)", and it counts
+as a miss. And MONA and Spot, which use one core each, make their first runs side by side. Every
+other run has the machine to itself.
+
+Exits with 1 if a verdict is not the expected one, or if two tools disagree.
 """
 
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import harness
@@ -13,9 +20,15 @@ from cactus import plot_cactus
 from cases import Case, raced_cases
 from families import FAMILIES
 from held_out import HELD_OUT
-from runs import Run
+from process_models import ProcessModel, process_models
+from runs import INCONSISTENT, OURS, SKIPPED, TIMEOUT, Run
 from scores import Row, against_peers, par2
-from tools import PEERS, TOOLS, ask, write_pair
+from tools import PEERS, TOOLS, our_arguments, prepare
+
+QUICK_SECONDS = 0.25
+SIDE_BY_SIDE = ("mona", "spot")
+
+Cases = Sequence[Case | ProcessModel]
 
 
 def parse_options(arguments: Sequence[str] | None) -> Namespace:
@@ -23,65 +36,115 @@ def parse_options(arguments: Sequence[str] | None) -> Namespace:
     option = parser.add_argument
     option("--tools", nargs="*", choices=TOOLS, default=TOOLS, help="none: only write --keep")
     option("--held-out", action="store_true", help="add the families that were not tuned on")
+    option("--declare", type=Path, metavar="DIR", help="add its .ltlf files, named declare/…")
     option("--plot", type=Path, metavar="FILE", help="draw a cactus plot")
-    return parser.parse_args(arguments)
+    options = parser.parse_args(arguments)
+    if options.declare and not any(options.declare.glob("*.ltlf")):
+        parser.error(f"there is no .ltlf file in {options.declare}")
+    return options
 
 
-def cell(run: Run, expected: str) -> str:
-    if not run.solved:
-        return run.outcome
-    return f"{run.seconds:.2f}" if run.outcome == expected else f"**wrongly {run.outcome}**"
-
-
-def race(cases: Sequence[Case], tools: Sequence[str], folder: Path, cap: float) -> list[Row]:
-    """Prints the table as it goes."""
-    rows = []
-    harness.print_header("case", "verdict", *(f"{tool} (s)" for tool in tools))
-    for case in cases:
-        runs = {tool: ask(tool, case, folder, cap) for tool in tools}
-        rows.append(Row(case.name, case.expected, runs))
-        cells = (cell(run, case.expected) for run in runs.values())
-        harness.print_row(case.name, case.expected, *cells)
-        for tool, run in runs.items():
-            harness.warn_of_failure(f"{tool} on {case.name}", run)
-    columns = [[row.runs[tool] for row in rows] for tool in tools]
-    totals: dict[str, list[float]] = {
-        f"solved, of {len(rows)}": [sum(run.solved for run in runs) for runs in columns],
-        "PAR-2 (s)": [round(par2(rows, tool, cap), 1) for tool in tools],
-        "peak memory (MB)": [round(max(run.megabytes for run in runs)) for runs in columns],
+def chosen_groups(options: Namespace) -> dict[str, Cases]:
+    groups: dict[str, Cases] = {
+        "Families tuned on": list(raced_cases(FAMILIES)),
+        "Families held out": list(raced_cases(HELD_OUT)) if options.held_out else [],
+        "Process models": list(process_models(options.declare)) if options.declare else [],
     }
+    return {
+        title: matching
+        for title, cases in groups.items()
+        if (matching := [case for case in cases if options.only.search(case.name)])
+    }
+
+
+def steadied(first: Run, again: Callable[[], Run]) -> Run:
+    """The median of three runs if the first was quick, with the highest memory of any."""
+    if not first.solved or first.seconds > QUICK_SECONDS:
+        return first
+    runs = sorted([first, again(), again()], key=lambda run: (not run.solved, run.seconds))
+    if any(run.contradicts(first.outcome) for run in runs):
+        return first._replace(outcome=INCONSISTENT)
+    return runs[1]._replace(megabytes=max(run.megabytes for run in runs))
+
+
+def race(cases: Cases, tools: Sequence[str], folder: Path, cap: float) -> Iterator[Row]:
+    outgrown: set[tuple[str, str | None]] = set()
+    for case in cases:
+        entered = [tool for tool in tools if (tool, case.series) not in outgrown]
+        commands = {tool: prepare(tool, case, folder, cap) for tool in entered}
+        with ThreadPoolExecutor() as pool:
+            early = {tool: pool.submit(commands[tool]) for tool in SIDE_BY_SIDE if tool in entered}
+        runs = dict.fromkeys(tools, Run(SKIPPED))
+        for tool, command in commands.items():
+            runs[tool] = steadied(early[tool].result() if tool in early else command(), command)
+            if runs[tool].outcome == TIMEOUT and tool != OURS and case.series:
+                outgrown.add((tool, case.series))
+        yield Row(case.name, case.expected, runs)
+
+
+def cell(row: Row, tool: str) -> str:
+    run = row.runs[tool]
+    if tool in row.wrong:
+        return f"**wrong: {run.outcome}**"
+    return f"{run.seconds:.3f}" if run.solved else run.outcome
+
+
+def print_table(rows: Iterator[Row], tools: Sequence[str]) -> list[Row]:
+    """Prints each row as it comes."""
+    harness.print_header("case", "verdict", *(f"{tool} (s)" for tool in tools))
+    printed = []
+    for row in rows:
+        printed.append(row)
+        harness.print_row(row.case, row.verdict, *(cell(row, tool) for tool in tools))
+        for tool, run in row.runs.items():
+            harness.warn_of_failure(f"{tool} on {row.case}", run)
+    return printed
+
+
+def print_summary(rows: Sequence[Row], cap: float) -> None:
+    columns = {tool: [row.runs[tool] for row in rows] for tool in rows[0].runs}
+    totals: dict[str, list[float]] = {
+        f"solved, of {len(rows)}": [sum(run.solved for run in runs) for runs in columns.values()],
+        "PAR-2 (s)": [round(par2(rows, tool, cap), 1) for tool in columns],
+        "peak memory (MB)": [round(max(r.megabytes for r in runs)) for runs in columns.values()],
+    }
+    harness.print_header("", *columns)
     for title, values in totals.items():
-        harness.print_row(f"**{title}**", "", *map(str, values))
-    return rows
+        harness.print_row(title, *map(str, values))
+    print()
+    for line in against_peers(rows, cap):
+        print(f"- {line}")
+    if OURS in columns:
+        largest = max(rows, key=lambda row: row.runs[OURS].megabytes)
+        print(f"- Our peak memory: {largest.runs[OURS].megabytes:.0f} MB, on {largest.case}")
+    wrong = [f"{tool} on {row.case}" for row in rows for tool in row.wrong]
+    print(f"- Wrong verdicts: {', '.join(wrong) or 'none'}")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = parse_options(arguments)
-    families = FAMILIES + HELD_OUT if options.held_out else FAMILIES
-    cases = [case for case in raced_cases(families) if options.only.search(case.name)]
-    if not cases:
+    if not (groups := chosen_groups(options)):
         sys.exit(f"no case matches {options.only.pattern!r}")
+    cases = [case for group in groups.values() for case in group]
     missing = [tool for tool in options.tools if tool in PEERS and not PEERS[tool].installed]
     for tool in missing:
         print(f"Not raced: {tool}, as `{PEERS[tool].command[0]}` is not on PATH.\n")
     tools = [tool for tool in options.tools if tool not in missing]
     with harness.input_folder(options.keep) as folder:
         for case in cases if options.keep else ():
-            write_pair(case, folder)
+            our_arguments(case, folder)
         if not tools:
             return int(bool(missing))
-        rows = race(cases, tools, folder, options.cap)
-    wrong = [f"{tool} on {row.case}" for row in rows for tool in row.wrong]
-    print(f"\n- Cap: {options.cap:g} s; a miss counts twice that")
-    for line in (
-        *against_peers(rows, options.cap),
-        f"Wrong verdicts: {', '.join(wrong) or 'none'}",
-    ):
-        print(f"- {line}")
+        rows = print_table(race(cases, tools, folder, options.cap), tools)
+    print(f"\nThe cap is {options.cap:g} s, and a miss counts twice that.")
+    by_name = {row.case: row for row in rows}
+    for title, group in groups.items():
+        print(f"\n## {title}\n")
+        print_summary([by_name[case.name] for case in group], options.cap)
     harness.write_results(options.json, options.cap, {row.case: row.runs for row in rows})
     if options.plot:
         plot_cactus(rows, options.cap, options.plot)
-    return int(bool(wrong))
+    return int(any(row.wrong for row in rows))
 
 
 if __name__ == "__main__":

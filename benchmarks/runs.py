@@ -13,6 +13,9 @@ from uhaverify.models.base import Model
 
 OURS = "uhaverify"
 TIMEOUT, UNKNOWN, FAILED, NOT_TRANSLATED = "timeout", "unknown", "failed", "not translated"
+SKIPPED = "timeout (not run)"
+INCONSISTENT = "inconsistent"
+"""Runs of the same command gave both verdicts."""
 
 
 class Run(NamedTuple):

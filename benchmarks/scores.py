@@ -4,21 +4,38 @@ from collections.abc import Iterator, Sequence
 from statistics import geometric_mean
 from typing import NamedTuple
 
-from runs import OURS, Run
+from runs import INCONSISTENT, OURS, Run
 
 SLOW_SECONDS = 1.0
 """Below this, a ratio mostly compares start-up times."""
 
+SLACK_SECONDS = 0.15
+"""We are slow on a case if we take more than twice the best peer's time and this much more."""
+
 
 class Row(NamedTuple):
+    """`expected` is None where only the tools can say."""
+
     case: str
-    expected: str
+    expected: str | None
     runs: dict[str, Run]
 
     @property
+    def verdict(self) -> str:
+        """The expected one, or else the peers'."""
+        said = {run.outcome for tool, run in self.runs.items() if tool != OURS and run.solved}
+        return self.expected or " or ".join(sorted(said)) or "unconfirmed"
+
+    @property
     def wrong(self) -> list[str]:
-        """Tools that all give the expected verdict also agree with each other."""
-        return [tool for tool, run in self.runs.items() if run.contradicts(self.expected)]
+        """With no expected verdict, both sides of a disagreement count."""
+        said = [run.outcome for run in self.runs.values() if run.solved]
+        standards = [self.expected] if self.expected else said
+        return [
+            tool
+            for tool, run in self.runs.items()
+            if run.outcome == INCONSISTENT or any(map(run.contradicts, standards))
+        ]
 
     @property
     def best_peer_seconds(self) -> float | None:
@@ -53,3 +70,12 @@ def against_peers(rows: Sequence[Row], cap: float) -> Iterator[str]:
     yield f"Solved by a peer and not by us: {', '.join(lost) or 'none'}"
     alone = sum(row.runs[OURS].solved and row.best_peer_seconds is None for row in rows)
     yield f"Solved by us and by no peer: {alone}"
+    slow = [
+        f"{row.case} ({ours.seconds:.2f} s against {seconds:.2f} s)"
+        for row, seconds in contested
+        if (ours := row.runs[OURS]).solved and ours.seconds > 2 * seconds + SLACK_SECONDS
+    ]
+    yield (
+        f"Solved by us in over twice the best peer's time plus {SLACK_SECONDS:g} s "
+        f"({len(slow)}): {', '.join(slow) or 'none'}"
+    )

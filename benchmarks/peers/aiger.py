@@ -1,11 +1,12 @@
 """ABC's input: a binary AIGER miter with one latch for each temporal subformula."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 
-from peers.question import at_end_marker, code_width, symbol_codes
+from peers.question import at_end_marker, code_width, mirrored, symbol_codes
+from process_models import ProcessModel
 from uhaverify.models.ltl import LOOKS_AHEAD, LOOKS_BACK, Formula
-from uhaverify.models.terms import Op, Term, fold_all, postorder
+from uhaverify.models.terms import FALSE, Op, Term, fold_all, postorder
 
 LOW, HIGH = 0, 1
 
@@ -51,14 +52,23 @@ def _varint(number: int) -> Iterator[int]:
 
 
 def aiger_input(a: Formula, b: Formula) -> bytes:
-    """The output rises after a word on which the formulas differ.
+    """The output rises after a word on which the formulas differ."""
+    return _miter(a.alphabet, at_end_marker(a), at_end_marker(b))
+
+
+def aiger_process(model: ProcessModel) -> bytes:
+    """The circuit reads a trace backwards, so it has nothing to guess."""
+    return _miter(model.activities, mirrored(model.at_first_position), FALSE)
+
+
+def _miter(alphabet: Sequence[str], left: Term, right: Term) -> bytes:
+    """The output rises where the terms differ.
 
     An input guesses each look-ahead, and its latch keeps the guess for the next step to check.
     """
-    left, right = at_end_marker(a), at_end_marker(b)
     operators = [term.op for term in postorder(left, right)]
     back, ahead = (sum(op in kind for op in operators) for kind in (LOOKS_BACK, LOOKS_AHEAD))
-    codes, width = symbol_codes(a.alphabet), code_width(a.alphabet)
+    codes, width = symbol_codes(alphabet), code_width(alphabet)
     graph = Graph(width + ahead, back + ahead + 2 * bool(ahead))
     latches, guesses = iter(graph.latches), iter(graph.inputs[width:])
     owed: dict[int, int] = {}  # From the latch with the last guess to what it should have been.

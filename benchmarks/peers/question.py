@@ -8,6 +8,8 @@ from uhaverify.models.terms import FALSE, Op, Term, fold, is_connective
 Cube = list[tuple[int, bool]]
 """Bit numbers, each with its value."""
 
+_MIRROR = {Op.PAST: Op.FUTURE, Op.FUTURE: Op.PAST, Op.SINCE: Op.UNTIL, Op.UNTIL: Op.SINCE}
+
 
 class Inexpressible(Exception):
     """The peer's input language cannot state this question. The message goes in the table."""
@@ -22,6 +24,11 @@ def at_end_marker(formula: Formula) -> Term:
         return term.over(operands) if operands else term
 
     return fold(formula.term, settled, is_connective)
+
+
+def mirrored(term: Term) -> Term:
+    """What holds at the same position of the reversed word."""
+    return fold(term, lambda t, operands: Term(_MIRROR.get(t.op, t.op), tuple(operands), t.label))
 
 
 def code_width(alphabet: Sequence[str]) -> int:

@@ -23,11 +23,12 @@ from dense_models import Shape, dense_model, shuffled
 from families import FAMILIES, counter
 from held_out import HELD_OUT
 from measure import measure
+from process_models import process_models
 from questions import dot_depth, same_letter
 from random_formulas import MIXED, PAST_ONLY
-from runs import OURS, TIMEOUT, Run
+from runs import INCONSISTENT, OURS, SKIPPED, TIMEOUT, Run
 from scores import Row, against_peers, par2
-from tools import PEERS, ask
+from tools import PEERS, TOOLS, prepare
 from workloads import WORKLOADS
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="memory is read from /proc")
@@ -68,7 +69,7 @@ def test_expected_verdicts_are_right_and_no_language_is_constant():
 
 
 def test_the_counter_differs_only_once_it_has_counted_to_the_top():
-    ((_, _, a, b),) = Family("counter", counter, ()).cases(3)
+    ((_, _, a, b, _),) = Family("counter", counter, ()).cases(3)
     word = []
     while b.accepts(word):
         (word,) = [longer for s in a.alphabet if a.accepts(longer := [*word, s])]
@@ -80,8 +81,32 @@ def test_peers_agree_with_brute_force(peer, tmp_path):
     if not PEERS[peer].installed:
         pytest.skip(f"{PEERS[peer].command[0]} is not installed")
     for case in tiny_cases(FAMILIES) + random_cases():
-        outcome = ask(peer, case, tmp_path, cap=60).outcome
+        outcome = prepare(peer, case, tmp_path, cap=60)().outcome
         assert outcome == case.expected or (peer, outcome) == ("spot", "n/a (mixed)"), case.name
+
+
+SATISFIABLE = {
+    "A & G(A -> X B) & F C & G(C -> !F A) & (!C U B)": True,
+    "G(A | !A)": True,
+    "A & !X true & G !B": True,
+    "A & G(A -> WX A) & G !B": True,
+    "A & G(A -> X A) & G !B": False,  # X is strong.
+    "F(A & B)": False,  # A position has at most one activity,
+    "F(!A & !B & !C)": False,  # and at least one.
+    "G !A & G !B": False,  # The empty trace does not count.
+    "A & G(A -> !F A) & G !B": False,  # F includes the present.
+    "(!B U A) & F(B & F A) & !F(A & X F A)": False,
+}
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_every_tool_reads_a_process_model_the_same_way(tool, tmp_path):
+    if tool in PEERS and not PEERS[tool].installed:
+        pytest.skip(f"{PEERS[tool].command[0]} is not installed")
+    for number, text in enumerate(SATISFIABLE):
+        (tmp_path / f"model {number}.ltlf").write_text(text)
+    outcomes = [prepare(tool, model, tmp_path, 60)().outcome for model in process_models(tmp_path)]
+    assert outcomes == [REFUTED if known else PROVED for known in SATISFIABLE.values()]
 
 
 def test_shuffling_changes_the_weights_and_keeps_the_language():
@@ -107,6 +132,11 @@ def test_memory_includes_child_processes(tmp_path):
     assert measured.megabytes > 64
 
 
+def test_memory_counts_shared_pages_once(tmp_path):
+    forks = "import os, time; held = b'x' * (64 << 20); os.fork(); os.fork(); time.sleep(0.5)"
+    assert 64 < measure([sys.executable, "-c", forks], tmp_path, 60).megabytes < 128
+
+
 def test_scores():
     rows = [
         Row("won", PROVED, {OURS: Run(PROVED, 1), "pdr": Run(PROVED, 8), "mona": Run(TIMEOUT)}),
@@ -114,13 +144,51 @@ def test_scores():
     ]
     assert [par2(rows, tool, cap=10) for tool in rows[0].runs] == [21, 28, 30]
     figures = [line.split(": ")[-1] for line in against_peers(rows, cap=10)]
-    assert figures == ["1.3x", "2.0x", "lost", "0"]
+    assert figures == ["1.3x", "2.0x", "lost", "0", "none"]
+
+
+def test_slow_cases_take_over_twice_the_best_peer_and_a_start_up():
+    rows = [
+        Row(
+            name, PROVED, {OURS: Run(PROVED, ours), "pdr": Run(PROVED, 0.1), "mona": Run(PROVED, 5)}
+        )
+        for name, ours in (("within", 0.34), ("beyond", 0.36))
+    ]
+    assert list(against_peers(rows, cap=10))[-1].endswith(": beyond (0.36 s against 0.10 s)")
+
+
+def test_with_no_expected_verdict_any_disagreement_is_wrong():
+    runs = {OURS: Run(PROVED), "mona": Run(TIMEOUT), "pdr": Run(PROVED)}
+    assert Row("agreed", None, runs).wrong == []
+    assert Row("split", None, runs | {"pdr": Run(REFUTED)}).wrong == [OURS, "pdr"]
+
+
+def test_a_quick_command_counts_by_its_median_and_must_repeat_its_verdict():
+    def settled(*runs):
+        return race.steadied(runs[0], iter(runs[1:]).__next__)
+
+    assert settled(Run(PROVED, 0.09), Run(PROVED, 0.02), Run(PROVED, 0.03)).seconds == 0.03
+    assert settled(Run(PROVED, 5)).seconds == 5
+    varying = settled(Run(PROVED, 0.01), Run(PROVED, 0.02), Run(REFUTED, 0.03))
+    assert varying.outcome == INCONSISTENT
+    assert Row("varying", PROVED, {OURS: varying}).wrong == [OURS]
+
+
+def test_only_a_peer_is_spared_the_larger_cases_of_a_series(monkeypatch, tmp_path):
+    def times_out_on_one(tool, case, *_):
+        return lambda: Run(TIMEOUT if case.name == "subsequence-3" else case.expected, 1)
+
+    monkeypatch.setattr(race, "prepare", times_out_on_one)
+    cases = [case for size in (3, 4) for case in FAMILIES[0].cases(size)]
+    rows = list(race.race(cases, [OURS, "pdr"], tmp_path, 10))
+    assert [row.runs[OURS].outcome for row in rows] == [TIMEOUT, REFUTED, PROVED, REFUTED]
+    assert [row.runs["pdr"].outcome for row in rows] == [TIMEOUT, REFUTED, SKIPPED, REFUTED]
 
 
 @pytest.mark.parametrize(("verdict", "exit_code"), [(PROVED, 0), (TIMEOUT, 0), (REFUTED, 1)])
 def test_only_a_wrong_verdict_fails_the_race(verdict, exit_code, monkeypatch):
     monkeypatch.setattr(race, "FAMILIES", (FAMILIES[0]._replace(sizes=(3,)),))
-    monkeypatch.setattr(race, "ask", lambda *_: Run(verdict, 1))
+    monkeypatch.setattr(race, "prepare", lambda *_: lambda: Run(verdict, 1))
     assert race.main(["--only", "3$", "--tools", OURS]) == exit_code
 
 
