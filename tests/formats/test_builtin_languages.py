@@ -30,6 +30,10 @@ def tomita_3(word):
     return "10" not in odd_runs
 
 
+def tomita_3_directly(word):
+    return not re.search("(?<!1)1(11)*0(00)*(?!0)", word)
+
+
 PREDICATES = {
     "first": lambda w: w.startswith("1"),
     "last": lambda w: w.endswith("1"),
@@ -49,9 +53,14 @@ PREDICATES = {
     "Dyck(kinds=2, depth=2)": lambda w: balanced(w, 2),
     "flip-flop": flip_flop,
     "flip-flop-fused": lambda w: flip_flop(w.replace("i", "i0")),
+    "flip-flop:end=read": lambda w: flip_flop(w) and w.endswith(("r0", "r1")),
+    "flip-flop-fused:end=read": lambda w: (
+        flip_flop(w.replace("i", "i0")) and w.endswith(("r0", "r1"))
+    ),
     "tomita-1": lambda w: "0" not in w,
     "tomita-2": lambda w: w == "10" * (len(w) // 2),
     "tomita-3": tomita_3,
+    "tomita-3:after=directly": tomita_3_directly,
     "tomita-4": lambda w: "000" not in w,
     "tomita-5": lambda w: w.count("0") % 2 == w.count("1") % 2 == 0,
     "tomita-6": lambda w: (w.count("0") - w.count("1")) % 3 == 0,
@@ -65,6 +74,24 @@ def test_definition(name):
     for length in range({2: 11, 3: 8}.get(len(model.alphabet), 7)):
         for word in product(model.alphabet, repeat=length):
             assert model.accepts(word) == bool(PREDICATES[name]("".join(word))), word
+
+
+def test_the_variants_of_tomita_3_first_differ_at_100110():
+    assert uhaverify.subset("lang:tomita-3", "lang:tomita-3:after=directly")
+    result = uhaverify.equiv("lang:tomita-3", "lang:tomita-3:after=directly")
+    assert "".join(result.counterexample) == "100110" and result.shortest
+
+
+def test_the_final_read_at_every_length():
+    block = "w0([wi]0|i1|r0)*|w1([wi]1|i0|r1)*"
+    last_block = "w0(i[01]|r0)*r0|w1(i[01]|r1)*r1"
+    assert uhaverify.equiv("lang:flip-flop:end=read", f"re:({block})*({last_block})")
+
+
+def test_the_listing_names_each_variant(cli):
+    _, out, _ = cli("languages")
+    assert re.search(r"lang:flip-flop:end=any .*\n.*\n.*\n  variant: .*end=read", out)
+    assert re.search(r"lang:tomita-3:after=anywhere .*\n.*\n.*\n  variant: .*after=directly", out)
 
 
 def test_listing(cli):
@@ -117,6 +144,8 @@ def test_certificates(checkout, a, b, options):
         ("dyck:3", "expected depth= or kinds="),
         ("dyck:depth=1,depth=2", "twice"),
         ("parity:n=2", "no parameter"),
+        ("flip-flop:end=write", "end must be any or read"),
+        ("tomita-3:after=", "after must be anywhere or directly"),
         ("prefix:word=", "words of 1 to"),
         ("prefix:word=a+b", "one word"),
     ],

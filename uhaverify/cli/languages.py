@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 def languages(as_json: bool, timeout: float) -> int:
     """List the built-in languages, which stand wherever a MODEL can.
 
-    Parameters are shown with their defaults. `classify lang:all` classifies them all.
+    Parameters are shown with their defaults. Where papers use one name for different languages, a
+    `variant` line says which this is. Liu et al.'s flip-flop is lang:flip-flop:end=read, and the
+    Tomita 3 that is common in transformer papers is lang:tomita-3:after=directly.
+
+    `classify lang:all` classifies them all, with their defaults.
     """
     from uhaverify.questions.catalogue import built_in_languages
 
@@ -30,4 +34,6 @@ def languages(as_json: bool, timeout: float) -> int:
 def report(language: "BuiltIn") -> reports.Report:
     heading = f"{language.model}  over {' '.join(language.alphabet)}"
     lines = [heading, f"  {language.definition}", f"  source: {language.source}"]
+    if language.variant:
+        lines.append(f"  variant: {language.variant}")
     return reports.plain(language), lines

@@ -10,7 +10,10 @@ from uhaverify.formats.automata.catalogue import CATALOGUE, Parameter
 
 @dataclass(frozen=True)
 class BuiltIn(Displayed):
-    """A built-in language. `model` names it for `load`, with its default `parameters`."""
+    """A built-in language. `model` names it for `load`, with its default `parameters`.
+
+    Where papers use one name for different languages, `variant` says which this is.
+    """
 
     name: str
     model: str
@@ -18,10 +21,19 @@ class BuiltIn(Displayed):
     alphabet: tuple[str, ...]
     definition: str
     source: str
+    variant: str | None
 
 
 def built_in_languages() -> list[BuiltIn]:
     return [
-        BuiltIn(name, spelt(name), dict(e.defaults), e.symbols(e.defaults), e.definition, e.source)
+        BuiltIn(
+            name,
+            spelt(name),
+            dict(e.defaults),
+            e.symbols(e.defaults),
+            e.definition,
+            e.source,
+            e.variant,
+        )
         for name, e in CATALOGUE.items()
     ]

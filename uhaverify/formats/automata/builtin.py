@@ -85,7 +85,7 @@ def _parameters(entry: Entry, text: str, start: int, refuse: Refuse) -> dict[str
         if key in given:
             raise refuse(f"{key} is given twice", item.start())
         try:
-            given[key] = _value(value, entry.defaults[key])
+            given[key] = _value(value, entry.defaults[key], entry.choices.get(key, ()))
         except ValueError as error:
             raise refuse(f"{key} must be {error}", item.start()) from None
     # A default list of substrings is an example, and must not join a list that was asked for.
@@ -93,7 +93,11 @@ def _parameters(entry: Entry, text: str, start: int, refuse: Refuse) -> dict[str
     return rest | given
 
 
-def _value(text: str, like: Parameter) -> Parameter:
+def _value(text: str, like: Parameter, choices: Sequence[str]) -> Parameter:
+    if choices:
+        if text not in choices:
+            raise ValueError(" or ".join(choices))
+        return text
     if isinstance(like, int):
         if not re.fullmatch(r"[0-9]{1,9}", text) or not 1 <= int(text) <= MAX_PARAMETER:
             raise ValueError(f"a whole number from 1 to {MAX_PARAMETER:,}")

@@ -9,7 +9,7 @@ from uhaverify.models.automaton import Automaton
 
 Symbols = tuple[str, ...]
 Parameter = int | str | tuple[str, ...]
-"""A count, a word of one-character symbols, or several such words."""
+"""A count, a named choice, a word of one-character symbols, or several such words."""
 
 _SINK = object()
 
@@ -32,7 +32,11 @@ class Rule(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """A built-in language. `rule` takes its parameters; `any_alphabet` allows other symbols."""
+    """A built-in language. `rule` takes its parameters; `any_alphabet` allows other symbols.
+
+    Where papers use one name for different languages, `variant` says which this is. `choices`
+    has the values of each parameter that selects another.
+    """
 
     definition: str
     source: str
@@ -40,6 +44,8 @@ class Entry(NamedTuple):
     rule: Callable[..., Rule]
     defaults: Mapping[str, Parameter] = MappingProxyType({})
     any_alphabet: bool = False
+    variant: str | None = None
+    choices: Mapping[str, tuple[str, ...]] = MappingProxyType({})
 
     def symbols(self, parameters: Mapping[str, Parameter]) -> Symbols:
         return self.alphabet(**parameters) if callable(self.alphabet) else self.alphabet
@@ -99,6 +105,11 @@ def _table(accepting: str, **rows: str) -> Callable[[], Rule]:
     return lambda: Rule(next(iter(rows)), step, lambda state: state in accepting)
 
 
+def _tomita_3(after: str) -> Rule:
+    # State s follows an odd run of 1s and an even run of 0s. The variants part on its next 1.
+    return _table("pqs", p="pq", q="rp", r="s-", s="rs" if after == "anywhere" else "rq")()
+
+
 def _brackets(kinds: int, **_: int) -> Symbols:
     if kinds <= 4:
         return tuple("()[]{}<>"[: 2 * kinds])
@@ -124,7 +135,20 @@ def _executed(bit: str, instruction: str) -> str | None:
     return bit if bit and instruction in ("i", "i0", "i1", f"r{bit}") else None
 
 
-def _flip_flop() -> Rule:
+def _ending(end: str, rule: Rule) -> Rule:
+    """The flip-flop `rule`, kept to words whose last instruction is a read if `end` says so."""
+
+    def step(state: tuple[Any, bool], x: str) -> tuple[Any, bool] | None:
+        after = rule.step(state[0], x)
+        reading = state[1] if x.isdigit() else x.startswith("r")
+        return None if after is None else (after, reading)
+
+    if end == "any":
+        return rule
+    return Rule((rule.start, False), step, lambda state: state[1] and rule.accepts(state[0]))
+
+
+def _flip_flop(end: str) -> Rule:
     def step(state: tuple[str, str], x: str) -> tuple[str, str] | None:
         bit, pending = state
         if bool(pending) != x.isdigit():
@@ -133,7 +157,7 @@ def _flip_flop() -> Rule:
             return bit, x
         return (after, "") if (after := _executed(bit, pending + x)) else None
 
-    return Rule(("", ""), step, lambda state: not state[1])
+    return _ending(end, Rule(("", ""), step, lambda state: not state[1]))
 
 
 _BITS, _LETTERS = ("0", "1"), ("a", "b", "c")
@@ -146,22 +170,27 @@ _SVETE = "Svete and Cotterell 2024, Transformers can represent n-gram language m
 _TOMITA = "Tomita 1982, Dynamic construction of finite automata from examples using hill-climbing"
 _YAO = "Yao et al. 2021, Self-attention networks can process bounded hierarchical languages"
 
-_TOMITAS = (
-    ("1*", _table("p", p="-p")),
-    ("(10)*", _table("p", p="-q", q="p-")),
-    (
-        "no odd run of 0s anywhere after an odd run of 1s",
-        _table("pqs", p="pq", q="rp", r="s-", s="rs"),
-    ),
-    ("no three 0s in a row", lambda: _factors(forbid=("000",))),
-    ("an even number of 0s and of 1s", _table("p", p="qr", q="ps", r="sp", s="rq")),
-    ("as many 0s as 1s, modulo 3", _table("p", p="qr", q="rp", r="pq")),
-    ("0*1*0*1*", _table("pqrs", p="pq", q="rq", r="rs", s="-s")),
-)
+_WITH_EMPTY = "the empty word is included"
 
 
 def _open(definition: str, source: str, rule: Callable[..., Rule], **defaults: Parameter) -> Entry:
     return Entry(definition, source, _LETTERS if defaults else _BITS, rule, defaults, True)
+
+
+def _flip_flops(definition: str, alphabet: Symbols, rule: Callable[..., Rule]) -> Entry:
+    return Entry(
+        definition,
+        _LIU,
+        alphabet,
+        rule,
+        {"end": "any"},
+        choices={"end": ("any", "read")},
+        variant="end=any needs no final read; end=read requires one, as Liu et al. do",
+    )
+
+
+def _tomita(definition: str, rule: Callable[..., Rule], **fields: Any) -> Entry:
+    return Entry(definition, _TOMITA, _BITS, rule, **fields)
 
 
 CATALOGUE: dict[str, Entry] = {
@@ -171,7 +200,11 @@ CATALOGUE: dict[str, Entry] = {
     "last": _open("the last symbol is 1", "the mirror image of first", lambda: _suffix("1")),
     "suffix": _open("ends with WORD", _LOCAL, _suffix, word="ab"),
     "even-pairs": Entry(
-        "ab and ba occur an even number of times in all", _DELETANG, ("a", "b"), _even_pairs
+        "ab and ba occur an even number of times in all",
+        _DELETANG,
+        ("a", "b"),
+        _even_pairs,
+        variant=_WITH_EMPTY,
     ),
     "n-gram": _open("has none of the substrings in FORBID", _SVETE, _factors, forbid=("aa",)),
     "locally-testable": _open(
@@ -187,22 +220,35 @@ CATALOGUE: dict[str, Entry] = {
         _brackets,
         _dyck,
         {"depth": 2, "kinds": 1},
+        variant="the empty word is included, and there are no start or end symbols",
     ),
-    "flip-flop": Entry(
+    "flip-flop": _flip_flops(
         "pairs of an instruction and a bit; w comes first, and r has the bit of the last w",
-        _LIU,
         ("w", "r", "i", *_BITS),
         _flip_flop,
     ),
-    "flip-flop-fused": Entry(
+    "flip-flop-fused": _flip_flops(
         "flip-flop with each pair as one symbol, and i without a bit",
-        _LIU,
         ("w0", "w1", "r0", "r1", "i"),
-        lambda: Rule("", _executed),
+        lambda end: _ending(end, Rule("", _executed)),
     ),
-    "parity": _open("an odd number of 1s", _CHIANG, _parity),
-    **{
-        f"tomita-{number}": Entry(definition, _TOMITA, _BITS, rule)
-        for number, (definition, rule) in enumerate(_TOMITAS, 1)
-    },
+    "parity": _open("an odd number of 1s", _CHIANG, _parity)._replace(
+        variant="some papers mean its complement, an even number of 1s"
+    ),
+    "tomita-1": _tomita("1*", _table("p", p="-p")),
+    "tomita-2": _tomita("(10)*", _table("p", p="-q", q="p-"), variant=_WITH_EMPTY),
+    "tomita-3": _tomita(
+        "no odd run of 0s after an odd run of 1s",
+        _tomita_3,
+        defaults={"after": "anywhere"},
+        choices={"after": ("anywhere", "directly")},
+        variant="after=anywhere rejects 100110; after=directly, common in transformer papers, "
+        "accepts it",
+    ),
+    "tomita-4": _tomita("no three 0s in a row", lambda: _factors(forbid=("000",))),
+    "tomita-5": _tomita(
+        "an even number of 0s and of 1s", _table("p", p="qr", q="ps", r="sp", s="rq")
+    ),
+    "tomita-6": _tomita("as many 0s as 1s, modulo 3", _table("p", p="qr", q="rp", r="pq")),
+    "tomita-7": _tomita("0*1*0*1*", _table("pqrs", p="pq", q="rq", r="rs", s="-s")),
 }
