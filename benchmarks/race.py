@@ -1,34 +1,30 @@
 """Race uhaverify against MONA, Spot and ABC on pairs of LTL formulas and on process models.
 
-Each time is that of a whole command. One that answers within a quarter of a second runs three
-times, and its median counts. Two things keep the race short. A peer that timed out is not run on
-the larger sizes of the same family and variant: the table says "timeout (not run)", and it counts
-as a miss. And MONA and Spot, which use one core each, make their first runs side by side. Every
-other run has the machine to itself.
+Each time is that of a whole command. The peers use one core each, so to keep the race short they
+first run two at a time. A peer that timed out is not run on the larger sizes of the same family and
+variant: the table says "timeout (not run)", which counts as a miss. Then, with the machine to one
+command at a time, we run, and the fastest peer of each case runs again and keeps its better time.
+A command that answered within a quarter of a second runs twice more, and its median counts.
 
 Exits with 1 if a verdict is not the expected one, or if two tools disagree.
 """
 
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 import harness
 from cactus import plot_cactus
-from cases import Case, raced_cases
+from cases import raced_cases
 from families import FAMILIES
 from held_out import HELD_OUT
-from process_models import ProcessModel, process_models
-from runs import INCONSISTENT, OURS, SKIPPED, TIMEOUT, Run
+from process_models import process_models
+from runs import OURS
+from schedule import Cases, race
 from scores import Row, against_peers, par2
-from tools import PEERS, TOOLS, our_arguments, prepare
-
-QUICK_SECONDS = 0.25
-SIDE_BY_SIDE = ("mona", "spot")
-
-Cases = Sequence[Case | ProcessModel]
+from tools import PEERS, TOOLS, our_arguments
 
 
 def parse_options(arguments: Sequence[str] | None) -> Namespace:
@@ -55,31 +51,6 @@ def chosen_groups(options: Namespace) -> dict[str, Cases]:
         for title, cases in groups.items()
         if (matching := [case for case in cases if options.only.search(case.name)])
     }
-
-
-def steadied(first: Run, again: Callable[[], Run]) -> Run:
-    """The median of three runs if the first was quick, with the highest memory of any."""
-    if not first.solved or first.seconds > QUICK_SECONDS:
-        return first
-    runs = sorted([first, again(), again()], key=lambda run: (not run.solved, run.seconds))
-    if any(run.contradicts(first.outcome) for run in runs):
-        return first._replace(outcome=INCONSISTENT)
-    return runs[1]._replace(megabytes=max(run.megabytes for run in runs))
-
-
-def race(cases: Cases, tools: Sequence[str], folder: Path, cap: float) -> Iterator[Row]:
-    outgrown: set[tuple[str, str | None]] = set()
-    for case in cases:
-        entered = [tool for tool in tools if (tool, case.series) not in outgrown]
-        commands = {tool: prepare(tool, case, folder, cap) for tool in entered}
-        with ThreadPoolExecutor() as pool:
-            early = {tool: pool.submit(commands[tool]) for tool in SIDE_BY_SIDE if tool in entered}
-        runs = dict.fromkeys(tools, Run(SKIPPED))
-        for tool, command in commands.items():
-            runs[tool] = steadied(early[tool].result() if tool in early else command(), command)
-            if runs[tool].outcome == TIMEOUT and tool != OURS and case.series:
-                outgrown.add((tool, case.series))
-        yield Row(case.name, case.expected, runs)
 
 
 def cell(row: Row, tool: str) -> str:
@@ -125,17 +96,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parse_options(arguments)
     if not (groups := chosen_groups(options)):
         sys.exit(f"no case matches {options.only.pattern!r}")
-    cases = [case for group in groups.values() for case in group]
     missing = [tool for tool in options.tools if tool in PEERS and not PEERS[tool].installed]
     for tool in missing:
         print(f"Not raced: {tool}, as `{PEERS[tool].command[0]}` is not on PATH.\n")
     tools = [tool for tool in options.tools if tool not in missing]
     with harness.input_folder(options.keep) as folder:
-        for case in cases if options.keep else ():
+        for case in chain(*groups.values()) if options.keep else ():
             our_arguments(case, folder)
         if not tools:
             return int(bool(missing))
-        rows = print_table(race(cases, tools, folder, options.cap), tools)
+        raced = (race(group, tools, folder, options.cap) for group in groups.values())
+        rows = print_table(chain.from_iterable(raced), tools)
     print(f"\nThe cap is {options.cap:g} s, and a miss counts twice that.")
     by_name = {row.case: row for row in rows}
     for title, group in groups.items():

@@ -50,8 +50,8 @@ class Peer(NamedTuple):
 
 def _abc(engine: str) -> Peer:
     verdicts = {
-        PROVED: "Property proved|Networks are equivalent",
-        REFUTED: "was asserted in frame|(?i:Networks are not equivalent)",
+        PROVED: "Property proved|Networks are equivalent|UNSATISFIABLE",
+        REFUTED: "was asserted in frame|(?i:Networks are not equivalent)|SATISFIABLE",
         UNKNOWN: "UNDECIDED",
     }
     command = ("berkeley-abc", "-c", f"read {{}}; strash; {engine}")

@@ -39,7 +39,8 @@ def _predicates(alphabet: Sequence[str], roots: list[Term]) -> tuple[list[str], 
         match term.op, operands:
             case Op.SYMBOL, _:
                 cube = codes[term.label]
-                return " & ".join(f"i {'in' if on else 'notin'} B{bit}" for bit, on in cube)
+                bits = (f"i {'in' if on else 'notin'} B{bit}" for bit, on in cube)
+                return " & ".join(bits) or "true"
             case Op.TRUE | Op.FALSE, _:
                 return term.op.value
             case Op.NOT, [f]:

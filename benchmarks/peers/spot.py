@@ -51,4 +51,5 @@ def spot_process(model: ProcessModel) -> bytes:
 
 
 def _spelt(cube: Cube) -> str:
-    return "(" + "&".join(f"{'' if on else '!'}b{bit}" for bit, on in cube) + ")"
+    bits = "&".join(f"{'' if on else '!'}b{bit}" for bit, on in cube)
+    return f"({bits or 'true'})"

@@ -17,6 +17,7 @@ import alone
 import commands
 import race
 import reach
+import schedule
 from alone import speed_up
 from cases import PROVED, REFUTED, Case, Family, letters
 from dense_models import Shape, dense_model, shuffled
@@ -35,7 +36,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="memory is read 
 
 
 def answers(model):
-    max_len = {2: 7, 3: 5, 4: 4}[len(model.alphabet)]
+    max_len = {2: 7, 3: 5, 4: 4, 5: 5, 8: 3}[len(model.alphabet)]
     return [model.accepts(word) for word in words(model.alphabet, max_len)]
 
 
@@ -164,11 +165,13 @@ def test_with_no_expected_verdict_any_disagreement_is_wrong():
 
 
 def test_a_quick_command_counts_by_its_median_and_must_repeat_its_verdict():
-    def settled(*runs):
-        return race.steadied(runs[0], iter(runs[1:]).__next__)
+    def settled(*runs, is_best_peer=False):
+        return schedule.steadied(runs[0], iter(runs[1:]).__next__, is_best_peer)
 
     assert settled(Run(PROVED, 0.09), Run(PROVED, 0.02), Run(PROVED, 0.03)).seconds == 0.03
     assert settled(Run(PROVED, 5)).seconds == 5
+    assert settled(Run(PROVED, 5), Run(PROVED, 4), is_best_peer=True).seconds == 4
+    assert settled(Run(PROVED, 5), Run(TIMEOUT, 10), is_best_peer=True).seconds == 5
     varying = settled(Run(PROVED, 0.01), Run(PROVED, 0.02), Run(REFUTED, 0.03))
     assert varying.outcome == INCONSISTENT
     assert Row("varying", PROVED, {OURS: varying}).wrong == [OURS]
@@ -178,9 +181,9 @@ def test_only_a_peer_is_spared_the_larger_cases_of_a_series(monkeypatch, tmp_pat
     def times_out_on_one(tool, case, *_):
         return lambda: Run(TIMEOUT if case.name == "subsequence-3" else case.expected, 1)
 
-    monkeypatch.setattr(race, "prepare", times_out_on_one)
+    monkeypatch.setattr(schedule, "prepare", times_out_on_one)
     cases = [case for size in (3, 4) for case in FAMILIES[0].cases(size)]
-    rows = list(race.race(cases, [OURS, "pdr"], tmp_path, 10))
+    rows = list(schedule.race(cases, [OURS, "pdr"], tmp_path, 10))
     assert [row.runs[OURS].outcome for row in rows] == [TIMEOUT, REFUTED, PROVED, REFUTED]
     assert [row.runs["pdr"].outcome for row in rows] == [TIMEOUT, REFUTED, SKIPPED, REFUTED]
 
@@ -188,7 +191,7 @@ def test_only_a_peer_is_spared_the_larger_cases_of_a_series(monkeypatch, tmp_pat
 @pytest.mark.parametrize(("verdict", "exit_code"), [(PROVED, 0), (TIMEOUT, 0), (REFUTED, 1)])
 def test_only_a_wrong_verdict_fails_the_race(verdict, exit_code, monkeypatch):
     monkeypatch.setattr(race, "FAMILIES", (FAMILIES[0]._replace(sizes=(3,)),))
-    monkeypatch.setattr(race, "prepare", lambda *_: lambda: Run(verdict, 1))
+    monkeypatch.setattr(schedule, "prepare", lambda *_: lambda: Run(verdict, 1))
     assert race.main(["--only", "3$", "--tools", OURS]) == exit_code
 
 
