@@ -1,53 +1,85 @@
-"""Every `console` block of the manual is run, and must print what it shows."""
+"""Every block of the manual is run or read by the product, and every link leads somewhere."""
 
-import doctest
-import re
-import shlex
+from pathlib import Path
+from urllib.parse import unquote
+from xml.etree import ElementTree
 
 import pytest
+from manual import INSTALL, TEST_COMMAND, Reader, anchors, blocks, links, missing_tools
 
 from conftest import ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "benchmarks/README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), ROOT / "benchmarks/README.md", *sorted(ROOT.glob("docs/*.md"))]
+SESSIONS = ("console", "pycon", "python")
 
 
-def pages_with(text):
-    pages = [page for page in PAGES if text in page.read_text()]
-    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+def each(pages):
+    return pytest.mark.parametrize("page", pages, ids=lambda page: str(page.relative_to(ROOT)))
 
 
-@pages_with("```console")
-def test_commands_print_what_is_shown(page, cli, monkeypatch):
+def labels(picture):
+    """Its text alone, since another Graphviz may place things differently."""
+    return sorted(ElementTree.parse(picture).getroot().itertext())
+
+
+@each([page for page in PAGES if blocks(page)])
+def test_blocks_work_as_shown(page, cli, monkeypatch):
     # On a busy machine these extras could be left out.
     monkeypatch.setattr("uhaverify.ties.beyond._PROCESSOR_SECONDS", 30)
     monkeypatch.setattr("uhaverify.questions.margin._QUICK_SECONDS", 30)
-    for block in re.findall(r"```console\n(.*?)```", page.read_text(), re.DOTALL):
-        for example in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
-            command, shown = example.split("\n", 1)
-            program, *arguments = shlex.split(command)
-            assert program == "uhaverify"
-            _, out, err = cli(*arguments)
-            assert (out + err).strip() == shown.strip(), command
+    reader, missing = Reader(cli), set()
+    for block in blocks(page):
+        if page.name not in ("README.md", "tutorial.md") and block.info not in SESSIONS:
+            continue
+        if tools := missing_tools(block):
+            missing |= tools
+            continue
+        try:
+            reader.follow(block)
+        except Exception as error:
+            error.add_note(f"in the block at {page}:{block.map[0] + 1}")
+            raise
+    for drawn in Path().glob("*.svg"):
+        if f"images/{drawn}" in links(page):
+            assert labels(drawn) == labels(page.parent / "images" / drawn), drawn
+    if missing:
+        pytest.skip(f"all blocks passed but those that need {', '.join(sorted(missing))}")
 
 
-@pages_with("```pycon")
-def test_python_examples(page, checkout):
-    text = page.read_text().replace("```\n", "\n")
-    example = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
-    assert doctest.DocTestRunner().run(example).failed == 0
-
-
-@pages_with("](")
+@each([*PAGES, ROOT / "encodings/README.md"])
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text()):
-        assert (page.parent / target).exists(), target
+    for link in links(page):
+        if not link.startswith("https://"):
+            path, _, anchor = unquote(link).partition("#")
+            target = page.parent / path if path else page
+            assert target.exists(), link
+            assert not anchor or anchor in anchors(target), link
 
 
-def test_the_pytest_recipe_runs(checkout):
-    (recipe,) = re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/evidence.md").read_text(), re.DOTALL
-    )
-    exec(recipe, namespace := {})
-    paths = namespace["test_proof"].pytestmark[0].args[1]
-    assert len(paths) > 10
-    namespace["test_proof"](paths[0])
+def test_the_readme_installs_and_tests_as_ci_does():
+    install, test = (block.content for block in blocks(ROOT / "README.md") if block.info == "sh")
+    assert install.startswith(f"{INSTALL} && ") and test == f"{TEST_COMMAND}\n"
+
+
+def test_the_readme_lists_every_page():
+    assert {f"docs/{page.name}" for page in ROOT.glob("docs/*.md")} <= {*links(ROOT / "README.md")}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("```\nuhaverify languages\n```", "nothing runs"),
+        ("```text\nuhaverify languages\n```", "nothing runs"),
+        ("    uhaverify languages", "nothing runs"),
+        ("```console\n$ uhaverify run re:a a\naccepted  …\n```", "uhaverify run"),
+        ("```pycon\n>>> 1\n2\n```", "failed"),
+        ("```sh\necho first && false && true\ntrue\n```", "first"),
+        ("```sh\npython3 -m venv env\n```", "otherwise than CI"),
+        ("```ltl\nP (a\n```", "block.ltl"),
+    ],
+)
+def test_a_wrong_block_fails(cli, checkout, text, cause):
+    (page := checkout / "page.md").write_text(text)
+    (block,) = blocks(page)
+    with pytest.raises(Exception, match=cause):
+        Reader(cli).follow(block)
