@@ -10,7 +10,6 @@ from manual import INSTALL, TEST_COMMAND, Reader, anchors, blocks, links, missin
 from conftest import ROOT
 
 PAGES = [*sorted(ROOT.glob("*.md")), ROOT / "benchmarks/README.md", *sorted(ROOT.glob("docs/*.md"))]
-SESSIONS = ("console", "pycon", "python")
 
 
 def each(pages):
@@ -29,8 +28,6 @@ def test_blocks_work_as_shown(page, cli, monkeypatch):
     monkeypatch.setattr("uhaverify.questions.margin._QUICK_SECONDS", 30)
     reader, missing = Reader(cli), set()
     for block in blocks(page):
-        if page.name not in ("README.md", "tutorial.md") and block.info not in SESSIONS:
-            continue
         if tools := missing_tools(block):
             missing |= tools
             continue
