@@ -1,20 +1,36 @@
 """One workload for each command, at a small size, a large one and ten times that."""
 
+import json
 from collections.abc import Callable
+from dataclasses import replace
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
+import numpy as np
+from safetensors.numpy import save_file
+
 import uhaverify
 from cases import letters
 from runs import write_model
-from uhaverify.generators.models import random_automaton, random_formula, random_trained
+from uhaverify.generators.models import (
+    random_automaton,
+    random_formula,
+    random_predictor,
+    random_trained,
+)
+from uhaverify.models.attention import Mask, Side
 from uhaverify.models.automaton import Automaton
+from uhaverify.models.base import Readout
 from uhaverify.models.precision import Float
 from uhaverify.models.terms import Op
+from uhaverify.models.transformer import Head, Layer, Logits, Predictor
 from uhaverify.translations.routes import convert
 
 ABCD, _ = letters(4)
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 
 
 class Call(NamedTuple):
@@ -140,6 +156,105 @@ def _show(_: Path, states: int, __: Random) -> Call:
     return Call(["show", name, "-o", "a.png"], f"u.show({name!r}, output='a.png')")
 
 
+def _import_folder(folder: Path, weights: int, _: Random) -> Call:
+    """A GPT-2 of two layers, as `save_pretrained` writes it."""
+    dim, generator = round((weights / 24) ** 0.5), np.random.default_rng(0)
+    shapes = {"wte.weight": (4, dim), "wpe.weight": (16, dim)}
+    blocks = {"ln_1": (dim,), "attn.c_attn": (dim, 3 * dim), "attn.c_proj": (dim, dim)}
+    blocks |= {"ln_2": (dim,), "mlp.c_fc": (dim, 4 * dim), "mlp.c_proj": (4 * dim, dim)}
+    blocks = {f"h.{k}.{name}": shape for k in range(2) for name, shape in blocks.items()}
+    for name, shape in (blocks | {"ln_f": (dim,)}).items():
+        shapes |= {f"{name}.weight": shape, f"{name}.bias": shape[-1:]}
+    (model := folder / "gpt2").mkdir(exist_ok=True)
+    tensors = {f"transformer.{k}": generator.random(x, np.float32) for k, x in shapes.items()}
+    save_file(tensors, model / "model.safetensors")
+    config = {"model_type": "gpt2", "n_embd": dim, "n_head": 1, "n_layer": 2, "n_positions": 16}
+    (model / "config.json").write_text(json.dumps(config | {"vocab_size": 4}))
+    rows = "a,b,<bos>,<eos>"
+    return Call(
+        ["import", "gpt2", "--alphabet", rows, "-o", "w.json"],
+        f"u.import_weights('gpt2', 'w.json', alphabet={rows!r})",
+    )
+
+
+def _predicts(model: str, language: str, max_len: int | None = None) -> Call:
+    bound = [] if max_len is None else ["--max-len", str(max_len)]
+    return Call(
+        ["predicts", model, language, "--allow", "positive", *bound],
+        f"u.predicts({model!r}, {language!r}, allow='positive', max_len={max_len})",
+    )
+
+
+def _first_symbol_repeats(folder: Path, symbols: int, _: Random) -> Call:
+    """A leftmost head copies the first symbol, which alone may follow."""
+    alphabet, dim = tuple(f"s{k}" for k in range(symbols)), 2 * symbols
+    zero, copy = np.zeros((dim, dim), "f"), np.eye(dim, k=-symbols, dtype="f")
+    layer = Layer((Head(Side.LEFTMOST, Mask.UP_TO, zero, zero, copy),))
+    output = Logits(np.eye(symbols + 1, dim, symbols, "f"), np.r_[[-0.5] * symbols, 1].astype("f"))
+    embedding, end = np.eye(symbols + 1, dim, dtype="f"), ((symbols, "<eos>"),)
+    model = Predictor(
+        alphabet, Readout.LAST, Float("float32"), embedding, (layer,), output, specials=end
+    )
+    language = uhaverify.automaton(
+        alphabet, "", lambda first, x: x if first in ("", x) else None, bool
+    )
+    return _predicts(write_model(folder, "model", model), write_model(folder, "language", language))
+
+
+def _allows_all(folder: Path, dim: int, layers: int, max_len: int, rng: Random) -> Call:
+    """A random GPT-2 whose output bias makes it right, so that every prefix must be cleared."""
+    pool = np.random.default_rng(0).normal(size=999) / dim**0.5
+    shape = {"heads": 2, "pool": pool, "context": max_len + 1, "specials": ("<eos>",)}
+    model = random_predictor(rng, ("a", "b"), dim, layers, Float("float32"), **shape)
+    model = model.changed(output=replace(model.output, bias=model.output.bias + 2))
+    return _predicts(write_model(folder, "model", model), "re:.*", max_len)
+
+
+def _responses(folder: Path, count: int, _: Random) -> Call:
+    """Each activity is answered by the next, and then the same said by what must not happen."""
+    header = f"alphabet: {' '.join(f'p{k}' for k in range(count + 1))}\n"
+    for stem, rule in (("one", "G(p{} -> F p{})"), ("other", "!F(p{} & WX G !p{})")):
+        rules = (rule.format(k, k + 1) for k in range(count))
+        (folder / f"{stem}.ltlf").write_text(header + " & ".join(rules))
+    return _pair("equiv", "one.ltlf", "other.ltlf")
+
+
+def _sets_of_atoms(folder: Path, count: int, rng: Random) -> Call:
+    rules = ("G({} -> {} U {})".format(*rng.sample("abcdefghij", 3)) for _ in range(count))
+    (folder / "rules.ltlf").write_text(" & ".join(rules) + " & F(a & X !a)")
+    return _single("empty", "rules.ltlf")
+
+
+def _union(folder: Path, count: int, rng: Random) -> Call:
+    words = ["".join(rng.choices("abcd", k=9)) for _ in range(count)]
+    union = reduce(or_, (uhaverify.load(f"re:{word}.*", ABCD) for word in words))
+    (folder / "one.re").write_text(f"({'|'.join(words)}).*")
+    return _pair("equiv", write_model(folder, "union", union), "one.re")
+
+
+def _near_misses(_: Path, count: int, __: Random) -> Call:
+    arguments = ["sample", "lang:dyck:depth=4", "--hard", "-n", str(count), "--max-len", "100"]
+    return Call(arguments, f"u.sample('lang:dyck:depth=4', {count}, hard=True, max_len=100)")
+
+
+def _failures(_: Path, count: int, __: Random) -> Call:
+    model, language = str(EXAMPLES / "one-letter-soft.json"), "re:a[ac]*|b[bc]*"
+    return Call(
+        [
+            "sample",
+            model,
+            "--hard",
+            "--language",
+            language,
+            "--allow",
+            "positive",
+            "-n",
+            str(count),
+        ],
+        f"u.sample({model!r}, {count}, hard=True, language={language!r}, allow='positive')",
+    )
+
+
 WORKLOADS = (
     Workload(
         "run: words, on a transformer",
@@ -196,5 +311,27 @@ WORKLOADS = (
     Workload("proofs: files", (2, 30, 300), _stored),
     Workload("export: weights", (640, 100_000, 1_000_000), _export),
     Workload("import: weights", (640, 100_000, 1_000_000), _import),
+    Workload("import: weights, a Hugging Face folder", (1500, 100_000, 1_000_000), _import_folder),
+    Workload("predicts: symbols, hard attention", (3, 20, 200), _first_symbol_repeats),
+    Workload(
+        "predicts: length, one softmax layer",
+        (6, 100, 1000),
+        lambda f, n, r: _allows_all(f, 16, 1, n, r),
+    ),
+    Workload(
+        "predicts: width, two softmax layers to length 9",
+        (4, 24, 240),
+        lambda f, n, r: _allows_all(f, n, 2, 9, r),
+    ),
+    Workload("equiv: LTLf rules, one atom at a time", (3, 100, 1000), _responses),
+    Workload("empty: LTLf rules, sets of ten atoms", (1, 100, 1000), _sets_of_atoms),
+    Workload("equiv: operands, a combined language", (5, 100, 1000), _union),
+    Workload(
+        "classify: depth of brackets, with C-RASP",
+        (3, 30, 300),
+        lambda _, n, __: _single("classify", f"lang:dyck:depth={n}"),
+    ),
+    Workload("sample --hard: near misses", (100, 10_000, 100_000), _near_misses),
+    Workload("sample --hard: failures of softmax", (5, 500, 5000), _failures),
     Workload("show: states", (2, 3, 30), _show),
 )

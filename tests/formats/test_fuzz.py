@@ -1,18 +1,32 @@
 """Every damaged input ends in a model or in a refusal. UHAVERIFY_FUZZ sets the tries for each."""
 
+import json
 import os
 import re
+import shutil
 from contextlib import suppress
 from random import Random
 
 import pytest
+from safetensors.numpy import load_file, save_file
 
 from conftest import ROOT
-from uhaverify import InputError, LimitError, dumps, equiv, load, run, translate
+from uhaverify import (
+    InputError,
+    LimitError,
+    dumps,
+    equiv,
+    import_weights,
+    load,
+    predicts,
+    run,
+    subset,
+    translate,
+)
 from uhaverify.formats.data.labelled import read_labelled
 from uhaverify.formats.evidence.proof import ProofFile
 from uhaverify.formats.words import read_words
-from uhaverify.generators.models import random_trained
+from uhaverify.generators.models import LLAMA_PARTS, random_predictor, random_trained
 from uhaverify.models.precision import Float
 from uhaverify.questions.recheck import read_certificate, rechecked
 from uhaverify.questions.weights import export
@@ -58,6 +72,64 @@ def trained(path):
     return dumps(model) if path.suffix == ".json" else export(model, path) and None
 
 
+def predictor(path):
+    model = random_predictor(Random(0), AB, 2, 1, Float("float32"), parts=LLAMA_PARTS, context=8)
+    return dumps(model) if path.suffix == ".json" else export(model, path) and None
+
+
+def predicting(path):
+    model = load(path)
+    model.logits([model.alphabet[:2]])
+    dumps(model)
+
+
+def combination(_):
+    automaton = translate("re:a.*", "dfa", alphabet=AB).model
+    return dumps(~(load("ltlf:a U b", AB) & automaton) | load("ltl:P a") - load("re:.*b"))
+
+
+def prediction_saved_as(keyword):
+    def make(path):
+        shutil.copy(ROOT / "examples/one-letter.json", model := path.with_name("model.json"))
+        options = {"allow": "p>0.1", "assuming": "re:a.*", keyword: path}
+        predicts(model, "re:a[ac]*|b[bc]*", **options)
+
+    return make
+
+
+def recheck(path):
+    return rechecked("saved", read_certificate(path))
+
+
+VOCABULARY = {"a": 0, "b": 1, "<s>": 2, "</s>": 3}
+TOKENIZER = {
+    "vocab.json": dict(list(VOCABULARY.items())[:3]),
+    "added_tokens.json": {"</s>": 3},
+    "special_tokens_map.json": {"bos_token": {"content": "<s>"}},
+    "tokenizer_config.json": {"eos_token": "</s>", "pad_token": None},
+}
+FAST_TOKENIZER = {
+    "added_tokens": [{"id": 2, "content": "<s>", "special": True}],
+    "model": {"vocab": [[token, 0.0] for token in VOCABULARY]},
+}
+SHARDS = "model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"
+INDEX = "model.safetensors.index.json"
+
+
+def hugging_face(path):
+    """Writes the whole folder, with its weights in shards."""
+    source, folder = ROOT / "examples/next-token/dyck", path.parent
+    shutil.copy(source / "config.json", folder)
+    tensors = load_file(source / "model.safetensors")
+    shard_of = {name: SHARDS[k > 0] for k, name in enumerate(sorted(tensors))}
+    for shard in SHARDS:
+        save_file({k: x for k, x in tensors.items() if shard_of[k] == shard}, folder / shard)
+    files = TOKENIZER | {INDEX: {"weight_map": shard_of}}
+    files |= {path.name: FAST_TOKENIZER} if path.name == "tokenizer.json" else {}
+    for name, content in files.items():
+        (folder / name).write_text(json.dumps(content))
+
+
 SEEDS = {
     "a.ltl": (lambda _: 'alphabet: a "("\n$x := a S (Y "(" -> F a) # c\nP $x <-> ¬H true', used),
     "a.ltlf": (lambda _: 'G(a -> WX "b c") # c\n& (a R X[!] last) | O True', used),
@@ -70,7 +142,13 @@ SEEDS = {
     "dfa.json": (written("dfa"), used),
     "cascade.json": (written("cascade"), used),
     "reversed.json": (lambda _: translate("re:.*a", "rpofa", alphabet=AB).text, used),
-    "combination.json": (lambda _: dumps(load("ltl:P a") - load("re:.*b")), used),
+    "combination.json": (combination, used),
+    "next-token.json": (predictor, predicting),
+    "next-token.safetensors": (predictor, predicting),
+    **dict.fromkeys(
+        ("config.json", "tokenizer.json", *TOKENIZER, INDEX, SHARDS[0]),
+        (hugging_face, lambda path: import_weights(path.parent)),
+    ),
     "a.dot": (
         lambda _: (
             'digraph g { node [shape=circle]; s [style=invis]; s -> 0; 1 [shape="doublecircle"]'
@@ -89,8 +167,14 @@ SEEDS = {
     ),
     "certificate.json": (
         lambda path: equiv("ltl:Y Y a", "re:.*a.", certificate=path) and None,
-        lambda path: rechecked("saved", read_certificate(path)),
+        recheck,
     ),
+    "ltlf-certificate.json": (
+        lambda path: subset("ltlf:G !a & b", ~load("ltlf:F a"), certificate=path) and None,
+        recheck,
+    ),
+    "predicts-certificate.json": (prediction_saved_as("certificate"), recheck),
+    "predicts.toml": (prediction_saved_as("save_proof"), ProofFile),
     "a.toml": (lambda _: next((ROOT / "proofs").glob("*.toml")).read_text(), ProofFile),
     "words": (lambda _: 'a b\n\n"a" b\nba\n', lambda path: read_words(path, AB)),
     "a.tsv": (lambda _: "word\tlabel\na b\t1\n\t0\n", lambda path: read_labelled(path, None)),

@@ -8,71 +8,21 @@ from random import Random
 
 import pytest
 
+from ltlf_oracle import SETS, SINGLE, inline, random_tree, satisfies
 from uhaverify import InputError, empty, equiv, load, recheck, run, save, subset
 
-UNARY = ("!", "F", "G", "O", "H", "X", "X[!]", "WX", "wX", "Y")
-BINARY = ("&", "|", "->", "<->", "U", "W", "R", "M", "S")
 
-
-def holds(tree, trace, i):
-    op, *args = tree
-    n = len(trace)
-    if not args:
-        return {"True": True, "false": False, "last": i == n - 1}.get(op, op in trace[i])
-    f, g = ([holds(arg, trace, j) for j in range(n)] for arg in (args[0], args[-1]))
-    until = any(g[j] and all(f[i:j]) for j in range(i, n))
-    release = all(g[j] or any(f[i:j]) for j in range(i, n))
-    return {
-        "!": not f[i],
-        "&": f[i] and g[i],
-        "|": f[i] or g[i],
-        "->": f[i] <= g[i],
-        "<->": f[i] == g[i],
-        "F": any(f[i:]),
-        "G": all(f[i:]),
-        "O": any(f[: i + 1]),
-        "H": all(f[: i + 1]),
-        **dict.fromkeys(("X", "X[!]"), i + 1 < n and f[i + 1]),
-        **dict.fromkeys(("WX", "wX"), i + 1 == n or f[i + 1]),
-        "Y": i > 0 and f[i - 1],
-        "U": until,
-        "W": until or all(f[i:]),
-        "R": release,
-        "M": release and any(f[i:]),
-        "S": any(g[j] and all(f[j + 1 : i + 1]) for j in range(i + 1)),
-    }[op]
-
-
-def random_tree(rng, depth):
-    if not depth:
-        return (rng.choice(["a", "Grant"] * 4 + ["True", "false", "last"]),)
-    op = rng.choice(UNARY + BINARY)
-    return (op, *(random_tree(rng, depth - 1) for _ in range(1 + (op in BINARY))))
-
-
-def spelt(tree):
-    op, *args = tree
-    parts = [f"({spelt(arg)})" for arg in args]
-    return " ".join([*parts[:-1], op, *parts[-1:]])
-
-
-@pytest.mark.parametrize(
-    ("alphabet", "meaning"),
-    [
-        (None, {"{}": (), "{a}": ("a",), "{Grant}": ("Grant",), "{Grant+a}": ("a", "Grant")}),
-        ("a,Grant,c", {"a": ("a",), "Grant": ("Grant",), "c": ()}),
-    ],
-)
+@pytest.mark.parametrize(("alphabet", "meaning"), [(None, SETS), ("a,Grant,c", SINGLE)])
 def test_agrees_with_a_direct_evaluator(alphabet, meaning):
     rng = Random(0)
     words = [word for n in range(5) for word in product(meaning, repeat=n)]
     for k in range(120):
         tree = random_tree(rng, 1 + k % 3)
-        model = load(f"ltlf:({spelt(tree)}) & (true | a | Grant)", alphabet)
+        model = load(inline(tree), alphabet)
         assert set(model.alphabet) == set(meaning)
         for word in [(), *rng.sample(words, 20)]:
-            expected = bool(word) and holds(tree, [meaning[x] for x in word], 0)
-            assert model.accepts(word) == expected, (spelt(tree), word)
+            expected = satisfies(tree, [meaning[x] for x in word])
+            assert model.accepts(word) == expected, (inline(tree), word)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from random import Random
 import pytest
 
 import uhaverify as uv
-from campaign.cases import DRAWS
+from campaign.model_cases import DRAWS
 from uhaverify.generators.models import random_predictor, random_trained
 from uhaverify.models.attention import Pooling
 from uhaverify.models.base import Readout

@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
-from campaign.cases import case
-from campaign.trial import disagreement, judges_for
+from campaign.kinds import case, judges_for
+from campaign.trial import disagreement
 
 CASES = [case(seed) for seed in range(240)]
 

@@ -1,8 +1,8 @@
 from random import Random
 
-import numpy as np
 import pytest
 
+from counting_oracle import by_null_spaces
 from uhaverify import classify, load
 from uhaverify.automata.minimise import minimise
 from uhaverify.automata.partial_order import cycle
@@ -34,24 +34,6 @@ def test_the_report_gives_the_evidence():
     assert "the count of a less that of b" in str(classify("re:(ab)*", alphabet="a,b"))
     row = classify("lang:flip-flop")
     assert row.c_rasp is False and "no counter tells them apart" in str(row)
-
-
-def by_null_spaces(automaton):
-    """The rule as it is published, in floating point."""
-    table = np.array(automaton.next)
-    reach = np.eye(len(table)) + (table[..., None] == np.arange(len(table))).any(1)
-    reach = np.linalg.matrix_power(reach, len(table)) > 0
-    inside = reach & reach.T
-    blocks = inside.argmax(1)
-    moves = [(p, k, q) for (p, k), q in np.ndenumerate(table) if inside[p, q]]
-    for _ in table:
-        rows = np.zeros((len(moves) + 1, len(table) + table.size))
-        for row, (p, k, q) in zip(rows, moves, strict=False):
-            np.add.at(row, [q, p, len(table) + blocks[p] * table.shape[1] + k], [1, -1, -1])
-        values = np.linalg.svd(rows)[2][np.linalg.matrix_rank(rows) :, : len(table)].T
-        alike = abs(values[:, None] - values).max(2) < 1e-9
-        blocks = (alike & (blocks[:, None] == blocks)).argmax(1)
-    return len(set(blocks)) == len(table)
 
 
 def seeded(seed):

@@ -10,6 +10,7 @@ import pytest
 
 import uhaverify
 from oracle import bad_on
+from prediction_oracle import is_mistake, legal_after
 from uhaverify import InputError, InternalError, load, predicts, recheck
 from uhaverify.encode.machine import machine
 from uhaverify.generators.models import random_predictor
@@ -25,22 +26,15 @@ PATTERNS = ("(ab)*", "a*b*", "(a(ab)*b)*", "(a|b)*ab", "b(a|b)*", "ab|bab")
 
 
 @cache
-def is_prefix(pattern, text):
-    ends = ("".join(end) for length in range(4) for end in product("ab", repeat=length))
-    return any(re.fullmatch(pattern, text + end) for end in ends)
+def legal_in(pattern, text):
+    return legal_after(lambda word: re.fullmatch(pattern, "".join(word)), "ab", text)
 
 
-def is_mistake(model, pattern, allow, text):
-    """The definition, with Python's own expressions."""
-    if not is_prefix(pattern, text) or not (text or model.bos is not None):
+def is_wrong(model, pattern, allow, text):
+    """With Python's own expressions."""
+    if not (legal := legal_in(pattern, text)) or not (text or model.bos is not None):
         return False
-    legal = {symbol for symbol in "ab" if is_prefix(pattern, text + symbol)}
-    legal |= {"<eos>"} if re.fullmatch(pattern, text) else set()
-    (logits,) = model.logits([tuple(text)])
-    shares = np.exp(logits - logits.max())
-    chosen = {"top": shares == 1, "positive": logits > 0, "p>0.1": shares / shares.sum() > 0.1}
-    allowed = set(np.array(model.tokens)[chosen[allow]])
-    return not allowed <= legal if allow == "top" else allowed != legal
+    return is_mistake(model.tokens, model.logits([tuple(text)])[0], allow, legal)
 
 
 def hard_predictor(seed):
@@ -64,7 +58,7 @@ def test_the_circuit_has_exactly_the_mistakes(seed, allow):
     question = Question(Kind.PREDICTS, (model, f"re:{pattern}"), allow=allow)
     query = machine(posed(question, question.loaded()))
     found = [bad_on(query, tuple(map("ab".index, text))) for text in texts(5)]
-    assert found == [is_mistake(model, pattern, allow, text) for text in texts(5)]
+    assert found == [is_wrong(model, pattern, allow, text) for text in texts(5)]
 
 
 @pytest.mark.parametrize("allow", RULES)

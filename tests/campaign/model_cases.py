@@ -1,13 +1,14 @@
 """Seeded questions about models of every kind, mask, readout and precision."""
 
 from dataclasses import replace
-from random import Random
-from typing import NamedTuple
+from math import inf
 
 import numpy as np
 
+from campaign.case import Case, written
 from random_expressions import random_regex
 from samples import finite_formula
+from uhaverify.encode.machine import machine
 from uhaverify.errors import LimitError, NotANumber
 from uhaverify.formats.load import dumps
 from uhaverify.generators.descriptions import random_cascade
@@ -22,7 +23,7 @@ from uhaverify.generators.models import (
 from uhaverify.generators.sentences import random_sentence
 from uhaverify.models.attention import Mask, Pooling, Side
 from uhaverify.models.automaton import Automaton
-from uhaverify.models.base import Model, Readout
+from uhaverify.models.base import Readout
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.models.logic import Logical
 from uhaverify.models.precision import FLOAT_FORMATS, Fixed, Float
@@ -30,7 +31,6 @@ from uhaverify.models.reversed import Reversed
 from uhaverify.models.syntactic import Syntactic
 from uhaverify.models.terms import Op, postorder
 from uhaverify.models.transformer import Transformer
-from uhaverify.questions.translate import as_written
 from uhaverify.translations.readouts import with_readout
 from uhaverify.translations.translation import (
     Obstacle,
@@ -41,15 +41,10 @@ from uhaverify.translations.translation import (
 )
 
 _LONGEST_TEXT = 8000
+_NODES_TO_TRANSLATE = 150
+"""A transformer with a larger circuit takes seconds to become a text that is too long."""
 TARGETS = ("ltl", "brasp", "uhat", "dfa", "pofa", "cascade", "regex", "fo")
 AWKWARD = (0.0, -0.0, 1, -1, 1, -1, 0.5, -1.5, 2.0**-14, 3, 200)
-
-
-class Case(NamedTuple):
-    """`equal` if one model is a translation of the other."""
-
-    comparison: Comparison
-    equal: bool = False
 
 
 def _plain(rng, alphabet, readout):
@@ -117,7 +112,10 @@ def model(rng, alphabet):
     for _ in range(6):
         drawn = draw(rng, alphabet, rng.choice(list(Readout)))
         try:
-            if len(set(drawn.accepts_each(probes))) == 2:
+            answers = (
+                iter(drawn.accepts_each(probes)) if drawn.weights else map(drawn.accepts, probes)
+            )
+            if (not next(answers)) in answers:
                 break
         except NotANumber:
             if rng.random() < 0.3:
@@ -125,10 +123,16 @@ def model(rng, alphabet):
     return drawn
 
 
+def _circuit(source):
+    return machine(Comparison(Relation.EMPTY, (source,))).circuit
+
+
 def translated(rng, source):
     kind, readout, way = rng.choice(TARGETS), rng.choice(list(Readout)), rng.random()
     try:
-        if way < 0.15:
+        if source.weights and len(_circuit(source)) > _NODES_TO_TRANSLATE:
+            result = minimal_dfa(source)
+        elif way < 0.15:
             result = dual_translation(source, "dfa" if kind == "pofa" else kind, Readout.START)
         elif way < 0.18:
             result = pooling_translation(source, rng.choice(list(Pooling)), Readout.END)
@@ -179,8 +183,12 @@ def _edited(term, operands):
     return operands[0] | operands[1] if term.op is Op.AND else term.over(operands)
 
 
-def case(seed):
-    rng = Random(f"campaign {seed}")
+def exhaustive(rng, alphabet):
+    """The plain evaluators are the dearest judge, so only some cases get all their short words."""
+    return inf if rng.random() < 0.15 else (6, 4, 3)[len(alphabet) - 1]
+
+
+def models(rng):
     alphabet = ("a", "b", "c")[: rng.choice((1, 2, 2, 2, 2, 3))]
     first, way = model(rng, alphabet), rng.random()
     if way < 0.35:
@@ -200,14 +208,5 @@ def case(seed):
     positional = relation is Relation.EQUIV and all(isinstance(m, Logical) for m in (first, second))
     everywhere = positional and rng.random() < 0.25
     equal = way < 0.35 and relation is not Relation.EMPTY and not everywhere
-    return Case(written(replace(comparison, every_position=everywhere)), equal)
-
-
-def written(comparison):
-    """As a user would get it from files, so that the formats are on trial too."""
-
-    def reread(each: Model):
-        return as_written(each)[1]
-
-    assuming = comparison.assuming and reread(comparison.assuming)
-    return replace(comparison, models=tuple(map(reread, comparison.models)), assuming=assuming)
+    comparison = written(replace(comparison, every_position=everywhere))
+    return Case(comparison, equal=equal, exhaustive=exhaustive(rng, alphabet))
