@@ -149,6 +149,13 @@ def test_automata_from_tables_and_functions():
     assert uv.equiv(uv.automaton(AB, None, {None: {"a": 1}, 1: {"b": None}}, [None]), "re:(ab)*")
 
 
+def test_none_is_a_state_like_any_other():
+    moves = {("", "a"): "a", ("a", "a"): "aa", ("aa", "a"): "aa"}
+    model = uv.automaton(AB, "", lambda *move: moves.get(move), {"aa"})
+    assert [word for word in words(longest=3) if model.accepts(word)] == [("a",) * 2, ("a",) * 3]
+    assert uv.equiv(model, "re:aaa*").verdict == "proved"
+
+
 @pytest.mark.parametrize(
     ("step", "accepting", "cause"),
     [

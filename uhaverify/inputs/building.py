@@ -30,13 +30,15 @@ def automaton(
     accepts: Callable[[Any], object] = accepting if callable(accepting) else listed.__contains__
     rows = {} if callable(step) else _rows(step, symbols, [start, *listed])
 
-    def successors(state: object) -> list[object]:
+    # Each state is boxed in a tuple, since `reachable` takes None for no move.
+    def successors(box: tuple[object]) -> list[tuple[object]]:
+        (state,) = box
         if callable(step):
-            return [_state(step(state, symbol)) for symbol in symbols]
-        return [rows.get(state, {}).get(symbol, _SINK) for symbol in symbols]
+            return [(_state(step(state, symbol)),) for symbol in symbols]
+        return [(rows.get(state, {}).get(symbol, _SINK),) for symbol in symbols]
 
-    states, table = reachable(_state(start), successors)
-    flags = (state is not _SINK and bool(accepts(state)) for state in states)
+    states, table = reachable((_state(start),), successors)
+    flags = (state is not _SINK and bool(accepts(state)) for (state,) in states)
     return Automaton.from_lists(symbols, table, flags)
 
 
