@@ -52,6 +52,9 @@ def _visible_edges(graph: Graph) -> list[tuple[DotEdge, str]]:
     for edge in graph.edges:
         label = edge.attributes.get("label")
         text = dot_labels.drawn_text(label, graph.error) if label else ""
+        if label and len(edge.attributes) == 1:  # By far the most common.
+            edges.append((edge, text))
+            continue
         for key in ("xlabel", "headlabel", "taillabel") if graph.version > 1 else ():
             if _get(edge.attributes, key) not in ("", "start", text.lower()):
                 cause = f"an edge's {key} may or may not be a symbol; put its symbols in label"
@@ -79,8 +82,8 @@ def _markers(graph: Graph, edges: list[tuple[DotEdge, str]]) -> set[str]:
         named = bool(_MARKER_NAME.fullmatch(edge.tail)) and not _is_accepting(attributes)
         return not label and (bare or blank or named)
 
-    others = {edge.tail for edge, label in edges if not is_loose(edge, label)}
-    return {edge.tail for edge, _ in edges} - others - {edge.head for edge, _ in edges}
+    sources = {edge.tail for edge, _ in edges} - {edge.head for edge, _ in edges}
+    return sources - {e.tail for e, label in edges if e.tail in sources and not is_loose(e, label)}
 
 
 def _add_transitions(graph: Graph, edges: list[tuple[DotEdge, str]], acceptor: Nfa) -> None:
@@ -100,7 +103,8 @@ def _add_transitions(graph: Graph, edges: list[tuple[DotEdge, str]], acceptor: N
     if doubt := doubtful_epsilon(symbols):
         raise graph.error(doubt[1], offsets[doubt[0]])
     # Where every state has every label, as in a written file, none can stand for the others.
-    if graph.version == 1 or all(len(dict(moves[edge.head])) == len(symbols) for edge, _ in edges):
+    heads = {edge.head for edge, _ in edges}
+    if graph.version == 1 or all(len(dict(moves[head])) == len(symbols) for head in heads):
         return
     loops = {x for tail, out in moves.items() for x, _ in out if out == {(x, tail)}}
     for spelling, offset in offsets.items():

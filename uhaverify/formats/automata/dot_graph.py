@@ -1,74 +1,21 @@
 """The DOT language: nodes and edges, with the attributes that Graphviz would give them.
 
 Graphviz's own parser prints its errors instead of raising them, and forgets where things stood.
+A generated parser is several times too slow for a file with a line for each transition.
 """
 
-import re
-from collections import ChainMap
 from dataclasses import dataclass, field
-from functools import cache
-from itertools import pairwise, product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from uhaverify.errors import InputError
+from uhaverify.formats.automata.dot_tokens import UNDIRECTED, Tokens, Value
 from uhaverify.formats.files import place_at
-from uhaverify.formats.symbols import UNCLOSED_QUOTE, excerpt, normalised
+from uhaverify.formats.symbols import normalised
 from uhaverify.models.base import Source
 
-_QUOTED = r'"[^"\\]*(?:\\[\s\S][^"\\]*)*"|<(?:[^<>]|<(?:[^<>]|<[^<>]*>)*>)*>'
-_GAP = r"\s++|(?:\/\/|#)[^\r\n]*+|(?>\/\*[\s\S]*?\*\/)"
-_PIECE = re.compile(f"{_GAP}|({_QUOTED})")
-
-# Joined strings are one token, and rules are few, since each step of the parser is slow.
-_GRAMMAR = rf"""
-    start: [STRICT] (DIGRAPH | GRAPH) [ID] body
-    body: "{{" ((defaults | setting | chain) ";"?)* "}}"
-    defaults: (GRAPH | NODE | EDGE) attributes
-    setting: ID "=" ID
-    chain: (nodes | subgraph) (ARROW (nodes | subgraph))* [attributes]
-    nodes: ID port? ("," ID port?)*
-    port: (":" ID)~1..2
-    subgraph: ("subgraph"i ID?)? body
-    attributes: ("[" (ID "=" ID (";" | ",")?)* "]")+
-
-    STRICT: "strict"i
-    DIGRAPH: "digraph"i
-    GRAPH: "graph"i
-    NODE: "node"i
-    EDGE: "edge"i
-    ARROW: "->"
-    ID: NAME | NUMERAL | QUOTED (GAP* "+" GAP* QUOTED)*
-    NAME: /(?:[A-Za-z_]|[^\x00-\x7f\s])(?:[A-Za-z_0-9]|[^\x00-\x7f\s])*/
-    NUMERAL: /-?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?![\w.])/
-    QUOTED: /(?:{_QUOTED})/
-    GAP: /(?:{_GAP})/
-    %ignore GAP
-"""
-_STRAYS = {
-    '"': UNCLOSED_QUOTE,
-    "<": "this '<' is never closed",
-    r"/\*": "this comment is never closed",
-    "--": "an automaton is a digraph, and its edges are written ->",
-    r"[\d.]": "a name that starts with a digit needs quotation marks",
-    "\0": "this is not UTF-8 text; save the file as UTF-8",
-}
-_WANTED = {
-    "RBRACE": "a statement or '}'",
-    "RSQB": "an attribute or ']'",
-    "ID": "a name",
-    "EQUAL": "'='",
-    "LBRACE": "'{'",
-    "LSQB": "'['",
-}
-
-
-class Value(NamedTuple):
-    text: str
-    offset: int
-    html: bool = False
-
-
 Attributes = dict[str, Value]
+_Defaults = dict[str, Attributes]
+_KINDS = ("graph", "node", "edge")
 
 
 class DotNode(NamedTuple):
@@ -87,7 +34,7 @@ class DotEdge(NamedTuple):
 class _Subgraph:
     """A graph or subgraph. Its defaults hold for what is first named in it from then on."""
 
-    defaults: dict[str, ChainMap[str, Value]]
+    defaults: _Defaults = field(default_factory=lambda: {kind: {} for kind in _KINDS})
     members: dict[str, None] = field(default_factory=dict)
     children: dict[str, "_Subgraph"] = field(default_factory=dict)
 
@@ -99,76 +46,93 @@ class Graph:
         self.nodes: dict[str, DotNode] = {}
         self.edges: list[DotEdge] = []
         self._keyed: dict[tuple[str, str, str], DotEdge] = {}
-        strict, keyword, title, body = self._tree().children
-        self.title = _value(title).text if title else ""
-        if keyword.type == "GRAPH":
-            raise self.error(_STRAYS["--"], keyword.start_pos)
-        self._strict = strict is not None
+        self._tokens = tokens = Tokens(self._text, self.error)
+        self._strict = tokens.skip_if("strict")
+        start = tokens.offset
+        # A mistake in the meaning is told only if there is none in the syntax.
+        self._fault = (UNDIRECTED, start) if tokens.kind == "graph" else None
+        tokens.expect("graph" if self._fault else "digraph")
+        self.title = "" if tokens.kind == "{" else tokens.name().text
         try:
-            self._body(body, _Subgraph({kind: ChainMap() for kind in ("NODE", "EDGE", "GRAPH")}))
+            self._body(top := _Subgraph(), top.defaults)
         except RecursionError:
-            raise self.error("the subgraphs are nested too deeply", keyword.start_pos) from None
+            raise self.error("the subgraphs are nested too deeply", start) from None
+        if tokens.kind != "end":
+            raise tokens.unexpected("a file holds one graph, but {} follows it")
+        if self._fault:
+            raise self.error(*self._fault)
 
     def error(self, cause: str, offset: int) -> InputError:
         return InputError(cause, place_at(self._name, self._text, offset))
 
-    def _tree(self) -> Any:
-        from lark import UnexpectedCharacters, UnexpectedToken
-
-        try:
-            return _parser().parse(self._text)
-        except UnexpectedCharacters as error:
-            offset = error.pos_in_stream or 0
-            rest = self._text[offset:]
-            causes = (cause for start, cause in _STRAYS.items() if re.match(start, rest))
-            cause = next(causes, f"unexpected {rest[0]!r}; as a name it needs quotation marks")
-            raise self.error(cause, offset) from None
-        except UnexpectedToken as error:
-            token, wanted = error.token, error.accepts
-            found = "the end of the file" if token.type == "$END" else repr(excerpt(token))
-            if "DIGRAPH" in wanted:
-                cause = f"expected 'digraph', found {found}"
-            elif "$END" in wanted:
-                cause = f"a file holds one graph, but {found} follows it"
+    def _body(self, scope: _Subgraph, outer: _Defaults) -> None:
+        tokens = self._tokens
+        defaults = {kind: outer[kind] | scope.defaults[kind] for kind in _KINDS}
+        tokens.expect("{")
+        while (kind := tokens.kind) in ("name", "subgraph", "{", *_KINDS):
+            if kind in _KINDS:
+                tokens.skip()
+                scope.defaults[kind] |= self._attributes()
+                defaults[kind] |= scope.defaults[kind]
             else:
-                what = next(text for kind, text in _WANTED.items() if kind in wanted)
-                cause = f"expected {what}, found {found}"
-            offset = len(self._text.rstrip()) if token.type == "$END" else token.start_pos
-            raise self.error(cause, offset) from None
+                first = tokens.name() if kind == "name" else None
+                if first and tokens.skip_if("="):
+                    tokens.name()
+                else:
+                    self._chain(first, scope, defaults)
+            tokens.skip_if(";")
+        tokens.expect("}", "a statement or '}'")
 
-    def _body(self, body: Any, scope: _Subgraph) -> None:
-        for statement in body.children:
-            if statement.data == "defaults":
-                kind, attributes = statement.children
-                scope.defaults[kind.type].update(_attributes(attributes))
-            elif statement.data == "chain":
-                self._chain(statement.children[:-1], _attributes(statement.children[-1]), scope)
+    def _chain(self, first: Value | None, scope: _Subgraph, defaults: _Defaults) -> None:
+        """Nodes or subgraphs with arrows between them. `first` is a name that is already read."""
+        tokens, arrows = self._tokens, []
+        tails = self._end(first, scope, defaults)
+        while tokens.kind == "->":
+            offset = tokens.offset
+            tokens.skip()
+            name = None if tokens.kind in ("subgraph", "{") else tokens.name()
+            heads = self._end(name, scope, defaults)
+            arrows += [(tail, head, offset) for tail in tails for head in heads]
+            tails, first = heads, None
+        given = self._attributes() if tokens.kind == "[" else {}
+        for node in tails if first else ():
+            self.nodes[node].attributes.update(given)
+        for tail, head, offset in arrows:
+            self._edge(DotEdge(tail, head, offset, defaults["edge"] | given), given)
 
-    def _chain(self, parts: list[Any], attributes: Attributes, scope: _Subgraph) -> None:
-        ends = [self._end(part, scope) for part in parts[::2]]
-        if len(parts) == 1 and parts[0].data == "nodes":
-            for name in ends[0]:
-                self.nodes[name].attributes.update(attributes)
-        for arrow, (tails, heads) in zip(parts[1::2], pairwise(ends), strict=True):
-            for tail, head in product(tails, heads):
-                defaults = dict(scope.defaults["EDGE"])
-                self._edge(DotEdge(tail, head, arrow.start_pos, defaults | attributes), attributes)
-
-    def _end(self, tree: Any, scope: _Subgraph) -> list[str]:
-        if tree.data == "subgraph":
-            inner = _Subgraph({kind: known.new_child() for kind, known in scope.defaults.items()})
-            if len(tree.children) == 2:
-                inner = scope.children.setdefault(_value(tree.children[0]).text, inner)
-            self._body(tree.children[-1], inner)
-            names = list(inner.members)
-        else:
-            values = [_value(part) for part in tree.children if isinstance(part, str)]  # No ports.
-            for name, offset, _ in values:
-                if name not in self.nodes:
-                    self.nodes[name] = DotNode(offset, dict(scope.defaults["NODE"]))
-            names = [value.text for value in values]
-        scope.members.update(dict.fromkeys(names))
+    def _end(self, name: Value | None, scope: _Subgraph, defaults: _Defaults) -> list[str]:
+        """The nodes of the list that starts with `name`, or else of a subgraph."""
+        tokens, names = self._tokens, []
+        if not name:
+            inner = _Subgraph()
+            if tokens.skip_if("subgraph") and tokens.kind != "{":
+                inner = scope.children.setdefault(tokens.name().text, inner)
+            self._body(inner, defaults)
+            scope.members |= inner.members
+            return list(inner.members)
+        while name:
+            if name.text not in self.nodes:
+                self.nodes[name.text] = DotNode(name.offset, dict(defaults["node"]))
+            scope.members[name.text] = None
+            names.append(name.text)
+            if tokens.skip_if(":") and tokens.name() and tokens.skip_if(":"):  # A port is ignored.
+                tokens.name()
+            name = tokens.name() if tokens.skip_if(",") else None
         return names
+
+    def _attributes(self) -> Attributes:
+        tokens, attributes = self._tokens, {}
+        tokens.expect("[")
+        while True:
+            while tokens.kind == "name":
+                key = tokens.name().text
+                tokens.expect("=")
+                attributes[key] = tokens.name()
+                if tokens.kind in (";", ","):
+                    tokens.skip()
+            tokens.expect("]", "an attribute or ']'")
+            if not tokens.skip_if("["):
+                return attributes
 
     def _edge(self, edge: DotEdge, given: Attributes) -> None:
         """In a strict graph, or under one key, a repeated edge only changes the first."""
@@ -183,31 +147,6 @@ class Graph:
         if old and new and old.text != new.text:
             why = "'strict'" if self._strict else "its key"
             cause = f"{why} merges this edge with an earlier one, so that a label would be lost"
-            raise self.error(f"{cause}; remove {why}, or write one label such as a, b", edge.offset)
+            fix = f"remove {why}, or write one label such as a, b"
+            self._fault = self._fault or (f"{cause}; {fix}", edge.offset)
         first.attributes.update(given)
-
-
-@cache
-def _parser() -> Any:
-    from lark import Lark
-
-    return Lark(_GRAMMAR, parser="lalr", lexer="basic")
-
-
-def _attributes(tree: Any) -> Attributes:
-    values = list(map(_value, tree.children if tree else ()))
-    return {key.text: value for key, value in zip(values[::2], values[1::2], strict=True)}
-
-
-def _value(token: Any) -> Value:
-    if token[0] not in '"<':
-        return Value(str(token), token.start_pos)
-    pieces = list(filter(None, _PIECE.findall(token)))
-    return Value("".join(map(_text, pieces)), token.start_pos, token[0] == "<" and not pieces[1:])
-
-
-def _text(piece: str) -> str:
-    """What a token says. A string loses only its backslashes before a quote or a line break."""
-    if piece[0] == "<" or "\\" not in piece:
-        return piece[1:-1]
-    return re.sub(r'(\\\\)|\\(")|\\(?:\r\n?|\n)', r"\1\2", piece[1:-1])

@@ -4,7 +4,7 @@ import html
 import re
 
 from uhaverify.formats.automata.acceptor import NOT_AN_ACCEPTOR, is_epsilon
-from uhaverify.formats.automata.dot_graph import Value
+from uhaverify.formats.automata.dot_tokens import Value
 from uhaverify.formats.symbols import QUOTED, Refuse, excerpt, normalised, quote, unquote
 
 _ITEM = re.compile(rf"\s*({QUOTED}(?=[^\S\n]*(?:[,\n]|\Z))|[^,\n]*)[^\S\n]*(?:[,\n]|\Z)")
@@ -43,6 +43,8 @@ def drawn_text(label: Value, refuse: Refuse) -> str:
 
 def spellings(text: str) -> list[str]:
     """The items of a label, which commas and line breaks separate."""
+    if text.isalnum():
+        return [text]
     if text == ",":
         return [quote(text)]
     items = [match[1].strip() for match in _ITEM.finditer(text) if match[0]]
