@@ -136,7 +136,11 @@ BUGS = {
     "table1-star-free": [
         ("translations.dfa_to_ltl", "since(hold.term, set_.term)", "since(FALSE, set_.term)"),
         ("translations.dfa_to_ltl", "alive = ~past(loses)", "alive = TRUE"),
-        ("translations.reset_cascade", "rounds + self.v + self.z", "rounds + self.z"),
+        (
+            "automata.cycle",
+            "self.v * (self.period * layers)\n",
+            "self.v * (self.period * layers)\n        return rounds, rounds\n",
+        ),
     ],
 }
 

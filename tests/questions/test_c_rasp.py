@@ -54,6 +54,17 @@ def test_it_lies_between_leftmost_and_star_free():
     assert len(seen) == 4
 
 
+def test_a_language_that_counts_needs_no_equations(monkeypatch):
+    monkeypatch.setattr(counting, "MAX_STEPS", 0)
+    for cap in (1, 100):
+        row = classify("re:b(aaa)*", alphabet="a,b", monoid_cap=cap)
+        one, other = row.c_rasp_evidence.alike
+        assert (
+            row.c_rasp is False and one[0] == other[0] == "b" and set(one[1:] + other[1:]) == {"a"}
+        )
+        assert (len(one) - len(other)) % 3
+
+
 def test_wrong_counters_are_refused():
     automaton = dfa("(ab)*")
     (found,) = counted_states(automaton)[1].components

@@ -19,7 +19,7 @@ class Monoid:
         self._letters = np.array(automaton.next).T.astype(np.min_scalar_type(states))
         identity = np.arange(states, dtype=self._letters.dtype)
         self.elements, self._right = explore(
-            identity, lambda x: self._letters[:, x].swapaxes(0, 1), most
+            identity, lambda x: self._letters.take(x, axis=1).swapaxes(0, 1), most
         )
 
     def word(self, element: int) -> Word:

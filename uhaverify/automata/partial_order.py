@@ -1,5 +1,7 @@
 """Whether a minimal automaton is a POFA, with the evidence when it is not."""
 
+from functools import lru_cache
+
 import networkx as nx
 
 from uhaverify.automata.cycle import Cycle
@@ -23,13 +25,19 @@ def cycle(automaton: Automaton, at_last: bool = False) -> Cycle | None:
     Such a cycle shows that no leftmost model has the language, at `end` or, if asked, at `last`.
     """
     alphabet, table = automaton.alphabet, automaton.next
-    for component in sorted(nx.strongly_connected_components(_moves(automaton)), key=min):
+    for component in components(automaton):
         for p in sorted(component):
             for k, q in enumerate(table[p]):
                 if q in component and (z := told_apart(automaton, p, q, at_last)) is not None:
                     back = shortest_word(automaton, q, p.__eq__)
                     return Cycle(access_word(automaton, p), (alphabet[k],), back, z)
     return None
+
+
+@lru_cache(1)  # `classify` asks three times.
+def components(automaton: Automaton) -> list[set[int]]:
+    """The strongly connected components, in the order of their first states."""
+    return sorted(nx.strongly_connected_components(_moves(automaton)), key=min)
 
 
 def _moves(automaton: Automaton) -> "nx.DiGraph[int]":

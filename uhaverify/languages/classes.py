@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uhaverify.automata.cycle import Cycle
+from uhaverify.automata.cycle import Counter, Cycle
 from uhaverify.automata.exploration import Rows, reversal
 from uhaverify.automata.monoid import Monoid, settled
 from uhaverify.automata.partial_order import cycle
@@ -16,7 +16,7 @@ from uhaverify.automata.words import access_word, telling_word
 from uhaverify.errors import LimitError
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Word
-from uhaverify.translations.reset_cascade import Counter, counter_at, reset_cascade
+from uhaverify.translations.reset_cascade import counter_at, reset_cascade
 
 _SMALL_REVERSAL = 3000
 _PROBES = 40
@@ -64,12 +64,17 @@ def counter(automaton: Automaton, monoid: Monoid | None = None) -> Counter | Non
             return None
         element, state = divmod(int(moves.argmax()), moves.shape[1])
         return counter_at(automaton, int(power[element, state]), monoid.word(element))
+    found = probed_counter(automaton) or reset_cascade(automaton)
+    return found if isinstance(found, Counter) else None
+
+
+def probed_counter(automaton: Automaton) -> Counter | None:
+    """A counter among a few seeded words. This is quick, but None proves nothing."""
     for word, suffixes in _probes(automaton):
         power, moves = settled(suffixes[-1][None])
         if moves.any():
             return counter_at(automaton, int(power[moves][0]), word)
-    levels = reset_cascade(automaton)
-    return levels if isinstance(levels, Counter) else None
+    return None
 
 
 def mirrored_cycle(automaton: Automaton, counting: Counter | None = None) -> MirroredCycle | None:

@@ -9,11 +9,11 @@ from fractions import Fraction
 from math import gcd, lcm
 from typing import TypeVar
 
-import networkx as nx
-
+from uhaverify.automata.partial_order import components
 from uhaverify.automata.words import access_word
 from uhaverify.errors import LimitError
 from uhaverify.languages.counting_evidence import (
+    Amount,
     Change,
     Counters,
     Counting,
@@ -35,10 +35,9 @@ _Kind = tuple[Values, int]
 
 def counted_states(automaton: Automaton) -> tuple[bool | None, Counting | None]:
     """For a minimal automaton. None if a component is too large, and no other says no."""
-    graph = nx.DiGraph((p, q) for p, row in enumerate(automaton.next) for q in set(row))
-    components = [sorted(x) for x in nx.strongly_connected_components(graph) if len(x) > 1]
+    cyclic = [sorted(states) for states in components(automaton) if len(states) > 1]
     found: list[Counters] = []
-    for states in sorted(components, key=lambda states: (len(states), states)):
+    for states in sorted(cyclic, key=len):
         try:
             result = _Component(automaton, states).refined()
         except LimitError:
@@ -50,7 +49,7 @@ def counted_states(automaton: Automaton) -> tuple[bool | None, Counting | None]:
         alike = access_word(automaton, pair[0]), access_word(automaton, pair[1])
         check_stalemate(automaton, result, alike)
         return False, Counting((), alike)
-    if len(found) < len(components):
+    if len(found) < len(cyclic):
         return None, None
     check_counters(automaton, found)
     return True, Counting(tuple(found), None)
@@ -60,8 +59,8 @@ class _Flow:
     """An amount on each move, and the total for each kind of move. Zeros are left out."""
 
     def __init__(self) -> None:
-        self.moves: dict[Move, Fraction] = {}
-        self.totals: dict[_Kind, Fraction] = {}
+        self.moves: dict[Move, Amount] = {}
+        self.totals: dict[_Kind, Amount] = {}
 
 
 class _Component:
@@ -101,7 +100,7 @@ class _Component:
                 if target not in self._values:
                     continue
                 flow = _Flow()
-                flow.moves[state, symbol] = flow.totals[self._values[state], symbol] = Fraction(1)
+                flow.moves[state, symbol] = flow.totals[self._values[state], symbol] = 1
                 self._add(flow, ways[state], 1)
                 if target in ways:
                     self._add(flow, ways[target], -1)
@@ -114,7 +113,8 @@ class _Component:
     def _note_cycle(self, flow: _Flow) -> None:
         if flow.totals:
             kind, cycle = max(flow.totals), _Flow()
-            self._add(cycle, flow, 1 / flow.totals[kind])
+            inverse = Fraction(1) / flow.totals[kind]
+            self._add(cycle, flow, int(inverse) if inverse.denominator == 1 else inverse)
             for other in self._cycles.values():
                 self._add(other, cycle, -other.totals.get(kind, 0))
             self._cycles[kind] = cycle
@@ -127,7 +127,7 @@ class _Component:
     def _counter(self, free: _Kind) -> tuple[tuple[Change, ...], Fraction]:
         """The one that this kind changes and no other free kind does, scaled to whole numbers."""
         changes = {kind: -x.totals[free] for kind, x in self._cycles.items() if free in x.totals}
-        changes[free] = Fraction(1)
+        changes[free] = 1
         denominators, numerators = zip(
             *((x.denominator, x.numerator) for x in changes.values()), strict=True
         )
@@ -135,7 +135,7 @@ class _Component:
         ordered = sorted(changes.items())
         return tuple(Change(alphabet[k], when, int(scale * x)) for (when, k), x in ordered), scale
 
-    def _add(self, flow: _Flow, other: _Flow, factor: Fraction | int) -> None:
+    def _add(self, flow: _Flow, other: _Flow, factor: Amount) -> None:
         self._spend(1 + bool(factor) * (len(other.moves) + len(other.totals)))
         if factor:
             _add_to(flow.moves, other.moves, factor)
@@ -147,9 +147,7 @@ class _Component:
             raise LimitError("the component is too large")
 
 
-def _add_to(
-    sums: dict[_Key, Fraction], terms: dict[_Key, Fraction], factor: Fraction | int
-) -> None:
+def _add_to(sums: dict[_Key, Amount], terms: dict[_Key, Amount], factor: Amount) -> None:
     for key, amount in terms.items():
         sums[key] = sums.get(key, 0) + factor * amount
         if not sums[key]:

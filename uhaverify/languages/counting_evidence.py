@@ -10,6 +10,9 @@ from uhaverify.errors import InternalError
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Word
 
+Amount = Fraction | int
+"""Whole numbers stay integers, which are much faster."""
+
 Values = tuple[int, ...]
 Move = tuple[int, int]
 """A state, and the number of a symbol."""
@@ -45,7 +48,7 @@ class Stalemate(NamedTuple):
     """
 
     blocks: list[list[int]]
-    flows: Mapping[int, Mapping[Move, Fraction]]
+    flows: Mapping[int, Mapping[Move, Amount]]
 
 
 def check_counters(automaton: Automaton, components: Sequence[Counters]) -> None:
@@ -85,7 +88,7 @@ def check_stalemate(automaton: Automaton, stalemate: Stalemate, alike: tuple[Wor
     for first, *others in stalemate.blocks:
         for state in others:
             # What is left over at each state, and on each symbol in each block.
-            left: dict[object, Fraction | int] = defaultdict(int, {first: 1, state: -1})
+            left: dict[object, Amount] = defaultdict(int, {first: 1, state: -1})
             for end, sign in ((state, 1), (first, -1)):
                 for (source, symbol), amount in stalemate.flows[end].items():
                     target = automaton.next[source][symbol]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 from uhaverify.models.base import Model
@@ -26,12 +27,15 @@ class Automaton(Model):
         accepting = frozenset(state for state, accepted in enumerate(accepts) if accepted)
         return cls(alphabet, 0, accepting, tuple(map(tuple, table)))
 
+    @cached_property
+    def _column(self) -> dict[str, int]:
+        return {symbol: k for k, symbol in enumerate(self.alphabet)}
+
     def states(self, word: Sequence[str]) -> list[int]:
         """The state before the word and after each of its symbols."""
-        index = {symbol: k for k, symbol in enumerate(self.alphabet)}
         states = [self.start]
         for symbol in word:
-            states.append(self.next[states[-1]][index[symbol]])
+            states.append(self.next[states[-1]][self._column[symbol]])
         return states
 
     def table(self, alphabet: Sequence[str]) -> list[list[int]]:
@@ -45,11 +49,11 @@ class Automaton(Model):
 
     def after(self, state: int, word: Iterable[str]) -> int:
         for symbol in word:
-            state = self.next[state][self.alphabet.index(symbol)]
+            state = self.next[state][self._column[symbol]]
         return state
 
     def accepts(self, word: Sequence[str]) -> bool:
-        return self.states(word)[-1] in self.accepting
+        return self.after(self.start, word) in self.accepting
 
     def widened(self, symbols: Iterable[str]) -> Self:
         """The same language over more symbols, which lead to a new rejecting state."""

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import starmap
 from typing import NamedTuple, Unpack
 
-from uhaverify.automata.cycle import Cycle
+from uhaverify.automata.cycle import Counter, Cycle
 from uhaverify.automata.monoid import Monoid
 from uhaverify.automata.partial_order import cycle
 from uhaverify.displayed import Displayed
@@ -20,7 +20,13 @@ from uhaverify.inputs.intent import check_texts
 from uhaverify.inputs.question import load_alone
 from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions, strictness
 from uhaverify.inputs.roles import check_language
-from uhaverify.languages.classes import Certificate, counter, mirrored_cycle, stutter
+from uhaverify.languages.classes import (
+    Certificate,
+    counter,
+    mirrored_cycle,
+    probed_counter,
+    stutter,
+)
 from uhaverify.languages.confusion import Pair
 from uhaverify.languages.counting import counted_states
 from uhaverify.languages.counting_evidence import Counting
@@ -197,16 +203,16 @@ def _rows(
     judged("leftmost_last", row.certificate and cycle(automaton, at_last=True))
     judged("stutter_invariant", stutter(automaton))
     yield row
-    c_rasp, evidence = (
-        (True, Counting((), None)) if row.leftmost else counted_states(language.automaton)
-    )
-    row = replace(row, c_rasp=c_rasp, c_rasp_evidence=evidence)
     monoid = counting = None
     with suppress(LimitError):
         monoid = Monoid(automaton, cap)
         row = replace(row, monoid=len(monoid.elements))
     if row.leftmost or monoid:
         judged("star_free", counting := row.certificate and counter(automaton, monoid))
+    elif counting := probed_counter(automaton):
+        judged("star_free", counting)
+    c_rasp, evidence = (True, Counting((), None)) if row.leftmost else _c_rasp(language, counting)
+    row = replace(row, c_rasp=c_rasp, c_rasp_evidence=evidence)
     failure = None
     try:
         judged("dual", mirrored_cycle(automaton, counting))
@@ -224,6 +230,13 @@ def _rows(
         for depths in _depths(language):
             words = (word for each in depths.values() for word in each.confused or ())
             yield replace(row, depth=depths, accepted=with_accepted(words))
+
+
+def _c_rasp(language: Language, modular: Counter | None) -> tuple[bool | None, Counting | None]:
+    if modular is None:
+        return counted_states(language.automaton)
+    # Each round of v adds the same to a count, and all rounds together add 0, so one adds 0 too.
+    return False, Counting((), (modular.u, modular.u + modular.v))
 
 
 def _depths(language: Language) -> Iterator[dict[str, Depth]]:

@@ -9,13 +9,11 @@ import numpy as np
 
 from uhaverify.automata.cycle import Cycle
 from uhaverify.automata.exploration import side_by_side
-from uhaverify.automata.partial_order import cycle
 from uhaverify.displayed import Displayed
 from uhaverify.errors import InputError, InternalError, LimitError, counted
 from uhaverify.inputs.question import Kind, Question
 from uhaverify.inputs.reading import ModelLike, Reading, ReadingOptions, strictness
 from uhaverify.inputs.roles import check_language, check_lengths, context_of
-from uhaverify.languages.confusion import confused_words
 from uhaverify.languages.near_misses import MOST_EDITS, NearMisses
 from uhaverify.languages.sampling import Words
 from uhaverify.models.attention import HeadScheme, Side
@@ -207,6 +205,9 @@ def _hard(
     longest: int | None,
     rng: np.random.Generator,
 ) -> list[Example]:
+    from uhaverify.automata.partial_order import cycle  # networkx is slow to load.
+    from uhaverify.languages.confusion import confused_words
+
     if certificate := cycle(automaton):
         pairs = _varied(automaton, certificate, layers, (count + 1) // 2, shortest, longest, rng)
     elif pair := confused_words(automaton, HeadScheme((Side.LEFTMOST,)), layers):

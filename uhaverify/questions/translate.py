@@ -6,7 +6,7 @@ from enum import StrEnum
 from random import Random
 from typing import Unpack
 
-from uhaverify.automata.cycle import Cycle
+from uhaverify.automata.cycle import Counter, Cycle
 from uhaverify.decide.results import Result, Verdict
 from uhaverify.decide.verdict import decide, smt_script
 from uhaverify.displayed import Displayed
@@ -21,7 +21,6 @@ from uhaverify.models.attention import Pooling
 from uhaverify.models.base import Model, Readout, Word
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.runtime.processes import DEFAULT_TIMEOUT, supervised
-from uhaverify.translations.reset_cascade import Counter
 from uhaverify.translations.translation import (
     Obstacle,
     dual_translation,

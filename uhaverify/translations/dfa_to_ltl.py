@@ -10,13 +10,14 @@ from itertools import product, starmap
 from operator import and_
 from typing import NamedTuple
 
+from uhaverify.automata.cycle import Counter
 from uhaverify.automata.reachable import GONE, live_table
 from uhaverify.errors import LimitError
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout
 from uhaverify.models.ltl import Formula, past, since
 from uhaverify.models.terms import FALSE, TRUE, Term, all_of, any_of, symbol
-from uhaverify.translations.reset_cascade import Counter, Level, live_pairs, reset_cascade, tabulate
+from uhaverify.translations.reset_cascade import Level, live_pairs, reset_cascade, tabulate
 
 MAX_CUBES = 2000
 

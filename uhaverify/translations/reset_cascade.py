@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import networkx as nx
 
+from uhaverify.automata.cycle import Counter
 from uhaverify.automata.minimise import quotient
 from uhaverify.automata.product import States, in_step
 from uhaverify.automata.reachable import GONE, live_table, reachable
@@ -26,20 +27,6 @@ MAX_STATES = 50_000
 _TOO_MANY = "the cascade of resets would have more than {:,} states"
 
 Table = list[list[int]]
-
-
-class Counter(NamedTuple):
-    """After `u`, repeating `v` moves through `period` states, and `z` tells the first two apart."""
-
-    u: Word
-    v: Word
-    z: Word
-    period: int
-
-    def confused(self, layers: int) -> tuple[Word, Word]:
-        """Two words, just one in the language, that this many layers under j<i answer alike."""
-        rounds = self.u + self.v * (self.period * layers)
-        return rounds + self.z, rounds + self.v + self.z
 
 
 def counter_at(automaton: Automaton, state: int, v: Word) -> Counter:

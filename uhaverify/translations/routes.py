@@ -1,14 +1,11 @@
 """Converts a model to another kind by chaining the translations that always apply."""
 
 from collections.abc import Callable
-from functools import cache
-from itertools import pairwise
 from typing import Any, TypeVar
-
-import networkx as nx
 
 from uhaverify.automata.exploration import reversal
 from uhaverify.automata.minimise import minimise
+from uhaverify.automata.search import BreadthFirst
 from uhaverify.lowering.kinds import lowered
 from uhaverify.lowering.subsets import regex_to_dfa
 from uhaverify.models.automaton import Automaton
@@ -48,11 +45,11 @@ CONSTRUCTIONS: dict[tuple[str, str], Callable[[Any], Model]] = {
 """By source and target kind, the translations that apply to every model of the source kind."""
 
 
-@cache
-def route(source: str, target: str) -> list[str]:
-    """The kinds on the way, both ends included. Passing through weights is the dearest step."""
-    graph: nx.DiGraph[str] = nx.DiGraph(list(CONSTRUCTIONS))
-    return nx.shortest_path(graph, source, target, weight=lambda _, to, __: 1 + (to == "uhat"))
+def route(source: str, target: str) -> tuple[tuple[str, str], ...]:
+    """The fewest constructions that lead there. Of equally few, those listed first are cheaper."""
+    steps = list(CONSTRUCTIONS)
+    search = BreadthFirst(steps, source, lambda at: [to if x == at else None for x, to in steps])
+    return search.shortest_word(target.__eq__)
 
 
 def translatable(model: Model) -> Model:
@@ -66,7 +63,7 @@ def translatable(model: Model) -> Model:
 def convert(model: Model, kind: str) -> Model:
     """A model of this kind with the same language. Formulas and programs are simplified."""
     model = _tidy(translatable(model))
-    for step in pairwise(route(model.kind, kind)):
+    for step in route(model.kind, kind):
         model = _tidy(CONSTRUCTIONS[step](model))
     return model
 

@@ -1,11 +1,13 @@
-"""A language as a given kind of model under a given readout, or the reason why there is none."""
+"""A language as a given kind of model under a given readout, or the reason why there is none.
+
+The constructions that start from an automaton are imported late, since networkx is slow to load.
+"""
 
 from contextlib import suppress
 from typing import NamedTuple
 
-from uhaverify.automata.cycle import Cycle
+from uhaverify.automata.cycle import Counter, Cycle
 from uhaverify.automata.minimise import minimise
-from uhaverify.automata.partial_order import partial_order
 from uhaverify.automata.words import shortest_word
 from uhaverify.errors import LimitError
 from uhaverify.models.attention import Pooling
@@ -20,14 +22,11 @@ from uhaverify.models.regex import Regex
 from uhaverify.models.terms import FALSE, TRUE, any_of, fold, symbol
 from uhaverify.models.transformer import Transformer
 from uhaverify.translations.cascade_to_brasp import cascade_to_brasp
-from uhaverify.translations.dfa_to_ltl import dfa_to_ltl
-from uhaverify.translations.dfa_to_regex import dfa_to_regex, pofa_to_regex
 from uhaverify.translations.fo_to_brasp import fo_to_brasp
 from uhaverify.translations.ltl_to_pooling import ltl_to_pooling
 from uhaverify.translations.mirror import MIRRORED_READOUT, mirror
 from uhaverify.translations.pofa_to_cascade import pofa_to_cascade
 from uhaverify.translations.readouts import with_readout
-from uhaverify.translations.reset_cascade import Counter
 from uhaverify.translations.routes import convert, convert_to, translatable
 
 _READABLE_LETTERS = 100
@@ -97,6 +96,8 @@ def minimal_dfa(model: Model) -> Automaton:
 
 
 def _pofa(automaton: Automaton) -> Automaton | Obstacle:
+    from uhaverify.automata.partial_order import partial_order
+
     ordered = partial_order(automaton)
     if isinstance(ordered, Cycle):
         return Obstacle("the language is not R-trivial, so no POFA recognises it", ordered)
@@ -113,6 +114,8 @@ def _if_dual(model: Model, kind: str) -> Model | None:
 
 def _regex(model: Model, leftmost: bool) -> Model | Obstacle:
     """An R-expression if there is one, else an L-expression, unless another is far shorter."""
+    from uhaverify.translations.dfa_to_regex import dfa_to_regex, pofa_to_regex
+
     automaton = minimal_dfa(model)
     pofa = _pofa(automaton)
     if leftmost:
@@ -167,6 +170,8 @@ def _attending(model: Model, kind: str, readout: Readout, leftmost: bool) -> Mod
     judged_at = Readout.END if readout is Readout.START and not leftmost else readout
     result: Logical | Obstacle = _leftmost_program(automaton, judged_at)
     if isinstance(result, Obstacle) and not leftmost:
+        from uhaverify.translations.dfa_to_ltl import dfa_to_ltl
+
         formula = dfa_to_ltl(automaton)
         reason = "the language is not star-free, which hard attention without positions needs"
         result = Obstacle(reason, formula) if isinstance(formula, Counter) else formula
@@ -198,6 +203,8 @@ def _at(model: Logical | Transformer, readout: Readout) -> Logical | Transformer
 
 def _leftmost_program(automaton: Automaton, readout: Readout) -> Program | Obstacle:
     """A leftmost program that stays leftmost when it is given `readout`."""
+    from uhaverify.automata.partial_order import partial_order
+
     alphabet, table, accepting = automaton.alphabet, automaton.next, automaton.accepting
     if readout is Readout.START:
         if len(table) == 1:

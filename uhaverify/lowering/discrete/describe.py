@@ -107,9 +107,13 @@ class _Names(Generic[B]):
             self._conditions[variable] = [logic.any_of(ways[k]) for k in range(variable.size)]
 
     def leaves_table(self, variable: Variable) -> B:
-        """The condition that the entry is `NEVER`. Its own table is full, so no key is left out."""
+        """A condition that holds wherever the variable's entry is `NEVER`."""
         if isinstance(variable, Pick) and (missing := variable.results == NEVER).any():
-            return self.logic.any_of(self._pick(replace(variable, size=2, results=missing * 1))[1])
+            # Under a strict mask, only keys that the query cannot see are left out. Putting them
+            # first asks just whether one is seen, which takes far fewer latches than the pick.
+            scores = variable.scores if variable.mask.sees_self else missing[:, :-1] * 1
+            guard = replace(variable, size=2, scores=scores, results=missing * 1)
+            return self.logic.any_of(self._pick(guard)[1])
         if isinstance(variable, Lookup) and (missing := variable.table == NEVER).any():
             ways = self._lookup(replace(variable, size=2), variable.inputs, missing * 1, {})
             return self.logic.any_of(ways[1])
