@@ -56,8 +56,8 @@ PROGRAM_OTHER_SIDE = "translations.uhat_to_brasp", "attend(side,", "attend(side.
 IGNORES_HIGHER = "translations.activation_names", "~seen[k] & select", "select"
 NAMES_NO_DEFAULT = "translations.activation_names", "return seen[-1],", "return TRUE,"
 STATE_OTHER_SIDE = "lowering.memories", "is Side.LEFTMOST", "is Side.RIGHTMOST"
-STATE_NON_STRICT = "lowering.memories", "if self.head.mask.sees_self else", "if True else"
-STATE_NO_DEFAULT = "lowering.memories", "kept == NOTHING, self.count,", "kept == NOTHING, 0,"
+STATE_NON_STRICT = "lowering.bimachines", "if memory.head.mask.sees_self:", "if True:"
+STATE_NO_DEFAULT = "lowering.memories", "best == NOTHING, self.count,", "best == NOTHING, 0,"
 ONE_SUM = (
     "models.transformer.head",
     "[np.maximum(values, 0), np.minimum(values, 0)]",
@@ -136,11 +136,7 @@ BUGS = {
     "table1-star-free": [
         ("translations.dfa_to_ltl", "since(hold.term, set_.term)", "since(FALSE, set_.term)"),
         ("translations.dfa_to_ltl", "alive = ~past(loses)", "alive = TRUE"),
-        (
-            "automata.cycle",
-            "self.v * (self.period * layers)\n",
-            "self.v * (self.period * layers)\n        return rounds, rounds\n",
-        ),
+        ("automata.cycle", "rounds + self.v + self.z", "rounds + self.z"),
     ],
 }
 

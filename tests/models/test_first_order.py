@@ -15,10 +15,10 @@ from uhaverify.generators.models import random_formula
 from uhaverify.generators.sentences import random_pfo2, random_sentence
 from uhaverify.lowering import sentence_automaton
 from uhaverify.lowering.sentence_automaton import as_automaton
+from uhaverify.lowering.sentence_vector import fo_to_brasp
 from uhaverify.models.base import Readout, Source
 from uhaverify.models.first_order import Sentence, exists, letter
 from uhaverify.models.terms import Op, postorder
-from uhaverify.translations.fo_to_brasp import fo_to_brasp
 from uhaverify.translations.fo_to_dfa import fo_to_dfa
 from uhaverify.translations.ltl_to_fo import ltl_to_fo
 

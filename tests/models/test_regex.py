@@ -225,14 +225,14 @@ def test_loading_needs_no_numpy():
 )
 def test_forms(pattern, forms):
     model = read(pattern, ABC)
-    assert (model.is_r_expression, model.is_l_expression) == forms
+    assert (model.is_r_expression, mirror(model).is_r_expression) == forms
 
 
 @pytest.mark.parametrize("seed", range(30))
 def test_r_expressions_and_pofas(seed):
     model = random_r_expression(Random(seed), ABC, seed // 4)
     written = pofa_to_regex(partial_order(minimal(model)))
-    assert model.is_r_expression and written.is_r_expression and mirror(written).is_l_expression
+    assert model.is_r_expression and written.is_r_expression
     assert_matches_like_python(written, body(model), words(ABC, 4))
 
 

@@ -59,10 +59,8 @@ def test_a_language_that_counts_needs_no_equations(monkeypatch):
     for cap in (1, 100):
         row = classify("re:b(aaa)*", alphabet="a,b", monoid_cap=cap)
         one, other = row.c_rasp_evidence.alike
-        assert (
-            row.c_rasp is False and one[0] == other[0] == "b" and set(one[1:] + other[1:]) == {"a"}
-        )
-        assert (len(one) - len(other)) % 3
+        assert row.c_rasp is False and (len(one) - len(other)) % 3
+        assert all(word == ("b", *"a" * (len(word) - 1)) for word in (one, other))
 
 
 def test_wrong_counters_are_refused():

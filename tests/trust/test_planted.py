@@ -138,7 +138,7 @@ def test_a_wrong_automaton_of_the_layers_disagrees_too(mask, mutate, monkeypatch
     monkeypatch.setattr("uhaverify.models.transformer.Transformer.pools", True)
     question = Comparison(Relation.EMPTY, (dense(0, masks=[mask]),))
     machine(question)
-    mutate("lowering.memories", "self.count, kept % self.count", "self.count, 0")
+    mutate("lowering.memories", "self.count, best % self.count", "self.count, 0")
     with pytest.raises(InternalError, match="disagrees with the forward pass"):
         machine(question)
 

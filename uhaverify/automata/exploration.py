@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from uhaverify.automata.reachable import MAX_STATES, reachable_in_batches
+from uhaverify.automata.reachable import MAX_STATES, TOO_MANY, reachable_in_batches
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.precision import Numbers
 
@@ -18,7 +18,7 @@ Rows = NDArray[Any]
 
 
 def explore(
-    start: Rows, step: Callable[[Rows], Rows], most: int = MAX_STATES
+    start: Rows, step: Callable[[Rows], Rows], most: int = MAX_STATES, too_many: str = TOO_MANY
 ) -> tuple[Rows, Numbers]:
     """The reachable rows, `start` first, and the table of their successors' numbers.
 
@@ -36,7 +36,7 @@ def explore(
         return keys
 
     batch = 1 + min(_BATCH_BYTES // start.nbytes, limit // 8)
-    keys, moves = reachable_in_batches(start.tobytes(), successors, batch, limit)
+    keys, moves = reachable_in_batches(start.tobytes(), successors, batch, limit, too_many)
     return rows(keys), np.array(moves).reshape(len(keys), -1)
 
 

@@ -13,7 +13,7 @@ GONE = -1
 """The entry of a table where there is no move."""
 
 _BATCH = 64
-_TOO_MANY = "building the automaton would take more than {:,} states"
+TOO_MANY = "building the automaton would take more than {:,} states"
 
 
 def reachable_in_batches(
@@ -21,7 +21,7 @@ def reachable_in_batches(
     successors: Callable[[list[State]], Iterable[State | None]],
     batch: int,
     most: int,
-    too_many: str = _TOO_MANY,
+    too_many: str,
 ) -> tuple[list[State], list[int]]:
     """The reachable states, breadth first, and their successors' numbers in one flat list.
 
@@ -43,7 +43,7 @@ def reachable_in_batches(
 
 
 def reachable(
-    start: State, successors: Successors[State], most: int = MAX_STATES, too_many: str = _TOO_MANY
+    start: State, successors: Successors[State], most: int = MAX_STATES, too_many: str = TOO_MANY
 ) -> tuple[list[State], list[list[int]]]:
     """The reachable states and their table, where `successors` takes one state at a time."""
     states, moves = reachable_in_batches(

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
+from uhaverify.automata.partial_order import components
 from uhaverify.errors import InternalError
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Word
@@ -51,17 +51,19 @@ class Stalemate(NamedTuple):
     flows: Mapping[int, Mapping[Move, Amount]]
 
 
-def check_counters(automaton: Automaton, components: Sequence[Counters]) -> None:
-    """Raises `InternalError` unless they determine the state in every component."""
-    leader = list(range(len(automaton.next)))
-    for after, counters in components:
-        root = automaton.after(automaton.start, after)
-        states, queue, values = _component(automaton, root), [root], {root: (0,) * len(counters)}
+def check_counters(automaton: Automaton, found: Sequence[Counters]) -> None:
+    """Raises `InternalError` unless the counters determine the state in every component."""
+    cyclic = [states for states in components(automaton) if len(states) > 1]
+    component = {state: states for states in cyclic for state in states}
+    roots = [automaton.after(automaton.start, after) for after, _ in found]
+    _require(sorted(min(component.get(root, [-1])) for root in roots) == list(map(min, cyclic)))
+    for root, (_, counters) in zip(roots, found, strict=True):
+        states, queue, values = component[root], [root], {root: (0,) * len(counters)}
         tables = [{(x.symbol, x.when): x.by for x in counter} for counter in counters]
         widths = [len(counter[0].when) for counter in counters]
         _require(all(width <= k for k, width in enumerate(widths)))
         for state in queue:
-            leader[state], old = root, values[state]
+            old = values[state]
             for symbol, target in zip(automaton.alphabet, automaton.next[state], strict=True):
                 if target in states:
                     rules = zip(old, tables, widths, strict=True)
@@ -69,22 +71,14 @@ def check_counters(automaton: Automaton, components: Sequence[Counters]) -> None
                     queue += [target] * (target not in values)
                     _require(values.setdefault(target, new) == new)
         _require(len(set(values.values())) == len(states))
-    order: TopologicalSorter[int] = TopologicalSorter()
-    for state, row in enumerate(automaton.next):
-        order.add(leader[state], *{leader[target] for target in row} - {leader[state]})
-    try:
-        order.prepare()
-    except CycleError:
-        _require(False)
 
 
 def check_stalemate(automaton: Automaton, stalemate: Stalemate, alike: tuple[Word, Word]) -> None:
     """Raises `InternalError` unless no counter tells the two prefixes' states apart."""
     block_of = {state: k for k, block in enumerate(stalemate.blocks) for state in block}
     p, q = (automaton.after(automaton.start, word) for word in alike)
-    _require(
-        p != q and set(block_of) == _component(automaton, p) and block_of[p] == block_of.get(q)
-    )
+    _require(set(block_of) in components(automaton) and block_of.keys() >= {p, q})
+    _require(p != q and block_of[p] == block_of[q])
     for first, *others in stalemate.blocks:
         for state in others:
             # What is left over at each state, and on each symbol in each block.
@@ -97,20 +91,6 @@ def check_stalemate(automaton: Automaton, stalemate: Stalemate, alike: tuple[Wor
                     left[target] += sign * amount
                     left[block_of[source], symbol] += sign * amount
             _require(not any(left.values()))
-
-
-def _component(automaton: Automaton, state: int) -> set[int]:
-    """The states that it leads to and that lead back to it."""
-    ahead, sources = [state], {state: set[int]()}
-    for source in ahead:
-        for target in automaton.next[source]:
-            ahead += [target] * (target not in sources)
-            sources.setdefault(target, set()).add(source)
-    found, queue = {state}, [state]
-    for target in queue:
-        queue += sources[target] - found
-        found |= sources[target]
-    return found
 
 
 def _require(holds: bool) -> None:

@@ -1,12 +1,10 @@
 """What a model is to recognise: a whole language, or only some labelled words."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from itertools import chain, count, islice, product
 
 from uhaverify.automata.words import telling_word
-from uhaverify.languages.classes import Certificate
-from uhaverify.languages.confusion import MAX_WORDS, Pair, confused_words, obstacle
+from uhaverify.languages.confusion import MAX_WORDS, Pair, confused_words
 from uhaverify.languages.views import Views
 from uhaverify.models.attention import HeadScheme
 from uhaverify.models.base import Model, Word
@@ -15,59 +13,37 @@ from uhaverify.translations.translation import minimal_dfa
 FIRST_WORDS = 7
 
 
-class Task(ABC):
-    alphabet: tuple[str, ...]
+class Language:
+    """The language of a model, with its minimal automaton."""
 
-    @abstractmethod
-    def label(self, word: Word) -> bool | None:
-        """Whether the word must be accepted, or None if either answer will do."""
-
-    @abstractmethod
-    def words(self) -> Iterator[Word]:
-        """The words that have a label, shortest first."""
-
-    def first_words(self) -> list[Word]:
-        """The examples with which a counterexample-guided search starts."""
-        return list(islice(self.words(), FIRST_WORDS))
-
-    @abstractmethod
-    def mistake(self, model: Model) -> Word | None:
-        """A shortest word that the model gets wrong, or None. It builds the model's DFA."""
-
-    @abstractmethod
-    def confused(self, scheme: HeadScheme, layers: int, most: int = MAX_WORDS) -> Pair | None:
-        """Words with different labels that all such models answer alike; None if there are none."""
-
-    def obstacle(self, scheme: HeadScheme) -> Certificate | None:
-        """Why no number of layers will do, if the language as a whole shows that."""
-        return None
-
-
-class Language(Task):
     def __init__(self, source: Model) -> None:
         self.source, self.automaton, self.alphabet = source, minimal_dfa(source), source.alphabet
 
     def label(self, word: Word) -> bool:
+        """Whether the word must be accepted."""
         return self.automaton.accepts(word)
 
     def words(self) -> Iterator[Word]:
+        """The words that have a label, shortest first."""
         return (word for length in count() for word in product(self.alphabet, repeat=length))
 
     def mistake(self, model: Model) -> Word | None:
+        """A shortest word that the model gets wrong, or None. It builds the model's DFA."""
         ours, theirs = self.automaton, minimal_dfa(model)
         if (ours.next, ours.accepting) == (theirs.next, theirs.accepting):
             return None
         return telling_word(ours, ours.start, theirs.start, theirs)
 
     def confused(self, scheme: HeadScheme, layers: int, most: int = MAX_WORDS) -> Pair | None:
+        """Words with different labels that all such models answer alike; None if there are none."""
         return confused_words(self.automaton, scheme, layers, most)
 
-    def obstacle(self, scheme: HeadScheme) -> Certificate | None:
-        return obstacle(self.automaton, scheme)
 
+class Dataset:
+    """Labelled words, with the methods of `Language`. Any other word may get either answer.
 
-class Dataset(Task):
-    """Labelled words. If the alphabet is `inferred`, its last symbol stands for all others."""
+    If the alphabet is `inferred`, its last symbol stands for all others.
+    """
 
     def __init__(
         self, alphabet: tuple[str, ...], labels: Mapping[Word, bool], inferred: bool = False
@@ -100,3 +76,11 @@ class Dataset(Task):
         named = self.alphabet[:-1] if self.inferred else self.alphabet
         explored = (views.explored(symbols, MAX_WORDS) for symbols in (named, self.alphabet))
         return next((word for word, _, view in chain(*explored) if view not in settled), None)
+
+
+Task = Language | Dataset
+
+
+def first_words(task: Task) -> list[Word]:
+    """The examples with which a counterexample-guided search starts."""
+    return list(islice(task.words(), FIRST_WORDS))

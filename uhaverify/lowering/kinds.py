@@ -3,9 +3,8 @@
 from functools import singledispatch
 
 from uhaverify.errors import InternalError
-from uhaverify.lowering.sentence_vector import as_vector
-from uhaverify.models.base import Model, Readout
-from uhaverify.models.brasp import Program
+from uhaverify.lowering.sentence_vector import fo_to_brasp
+from uhaverify.models.base import Model
 from uhaverify.models.first_order import Sentence
 
 
@@ -17,8 +16,8 @@ def lowered(model: Model) -> Model:
 
 @lowered.register
 def _sentence(model: Sentence) -> Model:
-    if (vector := as_vector(model)) is not None:
-        return Program(model.alphabet, Readout.END, vector)
+    if program := fo_to_brasp(model):
+        return program
     from uhaverify.lowering.sentence_automaton import as_automaton  # numpy is slow to load.
 
     return as_automaton(model)

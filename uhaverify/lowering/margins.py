@@ -10,8 +10,9 @@ import numpy as np
 from uhaverify.automata.exploration import way_to
 from uhaverify.automata.search import BreadthFirst
 from uhaverify.errors import LimitError
+from uhaverify.lowering.bimachines import bimachines, readout_table
 from uhaverify.lowering.discrete.variables import number_rows
-from uhaverify.lowering.transducers import Transducer, readout_letters, top_layer, transducers
+from uhaverify.lowering.transducers import Transducer
 from uhaverify.models.attention import Pooling
 from uhaverify.models.base import Margin, Readout, Word
 from uhaverify.models.precision import Numbers
@@ -41,16 +42,17 @@ class _Lead(NamedTuple):
 
 def everywhere(model: Transformer) -> Iterator[Margin]:
     """Yields margins that include the smallest on any word. The model must only look back."""
-    machines = transducers(model, len(model.layers[:-1]))
-    for depth, (layer, below) in enumerate(zip(model.layers, machines, strict=False), 1):
-        last = depth == len(model.layers)
-        letters = readout_letters(model) if last else np.arange(below.emits.shape[1])
+    machines = bimachines(model, model.layers[:-1])
+    for depth, layer in enumerate(model.layers, 1):
+        below = Transducer.of(machines[depth - 1])
+        only_marker = depth == len(model.layers) and model.readout is Readout.END
+        letters = np.arange(len(model.alphabet) if only_marker else 0, below.emits.shape[1])
         for number, head in _deciding(layer):
             scores, values = _tables(model, layer, head, below.x)
             for query in np.unique(below.emits[:, letters]).tolist():
                 races = _races(model, head, below, letters, query, scores[query].tolist(), values)
                 yield from (Margin(gap, word, depth, number) for gap, word in races)
-    table, outputs = top_layer(model, machines[-1])
+    table, outputs = readout_table(model, machines[-1])
     sizes = np.abs(model.precision.real(outputs))
     state, k = divmod(int(sizes.argmin()), sizes.shape[1])
     codes = way_to(table, state) + [k] * (model.readout is Readout.LAST)

@@ -46,24 +46,12 @@ class Memory(ABC):
         """What is kept for `query` once the activation `key` is seen too."""
 
     @abstractmethod
-    def value_numbers(self, kept: Rows) -> Numbers:
-        """The rows of `values` that the head then adds."""
-
-    @abstractmethod
     def preceded(self, later: Rows, key: Numbers, query: Numbers) -> Rows:
         """What is kept of a suffix, at first `NOTHING`, once `key` is put before it."""
 
     @abstractmethod
     def joined(self, kept: Rows, later: Rows, query: Numbers) -> Numbers:
         """The rows of `values` for the keys that `kept` has seen, and then such a suffix."""
-
-    def fetched(self, old: Rows, own: Numbers) -> Numbers:
-        """The number of a row of `values`, for `old[state]` and the activation `own[state, k]`."""
-        query = self.query[own]
-        kept = np.take_along_axis(old, query, axis=1).astype(np.int64)
-        return self.value_numbers(
-            self.updated(kept, own, query) if self.head.mask.sees_self else kept
-        )
 
 
 class PickMemory(Memory):
@@ -89,14 +77,12 @@ class PickMemory(Memory):
         return self._better(self.offers[key, query], later)
 
     def joined(self, kept: Rows, later: Rows, query: Numbers) -> Numbers:
-        return self.value_numbers(self._better(kept, later))
+        best = self._better(kept, later)
+        return np.where(best == NOTHING, self.count, best % self.count)
 
     def _better(self, old: Rows, offer: Rows) -> Rows:
         lead = offer // self.count - old // self.count
         return np.where(lead > 0 if self.head.side is Side.LEFTMOST else lead >= 0, offer, old)
-
-    def value_numbers(self, kept: Rows) -> Numbers:
-        return np.where(kept == NOTHING, self.count, kept % self.count)
 
 
 class PoolMemory(Memory):
@@ -119,7 +105,9 @@ class PoolMemory(Memory):
         self.kinds = np.stack([kind for _, kind, _ in parts], axis=1)  # [key, query]
         means, self.mean = number_rows(np.vstack([mean for _, _, mean in parts]))
         self.values = np.vstack([means, np.zeros_like(means[:1])])
-        self.starts, self.queries, self.largest = starts, len(parts), len(self.table)
+        self.starts, self.queries = starts, len(parts)
+        # Suffixes are numbered later, and can be more than the states.
+        self.largest = _MAX_SUMS if head.mask.sees_after else len(self.table)
 
     def _automata(
         self, precision: Precision, rows: Numbers, values: Numbers
@@ -142,10 +130,7 @@ class PoolMemory(Memory):
                 beaten = (sums[:, None, :, -1:] != 0) | (terms[..., -1:] != 0)
                 return np.where(beaten, np.eye(1, new.shape[-1], new.shape[-1] - 1), new)
 
-            try:
-                sums, table = explore(np.zeros_like(terms[0]), step, room)
-            except LimitError:
-                raise LimitError(_TOO_MANY_SUMS) from None
+            sums, table = explore(np.zeros_like(terms[0]), step, room, _TOO_MANY_SUMS)
             room -= len(sums)
             best = sums[np.arange(len(sums)), (sums[..., -1] == 0).argmax(axis=1), :-1]
             means = head.mean(precision, best)
@@ -156,21 +141,19 @@ class PoolMemory(Memory):
         state = np.where(old == NOTHING, self.starts[query], old)
         return np.asarray(self.table[state, self.kinds[key, query]])
 
-    def value_numbers(self, kept: Rows) -> Numbers:
-        return np.where(kept == NOTHING, len(self.values) - 1, self.mean[kept])
-
     def preceded(self, later: Rows, key: Numbers, query: Numbers) -> Rows:
         starts, table, _, _ = self._suffixes
         state = np.where(later == NOTHING, starts[query], later)
         return np.asarray(table[state, self.kinds[key, query]])
 
     def joined(self, kept: Rows, later: Rows, query: Numbers) -> Numbers:
+        so_far = np.where(kept == NOTHING, len(self.values) - 1, self.mean[kept])
         if (alone := later == NOTHING).all():
-            return self.value_numbers(kept)
+            return so_far
         _, _, offsets, means = self._suffixes
         state = np.where(kept == NOTHING, 0, kept - self.starts[query])
         entry = np.where(alone, 0, offsets[later] + state)
-        return np.where(alone, self.value_numbers(kept), means[entry])
+        return np.where(alone, so_far, means[entry])
 
     @cached_property
     def _suffixes(self) -> tuple[Numbers, Numbers, Numbers, Numbers]:
@@ -185,10 +168,7 @@ class PoolMemory(Memory):
             def step(means: Rows, moves: Numbers = moves) -> Rows:
                 return means[:, moves]
 
-            try:
-                means, table = explore(self.mean[own].astype(np.int32), step, room)
-            except LimitError:
-                raise LimitError(_TOO_MANY_SUMS) from None
+            means, table = explore(self.mean[own].astype(np.int32), step, room, _TOO_MANY_SUMS)
             room -= len(means)
             tables.append(
                 np.pad(table + starts[-1], [(0, 0), (0, self.table.shape[1] - len(moves))])

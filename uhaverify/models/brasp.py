@@ -7,7 +7,7 @@ from typing import Self
 
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.logic import Column, Logical, positionwise
-from uhaverify.models.terms import Op, Term, fold, postorder
+from uhaverify.models.terms import FALSE, TRUE, Op, Term, fold, postorder
 
 
 def at_j(vector: Term) -> Term:
@@ -22,6 +22,18 @@ def attend(side: Side, mask: Mask, score: Term, value: Term, default: Term) -> T
 def on_side(side: Side, term: Term, operands: list[Term]) -> Term:
     """`term` over other operands, breaking ties to `side` if it attends."""
     return attend(side, term.label[1], *operands) if term.op is Op.ATTEND else term.over(operands)
+
+
+def connected(op: Op, *operands: Term) -> Term:
+    """A connective on these operands, with constants and double negations folded away."""
+    if op is Op.NOT:
+        (f,) = operands
+        return f.args[0] if f.op is Op.NOT else {TRUE: FALSE, FALSE: TRUE}.get(f, ~f)
+    deciding, neutral = (FALSE, TRUE) if op is Op.AND else (TRUE, FALSE)
+    f, g = operands
+    if deciding in operands:
+        return deciding
+    return g if f is neutral else f if g is neutral else Term(op, operands)
 
 
 def spans_positions(term: Term) -> bool:
@@ -45,13 +57,18 @@ class Program(Logical):
         return [term for term in postorder(self.term) if term.op is Op.ATTEND]
 
     @property
+    def attention(self) -> list[tuple[Side, Mask]]:
+        """The side and mask of each operation."""
+        return [operation.label for operation in self.operations]
+
+    @property
     def depth(self) -> int:
         """How deep attention operations nest."""
         return fold(self.term, lambda term, below: max(below, default=0) + (term.op is Op.ATTEND))
 
     @property
     def is_leftmost(self) -> bool:
-        return all(term.label == (Side.LEFTMOST, Mask.BEFORE) for term in self.operations)
+        return set(self.attention) <= {(Side.LEFTMOST, Mask.BEFORE)}
 
     def with_side(self, side: Side) -> Self:
         """The same program with every tie broken to one side."""

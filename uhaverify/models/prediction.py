@@ -88,10 +88,6 @@ class Reduced(Transformer):
     def of(cls, predictor: Predictor, rule: Callable[[Numbers], Numbers]) -> "Reduced":
         return cls(**{f.name: getattr(predictor, f.name) for f in fields(Transformer)}, rule=rule)
 
-    @classmethod
-    def part_name(cls) -> str:
-        return Transformer.part_name()
-
     @property
     def is_plain(self) -> bool:
         """Its output is no weighted sum."""

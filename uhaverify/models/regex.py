@@ -84,16 +84,8 @@ class Regex(Syntactic):
     @property
     def is_r_expression(self) -> bool:
         """Whether it is written as a union of A0* a1 A1* … an An*, with a(k+1) not in Ak."""
-        return all(map(self._leaves_each_loop, self._products()))
-
-    @property
-    def is_l_expression(self) -> bool:
-        """Whether it is written as a union of A0* a1 A1* … an An*, with ak not in Ak."""
-        return all(self._leaves_each_loop(factors[::-1]) for factors in self._products())
-
-    def _products(self) -> list[list[Term]]:
-        terms = operands_of(Op.OR, self.term)
-        return [operands_of(Op.CONCAT, term) for term in terms if term is not FALSE]
+        products = (term for term in operands_of(Op.OR, self.term) if term is not FALSE)
+        return all(self._leaves_each_loop(operands_of(Op.CONCAT, term)) for term in products)
 
     def _leaves_each_loop(self, factors: list[Term]) -> bool:
         loop: set[str] | None = None

@@ -218,10 +218,9 @@ def _rows(
         judged("dual", mirrored_cycle(automaton, counting))
     except LimitError as error:  # Star-freeness may still be within reach.
         failure = error
-    yield row
     if row.star_free is None:
-        judged("star_free", None if row.dual else counter(automaton))
         yield row
+        judged("star_free", None if row.dual else counter(automaton))
     seconds = min(PROOF_SECONDS, (deadline - time.monotonic()) / 2)
     yield (row := replace(row, automaton_proved=seconds > 0 and is_proved_equal(language, seconds)))
     if failure:

@@ -225,11 +225,8 @@ def _check_options(view: View, has_word: bool, sink: bool, as_given: bool) -> No
 
 def _sides(model: "Program | Transformer") -> list[object]:
     """The tie rule of each head or operation. Refuses a model with too many to draw."""
-    if isinstance(model, Program):
-        sides, what = [operation.label[0] for operation in model.operations], "attention operations"
-    else:
-        sides, what = [head.side for head in model.heads], "heads"
-    check_size(len(sides), MAX_HEADS, what)
+    sides: list[object] = [side for side, _ in model.attention]
+    check_size(len(sides), MAX_HEADS, "heads" if model.weights else "attention operations")
     return sides
 
 

@@ -41,16 +41,11 @@ def beyond_leftmost(
     If `patient`, it runs without a time limit, so call it in a worker that has one. Otherwise it
     tries for a moment, and only on a small model unless `any_size` is set.
     """
-    if isinstance(rightmost, Program):
-        masks = [operation.label[1] for operation in rightmost.operations]
-        small = len(masks) <= _MAX_OPERATIONS
-    elif not rightmost.has_formula:
+    if not isinstance(rightmost, Program) and not rightmost.has_formula:
         return _OTHER_MEANS
-    else:
-        masks = [head.mask for head in rightmost.heads]
-        small = rightmost.weights <= _MAX_WEIGHTS
-    if any(mask.sees_after for mask in masks):
+    if any(mask.sees_after for _, mask in rightmost.attention):
         return _LOOKS_AHEAD
+    small = rightmost.weights <= _MAX_WEIGHTS and len(rightmost.attention) <= _MAX_OPERATIONS
     if not (patient or small or any_size):
         return _NOT_QUICK
     from uhaverify.ties.leftmost_rival import leftmost_rival

@@ -1,9 +1,7 @@
-"""Automaton to regular expression: a POFA by its paths, any other by eliminating states."""
+"""Minimal automaton to regular expression: a POFA by its paths, any other by eliminating states."""
 
 from collections.abc import Collection
 from heapq import heapify, heappop, heappush
-
-import networkx as nx
 
 from uhaverify.errors import LimitError
 from uhaverify.models import regex
@@ -163,16 +161,12 @@ def _letter(names: Collection[str], alphabet: tuple[str, ...]) -> Term:
 
 
 def _useful_moves(automaton: Automaton) -> Moves:
-    """The moves between the states that lie on a path from the start to acceptance."""
-    graph: nx.DiGraph[int] = nx.DiGraph()
-    graph.add_edges_from((p, q) for p, row in enumerate(automaton.next) for q in row)
-    graph.add_edges_from([(_ENTRY, automaton.start), (_EXIT, _EXIT)])
-    graph.add_edges_from((state, _EXIT) for state in automaton.accepting)
-    useful = nx.descendants(graph, _ENTRY) & nx.ancestors(graph, _EXIT)
-    moves: Moves = {state: {} for state in sorted(useful)}
+    """The moves between all states but the rejecting sink."""
+    sinks = automaton.absorbing() - automaton.accepting
+    moves: Moves = {state: {} for state in range(len(automaton.next)) if state not in sinks}
     for state, targets in moves.items():
         for name, target in zip(automaton.alphabet, automaton.next[state], strict=True):
-            if target in useful:
+            if target in moves:
                 targets.setdefault(target, []).append(name)
     return moves
 

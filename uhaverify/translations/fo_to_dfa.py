@@ -4,10 +4,10 @@ from contextlib import suppress
 
 from uhaverify.errors import LimitError
 from uhaverify.lowering.sentence_automaton import as_automaton
+from uhaverify.lowering.sentence_vector import fo_to_brasp
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.first_order import Sentence
 from uhaverify.translations.brasp_to_ltl import brasp_to_ltl
-from uhaverify.translations.fo_to_brasp import fo_to_brasp
 from uhaverify.translations.ltl_to_dfa import ltl_to_dfa
 
 

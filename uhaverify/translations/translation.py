@@ -1,6 +1,6 @@
 """A language as a given kind of model under a given readout, or the reason why there is none.
 
-The constructions that start from an automaton are imported late, since networkx is slow to load.
+The constructions that search for cycles are imported late, since networkx is slow to load.
 """
 
 from contextlib import suppress
@@ -10,6 +10,7 @@ from uhaverify.automata.cycle import Counter, Cycle
 from uhaverify.automata.minimise import minimise
 from uhaverify.automata.words import shortest_word
 from uhaverify.errors import LimitError
+from uhaverify.lowering.sentence_vector import fo_to_brasp
 from uhaverify.models.attention import Pooling
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model, Readout, Word
@@ -22,7 +23,7 @@ from uhaverify.models.regex import Regex
 from uhaverify.models.terms import FALSE, TRUE, any_of, fold, symbol
 from uhaverify.models.transformer import Transformer
 from uhaverify.translations.cascade_to_brasp import cascade_to_brasp
-from uhaverify.translations.fo_to_brasp import fo_to_brasp
+from uhaverify.translations.dfa_to_regex import dfa_to_regex, pofa_to_regex
 from uhaverify.translations.ltl_to_pooling import ltl_to_pooling
 from uhaverify.translations.mirror import MIRRORED_READOUT, mirror
 from uhaverify.translations.pofa_to_cascade import pofa_to_cascade
@@ -114,8 +115,6 @@ def _if_dual(model: Model, kind: str) -> Model | None:
 
 def _regex(model: Model, leftmost: bool) -> Model | Obstacle:
     """An R-expression if there is one, else an L-expression, unless another is far shorter."""
-    from uhaverify.translations.dfa_to_regex import dfa_to_regex, pofa_to_regex
-
     automaton = minimal_dfa(model)
     pofa = _pofa(automaton)
     if leftmost:

@@ -1,7 +1,7 @@
 """B-RASP to B-RASP whose scores and values read only j, by cases on what they read at i."""
 
 from uhaverify.errors import LimitError
-from uhaverify.models.brasp import Program, query_parts, spans_positions
+from uhaverify.models.brasp import Program, connected, query_parts, spans_positions
 from uhaverify.models.terms import FALSE, TRUE, Op, Term, any_of, fold
 
 MAX_CASES = 1 << 16
@@ -60,15 +60,6 @@ def _fixed(root: Term, known: dict[Term, bool]) -> Term:
     def rule(term: Term, operands: list[Term]) -> Term:
         if term in known:
             return TRUE if known[term] else FALSE
-        match term.op, operands:
-            case Op.NOT, [f] if f in (TRUE, FALSE):
-                return TRUE if f is FALSE else FALSE
-            case Op.AND | Op.OR, [f, g]:
-                neutral, absorbing = (TRUE, FALSE) if term.op is Op.AND else (FALSE, TRUE)
-                if absorbing in operands:
-                    return absorbing
-                if neutral in operands:
-                    return g if f is neutral else f
-        return term.over(operands) if operands else term
+        return connected(term.op, *operands) if operands else term
 
     return fold(root, rule, lambda term: spans_positions(term) or term.op is Op.NOT)

@@ -10,7 +10,6 @@ from uhaverify.claims.claim import Claim, Family, Hypothesis, Sweep
 from uhaverify.claims.families import AB, ABC, AT_END, seeded
 from uhaverify.claims.obligations import Obligation, Violation, is_leftmost, require, same_language
 from uhaverify.claims.paper.cascades import cascades
-from uhaverify.claims.paper.transformers import attention
 from uhaverify.generators.descriptions import random_r_expression
 from uhaverify.generators.models import random_automaton, random_formula
 from uhaverify.generators.sentences import random_pfo2, random_sentence
@@ -95,7 +94,7 @@ def _star_free(model: Model) -> Iterator[Obligation]:
     assert isinstance(formula, Formula)
     ahead = any(term.op in LOOKS_AHEAD for term in postorder(formula.term))
     transformer = brasp_to_uhat(leftmost_to_rightmost(ltl_to_brasp(formula)))
-    rightmost = attention(transformer) <= {(Side.RIGHTMOST, Mask.BEFORE)}
+    rightmost = set(transformer.attention) <= {(Side.RIGHTMOST, Mask.BEFORE)}
     if ahead or not rightmost:
         yield Violation("its translation needs more than rightmost under j<i")
     for result in (formula, transformer, ltl_to_fo(formula)):

@@ -16,7 +16,7 @@ from uhaverify.claims.obligations import (
     same_language,
     stays_leftmost,
 )
-from uhaverify.models.attention import Mask, Pooling, Side
+from uhaverify.models.attention import Mask, Side
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Model, Readout
 from uhaverify.models.brasp import Program
@@ -36,16 +36,10 @@ _EITHER = Formula | Transformer
 _TRANSLATED = "the translation of each model is proved equal to it"
 
 
-def attention(model: Program | Transformer) -> set[tuple[Side | Pooling, Mask]]:
-    if isinstance(model, Program):
-        return {operation.label for operation in model.operations}
-    return {(head.side, head.mask) for head in model.heads}
-
-
 def _brasp_is_uhat(model: Program | Transformer) -> Iterator[Obligation]:
     other = brasp_to_uhat(model) if isinstance(model, Program) else uhat_to_brasp(model)
     cause = "the translation uses a side or mask that the model does not"
-    yield from require(attention(other) <= attention(model), cause)
+    yield from require(set(other.attention) <= set(model.attention), cause)
     yield same_language(model, other)
 
 
@@ -66,7 +60,8 @@ def _looks_ahead_rightmost(model: Model) -> bool:
     if isinstance(model, Formula):
         fits = not any(t.op in LOOKS_BACK or t.op is Op.UNTIL for t in postorder(model.term))
     else:
-        fits = isinstance(model, Transformer) and attention(model) <= {(Side.RIGHTMOST, Mask.AFTER)}
+        dual = {(Side.RIGHTMOST, Mask.AFTER)}
+        fits = isinstance(model, Transformer) and set(model.attention) <= dual
     return fits and model.readout is Readout.START
 
 

@@ -31,14 +31,12 @@ class Block:
     json_keys: ClassVar[dict[str, str]] = {}
     """The JSON keys that are not the fields' names."""
     not_members: ClassVar[tuple[str, ...]] = ()
+    part_name: ClassVar[str] = ""
+    """What the names of its parts start with, if that is not the name of its class."""
 
     @classmethod
     def members(cls) -> tuple[Member, ...]:
         return _members(cls)  # type: ignore[arg-type]
-
-    @classmethod
-    def part_name(cls) -> str:
-        return cls.__name__
 
     def fault(self) -> tuple[str, str] | None:
         """A key and what is wrong with it, where that does not show in the members' shapes."""
@@ -46,8 +44,9 @@ class Block:
 
     def optional_parts(self) -> Iterator[str]:
         """Each option in use here or below, as "Head.scale", and each choice, as "Head.mask=1"."""
+        owner = self.part_name or type(self).__name__
         for member in self.members():
-            value, part = getattr(self, member.name), f"{self.part_name()}.{member.name}"
+            value, part = getattr(self, member.name), f"{owner}.{member.name}"
             if value is not member.default:
                 if isinstance(value, StrEnum):
                     yield f"{part}={value}"

@@ -1,7 +1,7 @@
 """Transformers at finite precision, and their plain evaluator."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Annotated, ClassVar, NamedTuple, Self
 
@@ -41,13 +41,8 @@ class Transformer(Model, Block):
     """
 
     kind = "uhat"
-    not_members: ClassVar[tuple[str, ...]] = (
-        "alphabet",
-        "readout",
-        "precision",
-        "inferred",
-        "source",
-    )
+    part_name = "Transformer"
+    not_members: ClassVar[tuple[str, ...]] = (*(f.name for f in fields(Model)), "precision")
 
     readout: Readout
     precision: Precision
@@ -97,6 +92,11 @@ class Transformer(Model, Block):
         return [head for layer in self.layers for head in layer.heads]
 
     @property
+    def attention(self) -> list[tuple[Side | Pooling, Mask]]:
+        """The side and mask of each head."""
+        return [(head.side, head.mask) for head in self.heads]
+
+    @property
     def weights(self) -> int:
         blocks = (layer.ffn.w1.size + layer.ffn.w2.size for layer in self.layers if layer.ffn)
         heads = (head.query.size + head.key.size + head.value.size for head in self.heads)
@@ -131,8 +131,7 @@ class Transformer(Model, Block):
 
     @property
     def is_leftmost(self) -> bool:
-        leftmost = all(h.side is Side.LEFTMOST and h.mask is Mask.BEFORE for h in self.heads)
-        return leftmost and self.has_formula
+        return set(self.attention) <= {(Side.LEFTMOST, Mask.BEFORE)} and self.has_formula
 
     @property
     def looks_back(self) -> bool:

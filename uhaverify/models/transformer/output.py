@@ -25,6 +25,7 @@ class Output(Block):
         return misplaced(self.norm, needs_place=False)
 
     def of(self, arithmetic: Arithmetic[T], x: T) -> T:
-        """The logit, as a vector of one number."""
+        """The logits as a vector, which for a classifier has one number."""
         read = normed(self.norm, None, arithmetic, x)
-        return arithmetic.affine(self.weight[None], read, self.bias[None], name="output")
+        matrix = self.weight.reshape(-1, self.weight.shape[-1])
+        return arithmetic.affine(matrix, read, self.bias.reshape(-1), name="output")

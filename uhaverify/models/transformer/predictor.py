@@ -9,9 +9,7 @@ import numpy as np
 from uhaverify.errors import InputError, NotANumber, Place
 from uhaverify.models.base import Word
 from uhaverify.models.precision import Doubles, Numbers
-from uhaverify.models.transformer.arithmetic import Arithmetic, T
 from uhaverify.models.transformer.model import Transformer
-from uhaverify.models.transformer.norm import normed
 from uhaverify.models.transformer.output import Output
 
 BOS, EOS = "<bos>", "<eos>"
@@ -26,10 +24,6 @@ def is_special(token: str) -> bool:
 class Logits(Output):
     weight: Annotated[Numbers, "tokens width"]
     bias: Annotated[Numbers, "tokens"]
-
-    def of(self, arithmetic: Arithmetic[T], x: T) -> T:
-        read = normed(self.norm, None, arithmetic, x)
-        return arithmetic.affine(self.weight, read, self.bias, name="output")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,10 +46,6 @@ class Predictor(Transformer):
         for row, name in self.specials:
             tokens.insert(row, name)
         return tuple(tokens)
-
-    @classmethod
-    def part_name(cls) -> str:
-        return Transformer.part_name()
 
     def optional_parts(self) -> Iterator[str]:
         yield "Predictor"

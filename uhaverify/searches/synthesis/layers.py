@@ -7,8 +7,8 @@ from functools import partial
 
 from uhaverify.errors import InternalError, LimitError
 from uhaverify.languages.classes import Certificate
-from uhaverify.languages.confusion import QUICK_WORDS, Pair
-from uhaverify.languages.targets import Task
+from uhaverify.languages.confusion import QUICK_WORDS, Pair, obstacle
+from uhaverify.languages.targets import Language, Task
 from uhaverify.languages.views import Views
 from uhaverify.models.attention import HeadScheme
 from uhaverify.models.brasp import Program
@@ -41,7 +41,7 @@ class Layers:
 
 def lower_bounds(target: Task, scheme: HeadScheme, most: int | None) -> Iterator[Layers]:
     """Yields ever higher lower bounds from a quick search, until one is above `most`."""
-    if certificate := target.obstacle(scheme):
+    if isinstance(target, Language) and (certificate := obstacle(target.automaton, scheme)):
         layers = 1 if most is None else most
         rounds = (certificate.confused(layers + extra) for extra in range(_EXTRA_ROUNDS))
         pair = next(filter(Views(scheme, layers).confuse, rounds), None)

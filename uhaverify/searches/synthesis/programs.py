@@ -8,7 +8,7 @@ from typing import Literal
 from uhaverify.encode.sketch import Sketch
 from uhaverify.engines.sat import Solver
 from uhaverify.errors import LimitError
-from uhaverify.languages.targets import Language, Task
+from uhaverify.languages.targets import Language, Task, first_words
 from uhaverify.models.attention import HeadScheme, Side
 from uhaverify.models.base import Word
 from uhaverify.models.brasp import Program
@@ -30,7 +30,7 @@ def small_programs(target: Task, scheme: HeadScheme, layers: int, least: int) ->
 
     Showing that a size is too small can take far longer than filling the next, so sizes take turns.
     """
-    examples = target.first_words()
+    examples = first_words(target)
     sizes: list[_Size] = []
     most = None if layers else 0
     for rank in count():
@@ -61,7 +61,7 @@ def translated_programs(target: Task, scheme: HeadScheme) -> Iterator[Program]:
                     result = ltl_to_brasp(result)
                     if scheme.looks_back and Side.LEFTMOST not in sides:
                         result = result.with_side(Side.RIGHTMOST)  # P takes either side.
-                if isinstance(result, Program) and {x.label for x in result.operations} <= allowed:
+                if isinstance(result, Program) and set(result.attention) <= allowed:
                     yield result
 
 

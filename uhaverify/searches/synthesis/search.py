@@ -146,7 +146,6 @@ class Search:
             *_, check = decide(Comparison(Relation.EQUIV, (self.target.source, written)))
             right, reason = bool(check), "proved equal to the target at every length"
         else:
-            assert isinstance(self.target, Dataset)
             labels = self.target.labels
             right = accepted(written, list(labels)) == list(labels.values())
             reason = f"right on all {len(labels):,} labelled words"

@@ -10,7 +10,7 @@ from uhaverify.encode.unrolled.shape import Shape, filled
 from uhaverify.encode.unrolled.unknowns import Grid, fitting, fitting_tables
 from uhaverify.engines.smt import solutions
 from uhaverify.errors import LimitError, counted
-from uhaverify.languages.targets import FIRST_WORDS, Task
+from uhaverify.languages.targets import FIRST_WORDS, Task, first_words
 from uhaverify.models.attention import HeadScheme, Side
 from uhaverify.models.base import Word
 from uhaverify.models.transformer import Transformer
@@ -25,7 +25,7 @@ _MAX_BITS_FOR_ANY_HEADS = 2
 
 def small_weights(target: Task, scheme: HeadScheme, sizes: Sizes) -> Iterator[Attempt]:
     """Tries small weights in small parts of the shape, in turns that grow longer."""
-    examples = target.first_words()
+    examples = first_words(target)
     bits, frac = sizes.bits or _FREE_BITS + (sizes.frac or 0), sizes.frac or 0
     whole = sizes.shape(target.alphabet, scheme, bits=bits)
     step = 1 << frac if bits - frac >= 2 else 1
@@ -58,7 +58,7 @@ def all_weights(target: Task, scheme: HeadScheme, sizes: Sizes) -> Iterator[Atte
     """A model, or the reason why there is none, if the shape leaves only finitely many."""
     if not sizes.given.keys() >= {"heads", "dim", "key_dim", "hidden", "bits"}:
         return
-    examples = target.first_words()
+    examples = first_words(target)
     for frac in range((sizes.bits or 0) + 1) if sizes.frac is None else [sizes.frac]:
         shape = sizes.shape(target.alphabet, scheme, frac=frac)
         for sides in product(scheme.sides, repeat=shape.layers * shape.heads):
