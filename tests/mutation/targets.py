@@ -33,5 +33,8 @@ ORACLES = [
     "formats/test_round_trip.py", "formats/test_text.py", "formats/test_weights.py",
     "questions/test_certificates.py", "questions/test_classify.py", "questions/test_intent.py",
     "questions/test_questions.py", "searches/test_fidelity.py", "searches/test_search.py",
-    "searches/test_synth.py", "mutation/campaign_cases.py",
+    "searches/test_synth.py", "models/test_combination.py", "models/test_evaluator.py",
+    "formats/test_ltlf.py", "formats/test_powers.py", "questions/test_c_rasp.py",
+    "questions/test_predicts.py", "questions/test_separation.py", "softmax",
+    "mutation/campaign_cases.py",
 ]  # fmt: skip

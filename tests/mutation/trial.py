@@ -5,7 +5,6 @@ import json
 import os
 import select
 import signal
-import time
 from collections import Counter, defaultdict
 from contextlib import suppress
 from pathlib import Path
@@ -82,14 +81,20 @@ class Trial:
             _run(item)
         for item in items:
             if item.nodeid not in self.tests:
-                started = time.monotonic()
-                lines = lines_reached(self.paths, lambda item=item: _run(item))
-                self.tests[item.nodeid] = time.monotonic() - started, lines
+                self.tests[item.nodeid] = self._measured(item)
             for path, lines in self.tests[item.nodeid][1].items():
                 for line in lines:
                     reaching[path, line].append(item)
         self._save()
         return reaching
+
+    def _measured(self, item):
+        """A test's processor time and the lines that it reaches. One that is too slow has none."""
+        started = sum(os.times()[:4])
+        (fate, _), lines = lines_reached(self.paths, lambda: self._fate(None, [item]))
+        if fate != "survived":
+            print(f"left out, as it is {fate} without a mutant: {item.nodeid}", flush=True)
+        return sum(os.times()[:4]) - started, lines if fate == "survived" else {}
 
     def _chosen(self, mutant, items):
         """What fits the budget: cheap and often fatal ones first, and tests of many kinds."""

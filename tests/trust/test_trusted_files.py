@@ -29,7 +29,7 @@ def imports(path):
 
 def test_every_listed_path_exists():
     paths = [*files([*TARGETS, *UNTRUSTED]), *(Path("tests", name) for name in ORACLES)]
-    assert [path for path in paths if not (ROOT / path).is_file()] == []
+    assert [path for path in paths if not (ROOT / path).exists()] == []
 
 
 def test_trusted_files_import_only_what_is_listed():
