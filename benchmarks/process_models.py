@@ -10,7 +10,7 @@ from uhaverify.models.terms import Op, Term, postorder
 
 
 class ProcessModel(NamedTuple):
-    """The verdict is `proved` if no trace fits. The activities are the atoms in the file."""
+    """The verdict is `proved` if no trace fits."""
 
     name: str
     path: Path
@@ -20,10 +20,12 @@ class ProcessModel(NamedTuple):
     series: None = None
 
 
-def process_models(folder: Path) -> Iterator[ProcessModel]:
+def process_models(folder: Path, named_only: bool = False) -> Iterator[ProcessModel]:
+    """The activities are a file's atoms and, unless `named_only`, one for any other activity."""
     for path in sorted(folder.resolve().glob("*.ltlf")):
         formula = load(path)
         assert isinstance(formula, Formula)
         _, body = formula.term.args  # The formula is `X body`, read at the start marker.
         atoms = tuple(term.label for term in postorder(body) if term.op is Op.SYMBOL)
-        yield ProcessModel(f"declare/{path.stem}", path, atoms, body)
+        activities = atoms if named_only else formula.alphabet
+        yield ProcessModel(f"declare/{path.stem}", path, activities, body)

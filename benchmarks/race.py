@@ -33,6 +33,7 @@ def parse_options(arguments: Sequence[str] | None) -> Namespace:
     option("--tools", nargs="*", choices=TOOLS, default=TOOLS, help="none: only write --keep")
     option("--held-out", action="store_true", help="add the families that were not tuned on")
     option("--declare", type=Path, metavar="DIR", help="add its .ltlf files, named declare/…")
+    option("--named-only", action="store_true", help="allow only activities that a model names")
     option("--plot", type=Path, metavar="FILE", help="draw a cactus plot")
     options = parser.parse_args(arguments)
     if options.declare and not any(options.declare.glob("*.ltlf")):
@@ -41,10 +42,11 @@ def parse_options(arguments: Sequence[str] | None) -> Namespace:
 
 
 def chosen_groups(options: Namespace) -> dict[str, Cases]:
+    models = process_models(options.declare, options.named_only) if options.declare else ()
     groups: dict[str, Cases] = {
         "Families tuned on": list(raced_cases(FAMILIES)),
         "Families held out": list(raced_cases(HELD_OUT)) if options.held_out else [],
-        "Process models": list(process_models(options.declare)) if options.declare else [],
+        "Process models": list(models),
     }
     return {
         title: matching

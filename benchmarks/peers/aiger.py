@@ -1,12 +1,12 @@
 """ABC's input: a binary AIGER miter with one latch for each temporal subformula."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import reduce
 
-from peers.question import at_end_marker, code_width, mirrored, symbol_codes
+from peers.question import Cube, at_end_marker, code_width, mirrored, symbol_codes
 from process_models import ProcessModel
-from uhaverify.models.ltl import LOOKS_AHEAD, LOOKS_BACK, Formula
-from uhaverify.models.terms import FALSE, Op, Term, fold_all, postorder
+from uhaverify.models.ltl import LOOKS_AHEAD, LOOKS_BACK, Formula, historically
+from uhaverify.models.terms import FALSE, Op, Term, fold_all, postorder, symbol
 
 LOW, HIGH = 0, 1
 
@@ -53,22 +53,32 @@ def _varint(number: int) -> Iterator[int]:
 
 def aiger_input(a: Formula, b: Formula) -> bytes:
     """The output rises after a word on which the formulas differ."""
-    return _miter(a.alphabet, at_end_marker(a), at_end_marker(b))
+    return _miter(
+        symbol_codes(a.alphabet), code_width(a.alphabet), at_end_marker(a), at_end_marker(b)
+    )
 
 
 def aiger_process(model: ProcessModel) -> bytes:
-    """The circuit reads a trace backwards, so it has nothing to guess."""
-    return _miter(model.activities, mirrored(model.at_first_position), FALSE)
+    """The circuit reads a trace backwards, so it has nothing to guess.
+
+    Each activity has its own input, with which `pdr` is faster here than with a binary code.
+    """
+    some = two = FALSE
+    for activity in map(symbol, model.activities):
+        some, two = some | activity, two | (some & activity)
+    single = some & ~two
+    fits = mirrored(model.at_first_position) & single & historically(single)
+    codes = {name: [(bit, True)] for bit, name in enumerate(model.activities)}
+    return _miter(codes, len(codes), fits, FALSE)
 
 
-def _miter(alphabet: Sequence[str], left: Term, right: Term) -> bytes:
+def _miter(codes: dict[str, Cube], width: int, left: Term, right: Term) -> bytes:
     """The output rises where the terms differ.
 
     An input guesses each look-ahead, and its latch keeps the guess for the next step to check.
     """
     operators = [term.op for term in postorder(left, right)]
     back, ahead = (sum(op in kind for op in operators) for kind in (LOOKS_BACK, LOOKS_AHEAD))
-    codes, width = symbol_codes(alphabet), code_width(alphabet)
     graph = Graph(width + ahead, back + ahead + 2 * bool(ahead))
     latches, guesses = iter(graph.latches), iter(graph.inputs[width:])
     owed: dict[int, int] = {}  # From the latch with the last guess to what it should have been.

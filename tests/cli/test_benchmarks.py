@@ -93,7 +93,7 @@ SATISFIABLE = {
     "A & G(A -> WX A) & G !B": True,
     "A & G(A -> X A) & G !B": False,  # X is strong.
     "F(A & B)": False,  # A position has at most one activity,
-    "F(!A & !B & !C)": False,  # and at least one.
+    "F(!A & !B & !C)": False,  # and it is a named one.
     "G !A & G !B": False,  # The empty trace does not count.
     "A & G(A -> !F A) & G !B": False,  # F includes the present.
     "(!B U A) & F(B & F A) & !F(A & X F A)": False,
@@ -106,8 +106,11 @@ def test_every_tool_reads_a_process_model_the_same_way(tool, tmp_path):
         pytest.skip(f"{PEERS[tool].command[0]} is not installed")
     for number, text in enumerate(SATISFIABLE):
         (tmp_path / f"model {number}.ltlf").write_text(text)
-    outcomes = [prepare(tool, model, tmp_path, 60)().outcome for model in process_models(tmp_path)]
+    models = process_models(tmp_path, named_only=True)
+    outcomes = [prepare(tool, model, tmp_path, 60)().outcome for model in models]
     assert outcomes == [REFUTED if known else PROVED for known in SATISFIABLE.values()]
+    with_others = list(process_models(tmp_path))[5:7]
+    assert [prepare(tool, m, tmp_path, 60)().outcome for m in with_others] == [PROVED, REFUTED]
 
 
 def test_shuffling_changes_the_weights_and_keeps_the_language():
