@@ -183,7 +183,7 @@ def _evidence(file: ProofFile, question: Question, result: Result) -> _Evidence:
 
 
 def _shown(word: Sequence[str]) -> str:
-    """As the list that a stored proof has, unless it has powers."""
+    """The word for a message: with powers if it has any, or else as a stored proof lists it."""
     return " ".join(parts) if len(parts := spelt(word)) < len(word) else str(list(word))
 
 

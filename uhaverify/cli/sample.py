@@ -89,7 +89,7 @@ def sample(
 
 
 def report(result: "Sample", output: str | None = None) -> reports.Report:
-    """`output` is the file that the command wrote the words to, if any."""
+    """The report on a sample, which was written to the file `output` if that is given."""
     rows = []
     if result.layers is not None:
         layers = counted(result.layers, "layer")

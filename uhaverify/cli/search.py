@@ -25,7 +25,7 @@ _USED = {"alphabet", "readout", "max_len", "emit_smt", "timeout", "engine", "bey
 def search_command(
     wanted: dict[str, Any], given: Mapping[str, Any], output: str | None, as_json: bool
 ) -> int:
-    """`wanted` has the options that only a search takes, and `given` those of any `separate`."""
+    """Runs the search. `wanted` has its own options, and `given` those of any `separate`."""
     for name, value in given.items():
         if value and name not in _USED:
             raise InputError(f"--{name.replace('_', '-')} does not go with --search")
@@ -53,7 +53,7 @@ def search_command(
 
 
 def report(result: SearchResult, output: str | None = None) -> reports.Report:
-    """`output` is the file that the command wrote the model to, if any."""
+    """The report on a search, whose model was written to the file `output` if that is given."""
     data = reports.plain(result, "model") | {"shape": asdict(result.shape), "output": output}
     lines = [f"{_HEADLINES[Verdict(result.verdict)]}: {result.reason}"]
     rows = [("shape", str(result.shape))]

@@ -58,7 +58,7 @@ def synth(target: str, output: str | None, as_json: bool, **given: "Unpack[_Synt
 
 
 def report(result: "Synthesis", output: str | None = None) -> reports.Report:
-    """`output` is the file that the command wrote the model to, if any."""
+    """The report on a result, whose model was written to the file `output` if that is given."""
     data = reports.plain(result, "model", "conditions", *(["text"] if output else []))
     data |= {"output": output} | ({"verdict": "unknown"} if result.found is None else {})
     return data, _lines(result, output)

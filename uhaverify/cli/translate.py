@@ -67,7 +67,7 @@ def translate(
 
 
 def report(result: "Translation", output: str | None = None) -> reports.Report:
-    """`output` is the file that the command wrote the translation to, if any."""
+    """The report on a translation, which was written to the file `output` if that is given."""
     data = reports.plain(result, "model", "check", "conditions", *(["text"] if output else []))
     data["output"] = output
     headline = f"no translation: {result.reason}"

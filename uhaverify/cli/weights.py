@@ -83,7 +83,7 @@ def import_(
 
 
 def report(result: "Imported", output: str | None = None) -> reports.Report:
-    """`output` is the file that the model was written to, if any."""
+    """The report on a model, which was written to the file `output` if that is given."""
     from uhaverify.models.transformer import Predictor
 
     model, rounding = result.model, result.rounding

@@ -105,7 +105,7 @@ def _add_arrows(
     colour: Colour,
     deciding: int | None,
 ) -> None:
-    """`other` is the same head with ties broken to the other side, or else itself."""
+    """Draws a head's picks. Those that it shares with `other`, the opposite side, are grey."""
     for i in sorted(xs, key=lambda i: i == deciding):
         differs = head is other or head.weights[i] != other.weights[i]
         for j, weight in head.weights[i].items():

@@ -21,7 +21,7 @@ class Failure(NamedTuple):
 
 
 def margin_scene(title: str, margins: Sequence[float | None], failure: Failure | None) -> Scene:
-    """`margins` starts at length 0, and has None where no word is asked about."""
+    """The plot. `margins` starts at length 0, and has None where no word is asked about."""
     known = [(length, margin) for length, margin in enumerate(margins) if margin is not None]
     values = [0, *(margin for _, margin in known), -failure.margin if failure else 0]
     room = (max(values) - min(values)) / 12 or 1

@@ -21,7 +21,7 @@ _NOTE_COLUMNS = 64
 
 
 class Colour(StrEnum):
-    """Okabe and Ito's colour-blind safe hues. None is the only sign of what it marks."""
+    """Okabe and Ito's colour-blind safe hues. No picture marks a thing by colour alone."""
 
     INK = "#1A1A1A"
     GREY = "#6B6B6B"

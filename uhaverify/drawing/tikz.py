@@ -7,7 +7,7 @@ from uhaverify.errors import InputError
 _ANCHORS = {"start": "base west", "middle": "base", "end": "base east"}
 _AT_MOST_A_LINE = r"\ifdim\width>\linewidth\linewidth\else\width\fi"
 _MAX_POINTS = 14_000
-"""Neither TeX nor PDF has much larger pages."""
+"""The longest side of a picture. Neither TeX nor PDF has much larger pages."""
 
 
 def tikz(scene: Scene, fragment: bool = False) -> str:

@@ -142,7 +142,7 @@ def random_trained(
     pool: Sequence[float] | None = None,
     context: int | None = None,
 ) -> Transformer:
-    """With these optional `parts`. Weights are normal, or drawn from `pool`.
+    """A transformer with these optional `parts`. Weights are normal, or drawn from `pool`.
 
     With a `context`, the model has so many positions, and any table has a row for each.
     """

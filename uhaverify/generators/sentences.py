@@ -10,7 +10,7 @@ from uhaverify.models.terms import FALSE, TRUE, Op, Term
 def random_sentence(
     rng: Random, alphabet: tuple[str, ...], size: int, variables: int = 3
 ) -> Sentence:
-    """About `size` nodes. Quantifiers may shadow one another, or bind nothing."""
+    """A sentence of about `size` nodes. Quantifiers may shadow one another, or bind nothing."""
     names = ["xyz"[k] if k < 3 else f"x{k}" for k in range(variables)]
     return _random(rng, alphabet, size, names, only_past=False)
 
@@ -40,7 +40,7 @@ def _random(
         return rng.choice([exists, exists, forall])(x, body, bound)
 
     def tree(nodes: int, scope: list[str]) -> Term:
-        """`scope` has the bound variables, the innermost last."""
+        """A formula over the bound variables in `scope`, of which the innermost is last."""
         if nodes <= 1 and scope:
             return atom(scope)
         if rng.random() < (0.35 if scope else 0.75) or (nodes <= 3 and not scope):

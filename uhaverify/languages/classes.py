@@ -92,7 +92,7 @@ def _mirrored(found: Cycle | None) -> MirroredCycle | None:
 
 
 def _probed_cycle(automaton: Automaton) -> MirroredCycle | None:
-    """Tries seeded words x. If it is L-trivial, no suffix of x matters before a high power of x."""
+    """A seeded word x with a suffix that matters before a high power of x, as a cycle; or None."""
     for x, suffixes in _probes(automaton):
         (power,), moves = settled(suffixes[-1][None])
         if moves.any():

@@ -26,7 +26,7 @@ from uhaverify.languages.counting_evidence import (
 from uhaverify.models.automaton import Automaton
 
 MAX_STEPS = 400_000
-"""Of arithmetic, for one component: about a second."""
+"""The arithmetic operations allowed for one component, which take about a second."""
 
 _Key = TypeVar("_Key")
 _Kind = tuple[Values, int]
@@ -34,7 +34,7 @@ _Kind = tuple[Values, int]
 
 
 def counted_states(automaton: Automaton) -> tuple[bool | None, Counting | None]:
-    """For a minimal automaton. None if a component is too large, and no other says no."""
+    """Whether a minimal automaton is in C-RASP, with evidence; None if it is too large to tell."""
     cyclic = [sorted(states) for states in components(automaton) if len(states) > 1]
     found: list[Counters] = []
     for states in sorted(cyclic, key=len):
@@ -125,7 +125,7 @@ class _Component:
         return flow
 
     def _counter(self, free: _Kind) -> tuple[tuple[Change, ...], Fraction]:
-        """The one that this kind changes and no other free kind does, scaled to whole numbers."""
+        """The counter that changes on this kind of move and no other free one, with its scale."""
         changes = {kind: -x.totals[free] for kind, x in self._cycles.items() if free in x.totals}
         changes[free] = 1
         denominators, numerators = zip(

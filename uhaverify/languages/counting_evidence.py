@@ -11,7 +11,7 @@ from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Word
 
 Amount = Fraction | int
-"""Whole numbers stay integers, which are much faster."""
+"""An exact number. Whole ones stay integers, which are much faster."""
 
 Values = tuple[int, ...]
 Move = tuple[int, int]
@@ -27,7 +27,7 @@ class Change(NamedTuple):
 
 
 class Counters(NamedTuple):
-    """They are 0 after the prefix `after`, and tell apart the states from which it can recur."""
+    """Counters that tell a component's states apart. All are 0 after the prefix `after`."""
 
     after: Word
     counters: tuple[tuple[Change, ...], ...]

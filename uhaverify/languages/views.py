@@ -14,17 +14,21 @@ from uhaverify.errors import LimitError
 from uhaverify.models.attention import HeadScheme, Side
 from uhaverify.models.base import Readout, Word
 
+_REMEMBERED_STEPS = 1 << 14
+
 _Lists = tuple[tuple[int, ...], ...]  # One for each side.
 _State = tuple[_Lists, ...]  # For each layer.
 
 
 class Views:
-    """Numbers what such models know of a word, its view. Equal views get equal answers."""
+    """Gives each word a view: a number for all that such models know of it."""
 
     def __init__(self, scheme: HeadScheme, layers: int) -> None:
         self.scheme, self.layers = scheme, layers
         self._numbers: dict[Hashable, int] = {}
         self._start: _State = (((),) * len(scheme.sides),) * layers
+        # Pumped words repeat their steps, and labelled ones share their prefixes.
+        self._known_step = lru_cache(_REMEMBERED_STEPS)(self._step)
 
     def confuse(self, words: Iterable[Word]) -> bool:
         return len(set(map(self.of, words))) == 1
@@ -37,7 +41,7 @@ class Views:
         if self.scheme.looks_back:
             state, view = self._start, 0
             for symbol in (*word, None)[:position]:
-                state, view = self._step(state, symbol)
+                state, view = self._known_step(state, symbol)
             return view
         x = [self._number(symbol) for symbol in (None, *word, None)]
         for layer in range(self.layers):

@@ -40,11 +40,11 @@ class Bimachine(NamedTuple):
 
 
 class _Side(NamedTuple):
-    """For each state: the one below, and by head `kept[state, other side's state below, query]`."""
+    """An automaton from one end. Its states pair one of the layer `below` with what is `kept`."""
 
     next: Numbers
     below: Numbers
-    kept: dict[Memory, Rows]
+    kept: dict[Memory, Rows]  # Indexed by state, the other side's state below, and query.
 
 
 def bimachines(model: Transformer, layers: Sequence[Layer]) -> list[Bimachine]:

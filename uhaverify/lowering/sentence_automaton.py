@@ -18,7 +18,7 @@ from uhaverify.models.first_order import Sentence, Variables, equal, free_in
 from uhaverify.models.terms import Op, Term, fold
 
 MAX_TRANSITIONS = 2_000_000
-"""Of one subformula's automaton, before it is minimised."""
+"""The most that one subformula's automaton may have before it is minimised."""
 
 _MAX_STEP_BYTES = 1 << 28
 
@@ -37,7 +37,7 @@ _ORDER = np.array(
 
 
 class _Marked(NamedTuple):
-    """Starts in state 0. `next` is indexed by state, symbol, and a bit for each variable."""
+    """A subformula's automaton. `next` is indexed by state, symbol and a bit for each variable."""
 
     variables: Variables
     next: Rows

@@ -28,7 +28,7 @@ def fo_to_brasp(sentence: Sentence) -> Program | None:
     binary: dict[tuple[Term, str], _Regions] = {}
 
     def regions(term: Term, j: str) -> _Regions:
-        """With the variable `j` at j, and any other at i."""
+        """The term in each region, with the variable `j` read at j and any other at i."""
         if len(free[term]) == 2:
             return binary[term, j]
         vector = vectors[term]

@@ -26,7 +26,7 @@ class Transducer(NamedTuple):
 
     @classmethod
     def of(cls, machine: Bimachine) -> Self:
-        """For a model that only looks back, where nothing depends on the suffix."""
+        """The left half of the bimachine of a model that only looks back."""
         emits = np.hstack([machine.emits[:, :, 0], machine.last.reshape(len(machine.left), -1)])
         return cls(machine.left, emits, machine.x, next(iter(machine.first.tolist()), None))
 

@@ -155,7 +155,7 @@ def _nodes(model: Model) -> tuple[Model | Step, ...]:
 
 
 def _shared_alphabet(first: Model, second: Model) -> tuple[str, ...]:
-    """As in a comparison: an inferred alphabet gives way, and declared ones must agree."""
+    """The alphabet of both. An inferred one gives way, and declared ones must agree."""
     if first.inferred and second.inferred:
         return with_stand_in((*first.alphabet[:-1], *second.alphabet[:-1]))
     for one, other in ((first, second), (second, first)):

@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 Numbers = NDArray[Any]
-"""As a precision holds them. Tables of small integers go by this name too."""
+"""An array of numbers as a precision stores them, or a table of small integers."""
 
 Doubles = NDArray[np.float64]
 
 MAX_BITS = 53
-"""A JSON number is a double, which holds no more."""
+"""The widest fixed precision. A JSON number is a double, which holds no more bits."""
 
 FLOAT_FORMATS = {"float32": (8, 24), "float16": (5, 11), "bfloat16": (8, 8), "float8_e5m2": (5, 3)}
 """The bits of the exponent, and of the significand with its hidden one."""
@@ -25,12 +25,12 @@ FLOAT_FORMATS = {"float32": (8, 24), "float16": (5, 11), "bfloat16": (8, 8), "fl
 _IN_CACHE = 1 << 12
 
 quietly = np.errstate(all="ignore")
-"""Overflow and NaN are results like any other."""
+"""A decorator that silences numpy, since overflow and NaN are results like any other."""
 
 
 @cache
 def float_type(name: str) -> Any:
-    """ml_dtypes takes long to load, so only the formats that numpy lacks ask for it."""
+    """The format's numpy type. ml_dtypes is slow to load, so it serves only those numpy lacks."""
     return getattr(np, name, None) or getattr(import_module("ml_dtypes"), name)
 
 
@@ -96,7 +96,7 @@ class Fixed(_OnArrays):
 
     @quietly
     def from_real(self, reals: Doubles) -> Numbers:
-        """R of each double."""
+        """Each double, rounded down and saturated."""
         return self.saturate(np.floor(reals * (1 << self.frac)))
 
     @quietly
@@ -113,7 +113,7 @@ class Fixed(_OnArrays):
         return numbers if fits else numbers.astype(object)
 
     def round(self, products: Numbers) -> Numbers:
-        """R of an exact sum of products, which has 2·frac bits after the point."""
+        """An exact sum of products, with 2·frac bits after the point, rounded and saturated."""
         return self.saturate(products >> self.frac)
 
     def product(self, a: Numbers, b: Numbers, *, name: str = "") -> Numbers:
@@ -125,7 +125,7 @@ class Fixed(_OnArrays):
     def affine(
         self, matrix: Numbers, x: Numbers, bias: Numbers | None = None, *, name: str = ""
     ) -> Numbers:
-        """R(matrix·x + bias) along the last axis of x. Leading axes of `matrix` are batches."""
+        """matrix·x + bias along x's last axis, rounded. Leading axes of `matrix` are batches."""
         terms = matrix.shape[-1]
         total = self.exact(x, terms) @ self.exact(matrix, terms).swapaxes(-1, -2)
         if bias is not None:
@@ -155,7 +155,7 @@ class Float(_OnArrays):
 
     @quietly
     def from_real(self, reals: Doubles) -> Numbers:
-        """To nearest-even in one step. A cast to a narrow type would pass through float32."""
+        """Each double, rounded to nearest-even in one step; a cast would pass through float32."""
         if self.format == "float32":
             return np.asarray(reals, np.float32)
         exponent_bits, digits = FLOAT_FORMATS[self.format]
@@ -187,7 +187,7 @@ class Float(_OnArrays):
         return self.total(self.total(first, terms), () if bias is None else (bias,))
 
     def ranks(self, scores: Numbers) -> Numbers:
-        """Integers in the same order, with NaN on top."""
+        """Integers that are ordered as the scores are, with NaN on top."""
         return np.unique(scores, return_inverse=True)[1].reshape(scores.shape)
 
     def _round(self, numbers: Numbers) -> Numbers:
@@ -195,7 +195,7 @@ class Float(_OnArrays):
 
 
 def _products_in_order(matrix: Numbers, x: Numbers) -> Numbers:
-    """The same float32 sums for many vectors, some at a time so that they stay in the cache."""
+    """matrix·x in float32, summed in index order, on as many vectors at a time as fit the cache."""
     columns = x.reshape(-1, x.shape[-1]).T
     result = np.empty((columns.shape[1], len(matrix)), np.float32)
     size = max(128, 16 * _IN_CACHE // len(matrix))

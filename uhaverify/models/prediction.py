@@ -90,7 +90,7 @@ class Reduced(Transformer):
 
     @property
     def is_plain(self) -> bool:
-        """Its output is no weighted sum."""
+        """False, since its output is a rule and no weighted sum."""
         return False
 
     def logit(self, x: Numbers) -> Numbers:
@@ -130,7 +130,7 @@ class Mistakes(Model):
 
     @cached_property
     def legal(self) -> Tokens:
-        """For each state of the language."""
+        """The legal next tokens in each state of the language's automaton."""
         language, tokens = self.language, self.predictor.tokens
         columns = dict(zip(self.alphabet, np.isin(language.next, list(self.live)).T, strict=True))
         columns[EOS] = np.isin(range(len(language.next)), list(language.accepting))

@@ -50,7 +50,7 @@ _DEPTHS = {
 
 
 class Depth(NamedTuple):
-    """At least `least` layers, since fewer answer both `confused` words alike; and at most `most`.
+    """The layers needed are `least` to `most`. Fewer answer both `confused` words alike.
 
     `most` is None while no model is known, and both are None if no number of layers will do.
     """
@@ -166,7 +166,7 @@ def _rows(
     cap: int,
     timeout: float,
 ) -> Iterator[Classification]:
-    """Ever fuller rows. The cheap answers come first, so a timeout loses only the slow ones."""
+    """Yields the row again as it fills. Cheap answers come first, so a timeout loses the least."""
     deadline = time.monotonic() + timeout
     check_language(source := loaded(spec))
     check_texts([source])

@@ -12,7 +12,7 @@ from uhaverify.questions.posing import posed
 
 
 class Failure(NamedTuple):
-    """`label` says whether the language has the word. After a prefix, these tokens are `legal`."""
+    """A word that the model gets wrong, with the right `label` and any `legal` next tokens."""
 
     word: Word
     label: bool

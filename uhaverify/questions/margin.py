@@ -58,7 +58,7 @@ def quick_margins(models: Iterable[Model]) -> Iterator[Margins]:
 
 
 def _lead(logits: Numbers) -> Numbers:
-    """That of the highest logit over the next."""
+    """How far the highest logit is above the second highest."""
     ranked = np.sort(logits.astype(float), axis=-1)
     return np.asarray(ranked[..., -1] - (ranked[..., -2] if ranked.shape[-1] > 1 else -np.inf))
 

@@ -80,7 +80,7 @@ def explained(found: Result, comparison: Comparison, source: Model) -> Predictio
 
 
 def _replay(automaton: Automaton, source: Model, prefix: Word, legal: list[str]) -> None:
-    """Holds the source to the prefix itself, and to a word that goes on with each legal symbol."""
+    """Checks the automaton against its source, on the prefix and after each legal symbol."""
     words = [prefix]
     for start in ((*prefix, symbol) for symbol in legal):
         state = automaton.states(start)[-1]

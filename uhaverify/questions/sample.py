@@ -121,7 +121,7 @@ def sample(
 
 
 def _failures(given: Question, allow: str | None, count: int, seed: int, timeout: float) -> Sample:
-    """Keeps what the search has found when time runs out. If that is nothing, `LimitError`."""
+    """The failures found before time runs out. Raises `LimitError` if there is none."""
     from uhaverify.questions.failures import Failure, each_failure
 
     def work() -> Iterator[Sample | Failure]:

@@ -194,7 +194,7 @@ def _checks(comparison: Comparison, max_len: int | None) -> Iterator[Result]:
 
 
 def _spot_check(comparison: Comparison) -> None:
-    """Translations and the circuit share a transformer's tables; the plain evaluators do not."""
+    """Tries a few words on the plain evaluators, which do not share a transformer's tables."""
     rng = Random(0)
     for length in (2, 5):
         words = [tuple(rng.choices(comparison.alphabet, k=length)) for _ in range(_SPOT_CHECKS)]

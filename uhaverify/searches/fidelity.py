@@ -16,7 +16,7 @@ PROOF_SECONDS = 2.0
 
 
 def is_proved_equal(language: Language, seconds: float) -> bool:
-    """False if time or memory runs out. Raises `InternalError` if the two differ."""
+    """Whether the automaton is proved equal in time. Raises `InternalError` if it differs."""
     source, automaton = language.source, language.automaton
     if isinstance(source, Automaton):
         _check_quotient(source, automaton)

@@ -13,7 +13,7 @@ from uhaverify.translations.translation import minimal_dfa
 
 
 def leftmost_rival(model: Model, assuming: Model | None) -> Beyond:
-    """Decides it on the minimal automaton. With `assuming`, the answer may stay open."""
+    """Whether the model is beyond all leftmost ones. With `assuming`, it may stay open."""
     language, assumed = minimal_dfa(model), minimal_dfa(assuming) if assuming else None
     claim = f"leftmost model under j<i at readout {model.readout} " + (
         "answers the assumed words as rightmost does" if assumed else "has the rightmost language"

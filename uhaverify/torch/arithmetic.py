@@ -36,7 +36,7 @@ class Exact:
         self.precision = precision
 
     def weight(self, parameter: Tensor) -> Tensor:
-        """As `import` rounds it: to the nearest finite number."""
+        """The parameter, rounded to the nearest finite number as `import` rounds it."""
         x = parameter.detach().cpu().double()
         if isinstance(self.precision, Fixed):
             return self.round(torch.round(x * 2.0**self.precision.frac) * 0.5**self.precision.frac)

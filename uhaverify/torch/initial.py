@@ -33,8 +33,9 @@ def untrained(
     positions: int = 0,
     extend: str = "constant",
 ) -> HardTransformer:
-    """`norm` is "before", which adds one at the output too, "after" or None.
+    """A trainable transformer of this shape, with random weights.
 
+    `norm` is "before", which adds one at the output too, "after" or None.
     `hidden` defaults to twice `dim`, and `key_dim` to a head's share of it. `positions` counts the
     rows of a learned table.
     """

@@ -52,7 +52,7 @@ class HardTransformer(nn.Module):
         source.with_weights(register)
 
     def to_model(self) -> Transformer:
-        """With each weight rounded to the nearest number of the precision."""
+        """The transformer, with each weight rounded to the nearest number of the precision."""
 
         def rounded(name: str, _: Numbers) -> Numbers:
             if not (parameter := self.weights[_key(name)]).isfinite().all():
@@ -87,7 +87,7 @@ class HardTransformer(nn.Module):
 
 
 def _key(tensor_name: str) -> str:
-    """Torch keeps the dot for submodules."""
+    """The name of a tensor's parameter. It has no dots, which torch keeps for submodules."""
     return tensor_name.replace(".", "/")
 
 

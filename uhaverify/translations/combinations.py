@@ -13,13 +13,13 @@ from uhaverify.models.ltl import Formula
 
 
 def one_formula(model: Combination, operands: Sequence[Formula]) -> Formula:
-    """The operands must all be read at one marker: under `last`, `!` is no complement."""
+    """The operands as one formula. They must share a marker: under `last`, `!` is no complement."""
     term = model.value([x.term for x in operands], invert, and_, or_)
     return Formula(model.alphabet, operands[0].readout, term)
 
 
 def one_automaton(model: Combination, operands: Sequence[Automaton]) -> Automaton:
-    """It is minimised after each product, so that a long chain stays small."""
+    """The product of the operands, minimised at each step so that a long chain stays small."""
     result = model.value(operands, _complement, partial(_product, and_), partial(_product, or_))
     table = tuple(map(tuple, result.table(model.alphabet)))
     return Automaton(model.alphabet, result.start, result.accepting, table)

@@ -12,7 +12,7 @@ _Key = tuple[tuple[int, ...], bytes]
 
 
 class Connectives:
-    """Terms with one truth table over the same atoms become one term.
+    """Builds terms so that those with one truth table over the same atoms become one term.
 
     Axis 2k is atom k at i, and 2k + 1 the same at j. Atom 0 is the letter, so that symbols exclude
     each other. A combination of too many atoms is itself taken as an atom.

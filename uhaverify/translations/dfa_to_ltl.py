@@ -30,7 +30,7 @@ class _Condition(NamedTuple):
 
 
 def dfa_to_ltl(automaton: Automaton) -> Formula | Counter:
-    """`automaton` must be minimal. The formula looks only back, and is read at `end`."""
+    """A past formula, read at `end`, for a minimal automaton; or the counter that rules it out."""
     if len(automaton.next) == 1:
         return Formula(automaton.alphabet, Readout.END, TRUE if automaton.accepting else FALSE)
     levels = reset_cascade(automaton)

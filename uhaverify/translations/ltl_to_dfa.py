@@ -22,7 +22,7 @@ _CONNECTIVES = {Op.AND: np.logical_and, Op.OR: np.logical_or, Op.NOT: np.logical
 
 
 class _Pair(NamedTuple):
-    """`near` is the side that grows in this round, and indexes `known` first."""
+    """The two automata. `near` is the one that grows in this round, and indexes `known` first."""
 
     near: Numbers
     far: Numbers

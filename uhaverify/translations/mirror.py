@@ -12,7 +12,7 @@ from uhaverify.models.terms import Op, Term
 from uhaverify.models.transformer import Head, Transformer
 
 MIRRORED_READOUT = {Readout.END: Readout.START, Readout.START: Readout.END}
-"""`last` has no mirror image."""
+"""Each readout's mirror image. `last` has none."""
 
 _OPERATORS = {Op.PAST: Op.FUTURE, Op.FUTURE: Op.PAST, Op.SINCE: Op.UNTIL, Op.UNTIL: Op.SINCE}
 

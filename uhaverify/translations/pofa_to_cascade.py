@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 def pofa_to_cascade(pofa: Automaton) -> Cascade:
-    """No transition of `pofa` may go down, and it must start in state 0."""
+    """An equal cascade. `pofa` must start in state 0, and none of its transitions may go down."""
     count = len(pofa.next)
     above: list[tuple[str, ...]] = []  # For each state up to k, the symbols that take it above k.
     arrivals: list[set[int]] = [{k} for k in range(count)]

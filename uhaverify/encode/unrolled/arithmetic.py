@@ -37,7 +37,7 @@ def _width(low: int, high: int) -> int:
 
 
 class FixedArithmetic:
-    """Operations that take a `name` define their result under it."""
+    """Fixed-point operations on terms. Those that take a `name` define their result under it."""
 
     skips_zeros = True
     zero = nan = ZERO  # Nothing is undefined here.
@@ -67,7 +67,7 @@ class FixedArithmetic:
         return units * 0.5**self._precision.frac
 
     def from_double(self, name: str, double: Double) -> Number:
-        """R of it."""
+        """The double, rounded down to the precision and saturated."""
         fixed = self._precision
         units = (double * 2.0**fixed.frac).clip(fixed.lowest, fixed.highest)
         text = f"((_ fp.to_sbv {fixed.bits}) RTN {units.text})"
@@ -79,13 +79,13 @@ class FixedArithmetic:
     def dot(
         self, name: str, products: Iterable[tuple[Number, Number]], bias: Number | None = None
     ) -> Number:
-        """R(the sum of the products + bias)."""
+        """The sum of the products and the bias, rounded down and saturated once."""
         frac = self._precision.frac
         exact = self.exact([*products, (constant(1 << frac), bias or ZERO)])
         return self._saturated(name, self._floor(exact, frac))
 
     def add(self, name: str, numbers: Iterable[Number]) -> Number:
-        """R(the sum), which has nothing to round off."""
+        """The sum, saturated. It has nothing to round off."""
         return self._saturated(name, self.exact((ONE, number) for number in numbers))
 
     def relu(self, name: str, number: Number) -> Number:
@@ -145,7 +145,7 @@ class FixedArithmetic:
         return number._replace(term=self._script.define(name, number.term))
 
     def _floor(self, number: Number, places: int) -> Number:
-        """In two's complement, dropping low bits rounds toward −∞."""
+        """The number without its lowest bits, which in two's complement rounds toward −∞."""
         low, high = number.low >> places, number.high >> places
         if low == high:
             return constant(low)
@@ -173,7 +173,7 @@ class FixedArithmetic:
     def _selected(
         self, name: str, cases: Sequence[tuple[Node, Number]], default: Number, low: int, high: int
     ) -> Number:
-        """Whichever number is selected must lie from `low` to `high`."""
+        """The number of the first case that holds, which must lie from `low` to `high`."""
         if low == high:
             return constant(low)
         width = _width(low, high)

@@ -42,7 +42,7 @@ class Double:
         return self._apply("fp.sqrt RNE", self)
 
     def clip(self, low: float, high: float) -> "Double":
-        """Unlike fp.min and fp.max, it keeps a NaN."""
+        """The nearest number from `low` to `high`. Unlike fp.min and fp.max, it keeps a NaN."""
         x, least, most = self.text, literal(low), literal(high)
         return self._named(f"(ite (fp.lt {x} {least}) {least} (ite (fp.gt {x} {most}) {most} {x}))")
 

@@ -16,7 +16,7 @@ _ByPair = dict[_Pair, Node]
 
 
 class LogicEncoder:
-    """Names start with `prefix`, and go on with the user's name for a subterm or else a number."""
+    """Encodes a formula or program. The names of its subterms start with `prefix`."""
 
     def __init__(self, word: SymbolicWord, model: Logical, prefix: str) -> None:
         self.word, self.script, self._model, self._prefix = word, word.script, model, prefix

@@ -87,7 +87,7 @@ class Script:
         return self._spelt[text]
 
     def spelt_node(self, name: str, text: str, bits: int | None = None) -> Node:
-        """The same for a Boolean, or a bit-vector of that many bits."""
+        """`spelt` for a Boolean, or for a bit-vector of that many bits, as a pysmt term."""
         types = self._environment.type_manager
         sort = types.BOOL() if bits is None else types.BVType(bits)
         return self.terms.Symbol(self.spelt(name, sort.as_smtlib(False), text), sort)
@@ -154,7 +154,7 @@ class Script:
         return self.terms.Symbol(self._unique(name), sort)
 
     def _unique(self, name: str) -> str:
-        """Labels can clash, but never hold a `~`."""
+        """The name, with `~` and a count if it was used before. No label has a `~`."""
         uses = self._uses[name] = self._uses.get(name, 0) + 1
         return name if uses == 1 else f"{name}~{uses}"
 
@@ -170,6 +170,6 @@ class Script:
 
 
 def _commented(lines: Iterable[str]) -> str:
-    """Printable ASCII only, so that no reader can take a character for the end of the line."""
+    """The lines as comments, in printable ASCII so that nothing in them can end a line."""
     escaped = (re.sub(r"[^ -~]", lambda found: ascii(found[0])[1:-1], line) for line in lines)
     return "".join(f"; {line}".rstrip() + "\n" for line in escaped)

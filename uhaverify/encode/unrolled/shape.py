@@ -20,7 +20,7 @@ MAX_WEIGHTS = 10_000_000
 
 @dataclass(frozen=True)
 class Shape:
-    """Every layer has `heads` heads under one mask, and no feed-forward block if `hidden` is 0."""
+    """A transformer's sizes, alike in each layer. With `hidden` 0 it has no feed-forward block."""
 
     alphabet: tuple[str, ...]
     layers: int
@@ -78,7 +78,7 @@ class Shape:
         return arrays | {"output.weight": (dim,), "output.bias": ()}
 
     def weight_names(self) -> list[str]:
-        """In the order in which `filled` takes the weights."""
+        """A name for each weight, in the order in which `filled` takes them."""
         return [
             ".".join([name, *map(str, index)])
             for name, sizes in self.arrays().items()

@@ -18,7 +18,7 @@ _Scores = dict[int, Number]
 
 
 class TransformerEncoder:
-    """`weight` gives the number that an entry of the model stands for. An entry 0 is zero."""
+    """Encodes a transformer. `weight` maps an entry of the model to its number, and 0 to zero."""
 
     def __init__(
         self,
@@ -45,7 +45,7 @@ class TransformerEncoder:
 
     @cached_property
     def outputs(self) -> dict[int, Number]:
-        """At each slot where the answer may be read."""
+        """The logit at each slot where the answer may be read."""
         model, word, prefix = self._model, self._word, self._prefix
         self._script.section(
             f"{self._arithmetic.legend} x.k@i is coordinate k, from 0, of the vector x at "
@@ -81,7 +81,7 @@ class TransformerEncoder:
         return self._chosen("x", i, holds, rows)
 
     def _position(self, positions: Positions, i: int) -> list[Number]:
-        """Its row of the table. The end marker's depends on the length."""
+        """The row of the table for slot i. The end marker's depends on the length."""
         word, first = self._word, self._model.evaluated(0).start
         if i < word.slots.stop:
             places = {i: self._script.true}

@@ -42,7 +42,7 @@ def _unknown_model(
 
 
 def fitting(shape: Shape, grid: Grid, sides: Sequence[Side], labels: Labels) -> SmtQuery:
-    """For weights on the grid, in the order of `shape.weight_names()`. Each head has its side."""
+    """A query for weights on the grid that fit the labels, ordered as `shape.weight_names()`."""
     script = Script("")
     numbered, weights, unknowns = _unknown_model(script, shape, grid)
     model = numbered.with_sides(sides)
@@ -56,7 +56,7 @@ def fitting(shape: Shape, grid: Grid, sides: Sequence[Side], labels: Labels) -> 
 def fitting_tables(
     scheme: HeadScheme, layers: int, heads: int | None, bits: int, labels: Labels
 ) -> SmtQuery:
-    """The same with any table in place of each matrix, so that unsat rules out all the weights.
+    """`fitting` with any table in place of each matrix, so that unsat rules out all weights.
 
     An activation has `bits` bits. With no number of `heads`, there is one for each side and each
     one or two activations, which together show all that any head can fetch.
@@ -128,7 +128,7 @@ def separation(
     agreeing: Iterable[Word] = (),
     min_len: int = 0,
 ) -> SmtQuery:
-    """For weights, ordered as in `fitting`, and a word on which the two sides answer differently.
+    """A query for weights, ordered as in `fitting`, and a word on which the sides differ.
 
     The sides must answer alike on the `agreeing` words.
     """

@@ -14,7 +14,7 @@ from uhaverify.encode.unrolled.word import SymbolicWord
 from uhaverify.models.precision import Fixed, Numbers, Precision, Recipe
 
 Number = Any
-"""As the arithmetic of the model's precision has them."""
+"""A number of `FixedArithmetic` or `FloatArithmetic`, as the model's precision asks."""
 
 Vectors = dict[tuple[int, ...], list[Number]]
 """A vector at each position (i,) or pair (i, j). One at () is the same everywhere."""
@@ -27,7 +27,7 @@ _LIBRARY = SimpleNamespace(
 
 
 class OnTerms:
-    """Names start with `scope`. `weight` gives the number that an entry of the model stands for."""
+    """The blocks' arithmetic on terms named under `scope`. `weight` maps an entry to its term."""
 
     def __init__(
         self, word: SymbolicWord, precision: Precision, weight: Callable[[Any], Number] | None
@@ -90,7 +90,7 @@ class OnTerms:
     def _each(
         self, name: str, operation: Callable[[str, Any], Number], *operands: Vectors
     ) -> Vectors:
-        """Coordinate by coordinate, at the positions of the first operand."""
+        """Applies the operation to each coordinate, at the positions of the first operand."""
 
         def at_one(at: tuple[int, ...]) -> list[Number]:
             columns = zip(*(x[at] if at in x else x[()] for x in operands), strict=True)

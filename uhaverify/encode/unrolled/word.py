@@ -46,7 +46,7 @@ class SymbolicWord:
         }
 
     def holds(self, symbol: str, i: int) -> Node:
-        """No symbol holds at a marker."""
+        """The condition that slot i has this symbol. It is false at a marker."""
         return self._holds.get((symbol, i), self.script.false)
 
     def at_least(self, length: int) -> Node:

@@ -17,7 +17,7 @@ class Both(NamedTuple, Generic[B]):
 
 
 class WithBos(Logic[Both[B]]):
-    """Constants are Python's, so that they fold away in any logic."""
+    """A logic on pairs of conditions. Constants are Python's bools, so that they fold away."""
 
     def __init__(self, inner: Logic[B]) -> None:
         letters = [*(Both[B](False, letter) for letter in inner.letters), Both[B](True, False)]

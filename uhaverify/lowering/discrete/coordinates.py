@@ -111,7 +111,7 @@ class _Builder:
                 yield coordinate, table((len(self.variables) - 1,), column)
 
     def _linear(self, weights: Numbers, x: list[Table], bias: float = 0) -> Table:
-        """R(weights·x + bias)."""
+        """The table of weights·x + bias, rounded to the precision."""
         exact = partial(self.precision.exact, terms=len(weights))
         terms = [Table((), (exact(np.array([bias])) << self.precision.frac).reshape(()))]
         for k in np.flatnonzero(weights).tolist():

@@ -211,7 +211,7 @@ def _query(pick: Pick, query: int) -> _Query:
 def _coarsest(
     levels: list[list[int]], results: list[int], unpicked: int
 ) -> tuple[list[list[int]], int]:
-    """Merges neighbouring levels whose keys all give one result, and picking nothing with them."""
+    """Merges neighbouring levels that give one result, and drops a last one that acts as none."""
     merged: list[list[int]] = []
     previous: set[int] = set()
     for level in levels:

@@ -160,7 +160,7 @@ def _order(scores: Numbers) -> Numbers:
 
 
 def _or_zero(values: Numbers) -> Numbers:
-    """With a last row of zeros, which a head fetches when it picks nothing."""
+    """The values and a last row of zeros, which a head fetches when it picks nothing."""
     return np.pad(values, [(0, 1), (0, 0)])
 
 

@@ -19,7 +19,7 @@ def constant(value: int) -> Table:
 
 
 def table(axes: tuple[int, ...], values: Numbers) -> Table:
-    """Drops the axes along which nothing changes."""
+    """The table of these values, without the axes along which nothing changes."""
     values = np.asarray(values)
     for position in reversed(range(len(axes))):
         first = values.take([0], axis=position)

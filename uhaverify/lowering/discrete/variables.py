@@ -12,7 +12,7 @@ MAX_ROWS = 1_000_000
 """The most entries in one table."""
 
 NEVER = -1
-"""In a table: this cannot happen at a position where the variable matters."""
+"""A table's entry for a case that cannot happen at a position where the variable matters."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,7 +27,7 @@ _RECIPES = {
 
 @dataclass(frozen=True, eq=False)
 class FeedForward(Block):
-    """With `w3`, the block is gated: each hidden unit is multiplied by a second projection."""
+    """y + w2·activation(w1·y + b1) + b2. With `w3`, w3·y + b3 gates the hidden units."""
 
     w1: Annotated[Numbers, "hidden width"]
     b1: Annotated[Numbers, "hidden"]

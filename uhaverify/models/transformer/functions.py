@@ -21,7 +21,7 @@ _ERFC = [1.0, 0.0705230784, 0.0422820123, 0.0092705272, 0.0001520143, 0.00027656
 
 
 def exp(x: Double, library: Any) -> Double:
-    """For x of at most 0. Below -128, every precision rounds it to zero."""
+    """e^x for x of at most 0. Below -128, every precision rounds it to zero."""
     return _squared(_polynomial(_TAYLOR, library.clip(x, -128.0, 0.0) * 0.5**_HALVINGS), _HALVINGS)
 
 
@@ -42,7 +42,7 @@ def silu(x: Double, library: Any) -> Double:
 
 
 def cos_sin(angles: Double) -> tuple[Double, Double]:
-    """Of a numpy array."""
+    """The cosines and sines of a numpy array of angles."""
     turns = angles / (2 * pi)
     x = (turns - turns.round()) * (2 * pi)
     return _polynomial(_COSINE, x * x), x * _polynomial(_SINE, x * x)

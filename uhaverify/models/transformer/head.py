@@ -23,7 +23,7 @@ class Sums(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Head(Block):
-    """Which position it picks, or how it averages, is for each arithmetic to work out."""
+    """A head's weights, side and mask. Each arithmetic picks or averages in its own code."""
 
     json_keys: ClassVar = {"side": "attention"}
 
@@ -67,11 +67,11 @@ class Head(Block):
         return arithmetic.affine(self.projection, values, name="out")
 
     def turned(self, precision: Precision, x: Numbers, positions: Numbers) -> Numbers:
-        """Queries or keys, by the rotary angles of these positions, counted from 0."""
+        """Queries or keys, turned by the rotary angles of these positions, counted from 0."""
         return self.rotary.of(precision, x, positions) if self.rotary else x
 
     def scores(self, arithmetic: Arithmetic[T], queries: T, keys: T) -> T:
-        """Of each query (rows) for each key (columns)."""
+        """The score of each query (rows) for each key (columns)."""
         scores = arithmetic.dots(queries, keys, name="score")
         if self.scale is None:
             return scores

@@ -34,7 +34,7 @@ class Stage(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Transformer(Model, Block):
-    """`embedding` has a row for each symbol, then one for the marker (unused under `last`).
+    """A classifier. `embedding` has a row per symbol, then the marker's (unused under `last`).
 
     `bos` is a token at position 0 that heads can see. Under `start` it takes the marker's place.
     `context` is the most positions that it can evaluate, `bos` and marker included.
@@ -121,12 +121,12 @@ class Transformer(Model, Block):
 
     @property
     def is_as_in_paper(self) -> bool:
-        """Hard attention over the symbols alone, with no positional encoding."""
+        """Whether it has hard attention over the symbols alone, with no positional encoding."""
         return not self.parts_beyond(parts.POSITIONWISE)
 
     @property
     def is_plain(self) -> bool:
-        """Fixed precision, and none of the optional parts."""
+        """Whether it has fixed precision, and none of the optional parts."""
         return isinstance(self.precision, Fixed) and not self.parts_beyond(parts.PLAIN)
 
     @property
@@ -160,7 +160,7 @@ class Transformer(Model, Block):
         return range(seen.stop) if self.bos is not None and i and mask.sees_before else seen
 
     def embedded(self, tokens: Numbers, before: Numbers) -> Numbers:
-        """Tokens are the symbols, the marker and `bos`. So many positions come `before` each."""
+        """The vectors of tokens (symbols, marker, `bos`) that have so many positions `before`."""
         rows = self.embedding if self.bos is None else np.vstack([self.embedding, self.bos])
         if self.positions is None:
             return np.asarray(rows[tokens])
@@ -185,7 +185,7 @@ class Transformer(Model, Block):
         return list(map(bool, outputs > 0))
 
     def outputs(self, words: Sequence[Word]) -> Numbers:
-        """At the readout position, which words of this one length must have."""
+        """The logit at the readout position, for words of one length that have that position."""
         position = self.readout.position(len(words[0]))
         assert position is not None
         return self.logit(self.final(words, position))

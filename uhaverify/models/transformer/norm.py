@@ -18,7 +18,7 @@ class Placement(StrEnum):
 
 
 class NormKind(StrEnum):
-    """RMSNorm does not subtract the mean."""
+    """LayerNorm, or RMSNorm, which does not subtract the mean."""
 
     LAYER = "layer"
     RMS = "rms"
@@ -26,7 +26,7 @@ class NormKind(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Norm(Block):
-    """Only the norm of the output has no `place`."""
+    """A normalisation with its scale and bias. Only the output's has no `place`."""
 
     place: Placement | None = field(default=None, kw_only=True)
     weight: Annotated[Numbers, "width"]

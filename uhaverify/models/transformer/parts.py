@@ -5,22 +5,22 @@ A name also stands for all below it: "Norm" for any part of a norm, "Head.mask" 
 """
 
 PLAIN = frozenset({"Head.side=leftmost", "Head.side=rightmost", "Head.mask", "Layer.ffn"})
-"""The paper's transformer."""
+"""The parts of the paper's transformer."""
 
 POSITIONWISE = PLAIN | {
     *("Norm", "FeedForward", "Layer.bias", "Layer.norm", "Output.norm", "Logits.norm"),
     *("Head.query_bias", "Head.key_bias", "Head.value_bias", "Head.projection", "Head.scale"),
 }
-"""Those that the blocks apply themselves, alike at every position."""
+"""The parts that the blocks apply themselves, alike at every position."""
 
 STAR_FREE = POSITIONWISE | {"Transformer.bos", "Transformer.positions", "Positions.extend=constant"}
-"""Those that LTL can describe."""
+"""The parts that LTL can describe."""
 
 HARD = STAR_FREE | {"Positions.extend=periodic", "Positions.extend=end", "Transformer.context"}
-"""Those with which each head picks one position. No question goes past the end of a context."""
+"""The parts with which each head picks one position. No question goes past a context."""
 
 FINITE_STATE = HARD | {"Head.side=soft", "Head.side=average", "Head.sums=signed"}
-"""Those with which each layer is an automaton."""
+"""The parts with which each layer is an automaton."""
 
 EVALUATED = FINITE_STATE | {"Head.rotary", "Predictor"}
-"""Those that the plain evaluator knows."""
+"""The parts that the plain evaluator knows."""

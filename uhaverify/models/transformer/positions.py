@@ -20,7 +20,7 @@ class Extend(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Positions(Block):
-    """Row 0 is for the first position that is evaluated."""
+    """A positional encoding. Row 0 of its table is for the first position that is evaluated."""
 
     extend: Extend
     table: Annotated[Numbers, "rows width"]
@@ -33,5 +33,5 @@ class Positions(Block):
         return None if len(self.table) else ("table", "the table needs at least one row")
 
     def row(self, count: Numbers) -> Numbers:
-        """For positions with so many before them."""
+        """The row of the table for each position that has `count` positions before it."""
         return count % len(self.table) if self.periodic else np.minimum(count, len(self.table) - 1)

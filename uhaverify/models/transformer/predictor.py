@@ -28,7 +28,7 @@ class Logits(Output):
 
 @dataclass(frozen=True, eq=False)
 class Predictor(Transformer):
-    """`tokens` names the logits. Those that are not special are the alphabet, in its order.
+    """A next-token model. `tokens` names its logits; those not special are the alphabet.
 
     The logits after a prefix are read at its last position, which is `bos` for the empty one.
     """

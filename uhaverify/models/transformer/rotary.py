@@ -18,7 +18,7 @@ class Rotary(Block):
     base: float
 
     def angles(self, size: int, positions: Numbers) -> Doubles:
-        """For each of the `size` coordinates, along a new last axis."""
+        """The angle of each of the `size` coordinates, along a new last axis."""
         return np.asarray(positions[..., None] * _frequencies(self.base, size))
 
     def of(self, precision: Precision, x: Numbers, positions: Numbers) -> Numbers:
@@ -31,5 +31,5 @@ class Rotary(Block):
 
 @cache
 def _frequencies(base: float, size: int) -> Doubles:
-    """Decimal's power, unlike the machine's, is the same everywhere."""
+    """Each coordinate's angle per position, by Decimal, whose power is alike on all machines."""
     return np.array([float(Decimal(base) ** (Decimal(-m) / size)) for m in range(0, size, 2)] * 2)

@@ -51,7 +51,7 @@ class ModelBatch:
         self._type = np.min_scalar_type(-terms * shape.precision.lowest**2)
 
     def differences(self, weights: Numbers) -> Numbers:
-        """From `weights[weight, model]`, whether the sides differ, as `[word, model]`."""
+        """Whether the sides differ, by word and model. `weights` has a column for each model."""
         sizes = self.shape.arrays()
         parts = np.split(weights.astype(self._type), np.cumsum(list(map(prod, sizes.values()))))
         arrays = {name: x.reshape(*sizes[name], -1) for name, x in zip(sizes, parts, strict=False)}
@@ -59,7 +59,7 @@ class ModelBatch:
         return np.asarray(left != right)
 
     def _accepts(self, arrays: dict[str, Numbers], side: Side) -> Numbers:
-        """Activations are `[coordinate, node, model]`."""
+        """One side's answers by word and model. Activations are `[coordinate, node, model]`."""
         shape, rows = self.shape, arrays["embedding"]
         rows = np.concatenate([rows, arrays["marker"][None]]) if "marker" in arrays else rows
         x = rows.swapaxes(0, 1).take(self._letters, axis=1)

@@ -16,7 +16,7 @@ from uhaverify.searches.separation.limits import why_inseparable
 
 
 def chain(shape: Shape, goal: Goal) -> Candidate | None:
-    """That model, or None. It needs a strict mask, enough layers, and room for the number 1."""
+    """The model above, or None unless the shape has a strict mask, enough layers and a 1."""
     at_last, one, highest = shape.readout is Readout.LAST, 1 << shape.frac, shape.precision.highest
     layers = max(2, goal.agree_below - at_last)
     fits = layers <= shape.layers and one <= highest and goal.admits(layers + at_last)

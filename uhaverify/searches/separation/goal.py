@@ -53,7 +53,7 @@ class Candidate(NamedTuple):
 
 
 class Impossible(NamedTuple):
-    """No weights of the shape reach the goal at any length."""
+    """The finding that no weights of the shape reach the goal at any length."""
 
     reason: str
 

@@ -56,8 +56,9 @@ def completeness(shape: Shape) -> Completeness | None:
 
 
 def _one_layer(shape: Shape) -> Iterator[Completeness]:
-    """The score and value at j depend only on the symbol there and on the readout's query.
+    """Lengths that are enough for one layer.
 
+    The score and value at j depend only on the symbol there and on the readout's query.
     So the positions that no head picks on either side can go. Also, the leftmost side sees only
     the order of first occurrences and the rightmost that of last ones. Sides that agree on words
     without a repeat answer an order alike. If they also agree when one symbol comes again at the
@@ -74,7 +75,7 @@ def _one_layer(shape: Shape) -> Iterator[Completeness]:
 
 
 def _one_symbol(shape: Shape) -> Iterator[Completeness]:
-    """After l layers, all positions that see l others or more have one activation."""
+    """The length that is enough over one symbol, where l layers count only l positions."""
     if len(shape.alphabet) == 1:
         reason = "with one symbol, each layer counts only one position further"
         yield Completeness(shape.layers + (shape.readout is Readout.LAST), reason)

@@ -32,7 +32,7 @@ def search_query(shape: Shape, max_len: int, title: str = "", agree_below: int =
 
 
 def small_part(shape: Shape, max_len: int | None) -> Candidate | None:
-    """Any separating model of few weights of few bits, which a solver finds at once."""
+    """A separating model with few weights of few bits, which a solver finds at once; or None."""
     short = _SHORT_WORD if max_len is None else min(max_len, _SHORT_WORD)
     whole_numbers_fit = shape.bits - shape.frac >= _COARSE_BITS
     grid = Grid(min(_COARSE_BITS, shape.bits), 1 << shape.frac if whole_numbers_fit else 1)
