@@ -1,17 +1,49 @@
+import gc
 import inspect
 import os
 import shutil
 import sys
+from collections import defaultdict
+from math import ceil
 from pathlib import Path
+from random import Random
 from types import FunctionType
 
 import pytest
 
+from uhaverify import load
 from uhaverify.cli.main import exit_code
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("UHAVERIFY_DATA") or os.devnull).absolute()
 """Files that others wrote. Tests that need them skip if they are not there."""
+
+
+def pytest_configure():
+    # The command line's settings, which spare threads that only spin and collections in vain.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000)
+    # Otherwise each of hundreds of child processes would compile the product again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    cases = defaultdict(list)
+    for item in items:
+        if item.get_closest_marker("sampled"):
+            cases[item.nodeid.partition("[")[0]].append(item)
+    for name, each in cases.items():
+        for item in Random(name).sample(each, len(each) - ceil(len(each) / 5)):
+            item.add_marker("sweep")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _warm_parsers():
+    """Questions are answered in forked children, each of which would build its own."""
+    for text in ("ltl:P a", "brasp:readout: end\nY(i) := Q_a(i)", "fo:exists x. a(x)", "re:a"):
+        load(text, "a")
 
 
 @pytest.fixture

@@ -141,7 +141,13 @@ BUGS = {
 }
 
 
-@pytest.mark.parametrize("claim", CLAIMS)
+def case(*values, name):
+    """The long ones are left to the sweeps."""
+    is_long = name in ("thm5.1", "thm5.1-2", "thm5.1-3", "thmB.1", "thmB.2", "table1-star-free")
+    return pytest.param(*values, id=name, marks=[pytest.mark.sweep] * is_long)
+
+
+@pytest.mark.parametrize("claim", [case(claim, name=claim) for claim in CLAIMS])
 def test_expected_verdict(claim):
     result = check(claim, timeout=300)
     expected = "proved" if claim in PROVED else "refuted" if claim in REFUTED else "bounded"
@@ -155,24 +161,14 @@ def test_every_claim_that_holds_has_bugs():
 
 @pytest.mark.parametrize(
     ("claim", "bug"),
-    [
-        pytest.param(claim, bug, id=f"{claim}-{k}")
-        for claim in BUGS
-        for k, bug in enumerate(BUGS[claim])
-    ],
+    [case(claim, bug, name=f"{claim}-{k}") for claim in BUGS for k, bug in enumerate(BUGS[claim])],
 )
 def test_a_broken_construction_is_refuted(claim, bug, mutate):
     mutate(*bug)
     result = check(claim, timeout=300)
     assert result.verdict == "refuted" and result.model and not result
-
-
-@pytest.mark.parametrize(
-    ("claim", "bug"), [(claim, bug) for claim in sorted(PROVED) for bug in BUGS[claim]]
-)
-def test_the_induction_steps_alone_catch_it(claim, bug, mutate):
-    mutate(*bug)
-    assert check(claim, timeout=300).coverage == ()
+    if claim in PROVED:  # The induction steps alone catch it.
+        assert result.coverage == ()
 
 
 @pytest.mark.parametrize(

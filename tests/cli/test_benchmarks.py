@@ -61,6 +61,7 @@ def random_cases():
     return cases
 
 
+@pytest.mark.sweep
 def test_expected_verdicts_are_right_and_no_language_is_constant():
     large = Family("dot-depth", dot_depth, ()), Family("same-letter", same_letter, ())
     for case in tiny_cases(FAMILIES + HELD_OUT + large):
@@ -77,6 +78,7 @@ def test_the_counter_differs_only_once_it_has_counted_to_the_top():
     assert len(word) == 4 * 2**3
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("peer", PEERS)
 def test_peers_agree_with_brute_force(peer, tmp_path):
     if not PEERS[peer].installed:
@@ -198,12 +200,14 @@ def test_only_a_wrong_verdict_fails_the_race(verdict, exit_code, monkeypatch):
     assert race.main(["--only", "3$", "--tools", OURS]) == exit_code
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("workload", WORKLOADS, ids=lambda workload: workload.name)
 def test_each_small_workload_is_answered_both_ways(workload, tmp_path):
     call = workload.make(tmp_path, workload.sizes[0], Random(0))
     assert "unknown" not in commands.cell(call, tmp_path, 60)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("script", "case"), [(reach, "layers/1$"), (alone, "start-up/t")])
 def test_the_other_scripts_print_a_row(script, case, capsys):
     assert script.main(["--only", case]) == 0 and "| proved |" in capsys.readouterr().out

@@ -27,6 +27,7 @@ def assert_encodes(model, max_len=4):
         assert bad_on(query, word) == model.accepts([model.alphabet[k] for k in word]), word
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(40))
 @pytest.mark.parametrize("kind", KINDS)
 def test_circuit_accepts_the_language(kind, seed):
@@ -39,6 +40,7 @@ def test_programs_with_many_queries(seed):
     assert_encodes(random_program(rng, ("a", "b", "c"), 5, readout=rng.choice(list(Readout))), 3)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("method", [by_activation, by_coordinate])
 @pytest.mark.parametrize("seed", range(40))
 def test_both_tabulations(method, seed, monkeypatch):

@@ -69,6 +69,7 @@ def assert_agrees_with_brute_force(comparison, max_len):
     assert len(found[0]) <= max_len and len(found[-1]) == len(shortest)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(("first", "second"), list(itertools.product(KINDS, repeat=2)))
 def test_every_pair_of_kinds(first, second):
     rng = Random(f"{first} {second}")
@@ -111,12 +112,14 @@ def assert_has_exactly_its_language(model, max_len, rng):
     ]
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_word_gets_the_answer_of_the_definitions(kind):
     for seed in range(10):
         assert_has_exactly_its_language(sample(kind, seed, (AB, ABC)[seed % 2]), 3, Random(seed))
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(("mask", "readout"), list(itertools.product(Mask, Readout)))
 def test_every_mask_side_and_readout(mask, readout):
     rng = Random(f"{mask} {readout}")

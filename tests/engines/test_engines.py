@@ -71,6 +71,7 @@ def test_the_cases_have_both_verdicts():
     assert lengths.count(None) >= 12 and sum(length is not None for length in lengths) >= 12
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(36))
 @pytest.mark.parametrize("name", portfolio.ENGINES)
 def test_engine_alone(name, seed):
@@ -101,6 +102,7 @@ def test_lemmas_hold_however_poor_the_samples(seed):
     assert rest.bad or case(seed)[1] is None
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("racing", [False, True])
 @pytest.mark.parametrize("seed", range(45))
 def test_portfolio(seed, racing, monkeypatch):

@@ -52,6 +52,7 @@ def test_output_marks_exactly_the_counterexamples(kind, seed, tmp_path):
     assert found == {word for word in oracle.words(ABC, 3) if oracle.accepts(model, word)}
 
 
+@pytest.mark.sampled
 @pytest.mark.skipif(not shutil.which("berkeley-abc"), reason="ABC is not installed")
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("kind", KINDS[:3])

@@ -186,6 +186,7 @@ SEEDS = {
 }
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("name", SEEDS)
 def test_damaged_files(name, tmp_path):
     make, read = SEEDS[name]
@@ -214,6 +215,7 @@ def test_damaged_files(name, tmp_path):
 DEEP = 100_000
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     "text",
     [

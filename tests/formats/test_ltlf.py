@@ -101,6 +101,7 @@ def data():
     return Path(folder, "ltlf")
 
 
+@pytest.mark.sweep
 def test_published_answers(data):
     rows = [line.split() for line in (data / "small/expected.tsv").read_text().splitlines()[1:]]
     assert rows
@@ -109,6 +110,7 @@ def test_published_answers(data):
         assert verdict == {"yes": "refuted", "no": "proved"}[satisfiable], name
 
 
+@pytest.mark.sweep
 def test_process_models_load_given_an_alphabet(data):
     paths = sorted((data / "declare").glob("*.ltlf"))
     assert paths

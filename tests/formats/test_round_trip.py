@@ -39,6 +39,7 @@ def program(score, value=TRUE):
     return Program(AB, Readout.LAST, attend(Side.RIGHTMOST, Mask.BEFORE, score, value, FALSE))
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("kind", KINDS)
 def test_written_models_keep_their_language(kind):
     for seed in range(30):
@@ -130,6 +131,7 @@ def test_sharing_that_no_name_can_express_is_a_limit():
         dumps(program(score))
 
 
+@pytest.mark.sweep
 def test_deep_nesting():
     depth = 20_000
     formula = load("ltl:" + "P(" * depth + "a" + ")" * depth)

@@ -119,6 +119,7 @@ def test_narrow_tensors_give_their_precision(dtype):
         imported(wide)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("precision", [*FLOAT_FORMATS, "fixed:8:3"])
 @pytest.mark.parametrize("biases", [(0, 0), (1, 1), (1, 0), (0, 1), (0, 0.125), (0.125, 0)])
 def test_two_classes_are_decided_as_by_argmax(precision, biases):

@@ -14,6 +14,7 @@ from uhaverify.models.transformer import Extend, Positions
 from uhaverify.translations.translation import minimal_dfa
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(150))
 def test_the_automaton_agrees_or_names_a_nan(seed):
     rng = Random(seed)

@@ -101,6 +101,7 @@ def plain_output(model, word):
     return float(model.precision.real(model.outputs([word]))[0])
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(250))
 def test_the_evaluator_gives_the_oracles_bits(seed, tmp_path):
     model = draw(seed, [*Side, *Pooling], more=(*DECODER_PARTS, "rotary") if seed >= 150 else ())
@@ -152,6 +153,7 @@ def test_activations_at_the_ends(recipe):
     assert (np.float32(low), high, math.isnan(undefined)) == (0, math.inf, True)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(140))
 def test_z3_computes_the_same_bits(seed):
     more = DECODER_PARTS if seed >= 100 else ()
@@ -191,12 +193,14 @@ def circuit_says(model, words):
     return [oracle.bad_on(query, list(map(AB.index, word))) for word in words]
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(200))
 def test_the_machine_marks_accepted_words_and_nans(seed):
     model = draw(seed)
     assert circuit_says(model, WORDS) == [bool(outcome(model, word)) for word in WORDS]
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(120))
 def test_the_automaton_agrees_or_names_a_nan(seed):
     pools = seed % 2
@@ -218,6 +222,7 @@ def test_the_automaton_agrees_or_names_a_nan(seed):
         assert list(map(automaton.accepts, words)) == [outcome(model, word) for word in words]
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(40))
 def test_translations_are_plain_and_right(seed):
     model = draw(seed, masks=[Mask.BEFORE, Mask.UP_TO] if seed % 2 else tuple(Mask))
@@ -304,6 +309,7 @@ def test_pooling_in_run_equiv_and_classify(pooling):
     assert not translate("re:.*a", "uhat", attention=pooling, alphabet=AB)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(40))
 def test_margins_at_every_length_are_those_of_all_words(seed):
     rng = Random(seed)

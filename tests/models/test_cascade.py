@@ -55,6 +55,7 @@ def test_written_and_widened(kind, seed):
             assert wide.accepts(word) == ("c" not in word and model.accepts(word))
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("engine", ["auto", "smt"])
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("seed", range(8))

@@ -38,6 +38,7 @@ def varied(kind, rng, alphabet):
     return model
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(len(DRAWS)))
 def test_every_kind_agrees_with_its_operands(seed, tmp_path):
     rng, kinds = Random(seed), list(DRAWS)

@@ -24,6 +24,7 @@ def options(rng, precision):
     return {"parts": [part for part in ALL_PARTS if rng.random() < 0.5], "pool": pool}
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(90))
 def test_logits_after_a_prefix(seed, tmp_path):
     rng, precision = Random(seed), PRECISIONS[seed % len(PRECISIONS)]
@@ -49,6 +50,7 @@ def classifier(seed, sides):
     return random_trained(rng, AB, 2, 2, precision, **kinds, **options(rng, precision))
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(120))
 def test_the_paths_for_long_words_on_short_ones(seed, monkeypatch):
     monkeypatch.setattr(attention, "_LONG", 0)
@@ -70,6 +72,7 @@ def test_a_scan_of_a_long_word_picks_as_all_pairs_do(seed, monkeypatch):
             assert ((picks == expected) | np.isnan(fetched).all(-1)).all()
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("side", Side)
 def test_a_long_word_has_the_oracles_bits(side):
     rng, precision = Random(side), PRECISIONS[0]

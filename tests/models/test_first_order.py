@@ -65,6 +65,7 @@ def sentences(count, variables):
             yield sentence
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("variables", [1, 2, 3, 4])
 def test_every_reading_agrees_with_the_definition(variables):
     for sentence in sentences(50, variables):
@@ -78,6 +79,7 @@ def test_every_reading_agrees_with_the_definition(variables):
         assert read(text_format.dumps(sentence), None).term is sentence.term
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("variables", [2, 3])
 def test_both_encodings(variables):
     for sentence in sentences(6, variables):

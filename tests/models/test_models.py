@@ -12,6 +12,7 @@ from uhaverify.models.precision import Fixed
 from uhaverify.models.terms import symbol
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(40))
 @pytest.mark.parametrize("kind", KINDS)
 def test_plain_evaluator_follows_the_definition(kind, seed):
@@ -20,6 +21,7 @@ def test_plain_evaluator_follows_the_definition(kind, seed):
         assert model.accepts(word) == oracle.accepts(model, word), word
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("precision", [Fixed(30, 10), Fixed(32, 16), Fixed(53, 40), Fixed(53, 53)])
 @pytest.mark.parametrize("seed", range(5))
 def test_wide_precisions_do_not_overflow(precision, seed):
@@ -30,6 +32,7 @@ def test_wide_precisions_do_not_overflow(precision, seed):
         assert model.accepts(word) == oracle.accepts(model, word), word
 
 
+@pytest.mark.sweep
 def test_deep_formulas_evaluate_and_pickle():
     term = symbol("a")
     for _ in range(100_000):

@@ -79,6 +79,7 @@ def test_any_text_is_refused_or_read_as_python_reads_it():
     assert accepted > 400
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(60))
 def test_evaluator_writer_and_automaton_agree_with_python(seed):
     model = random_regex(Random(seed), ABC, 4 + seed // 5)
@@ -100,6 +101,7 @@ def test_automaton_equals_that_of_automata_lib(pattern):
     )
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("options", [{}, {"engine": "smt", "max_len": 5}], ids=["machine", "smt"])
 @pytest.mark.parametrize("seed", range(12))
 def test_encodings(seed, options):

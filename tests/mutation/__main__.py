@@ -53,7 +53,7 @@ with TemporaryDirectory() as temporary:
     trial = Trial(files(TARGETS), chosen, options.seconds, options.cap, options.cases)
     tests = [f"tests/{name}" for name in options.tests]
     quiet = ["-qq", "-s", "--assert=plain", "-p", "no:faulthandler", "-p", "no:tmpdir"]
-    code = pytest.main([*quiet, *tests], [trial])
+    code = pytest.main([*quiet, "-m", "", *tests], [trial])
 fates = Counter(trial.fates[x][0] for x in map(str, chosen) if x in trial.fates)
 print(f"generated: {len(generated)}", f"run: {fates.total()}", sep="\n")
 print(*(f"{fate}: {count}" for fate, count in fates.most_common()), sep="\n")

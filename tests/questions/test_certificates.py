@@ -36,6 +36,7 @@ def edited(change):
     return recheck("edited.json")
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize(("source", "target"), list(product(KINDS[:3], KINDS)))
 def test_every_verdict_rechecks(source, target, seed):
@@ -140,6 +141,7 @@ def test_no_evidence_proves_a_false_statement(seed):
                 verify(false, forged, Solver)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(20))
 def test_automata_alone_are_decided_on_their_tables(seed, tmp_path):
     first, other, assumed = (sample("dfa", 3 * seed + k) for k in range(3))

@@ -129,6 +129,7 @@ def view(word, architecture, layers):
     return () if position is None else x[position]
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("readout", Readout)
 @pytest.mark.parametrize("mask", Mask)
 @pytest.mark.parametrize("sides", [LEFT, RIGHT, tuple(Side)])
@@ -144,6 +145,7 @@ def test_no_model_knows_more_than_the_view(sides, mask, readout):
         assert len(answers) == len(pairs)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("readout", [Readout.END, Readout.LAST])
 @pytest.mark.parametrize(("sides", "ordered"), [(LEFT, True), (LEFT, False), (RIGHT, True)])
 def test_confused_words_exist_iff_brute_force_finds_some(sides, ordered, readout):
@@ -185,6 +187,7 @@ def test_depth(language, leftmost, rightmost, past):
     assert {name: x[:2] for name, x in depth.items()} == {k: (n, n) for k, n in expected.items()}
 
 
+@pytest.mark.sweep
 def test_a_large_automaton_loses_only_its_monoid():
     chain = Automaton.from_lists(
         AB, [[min(q + 1, 20_000), q] for q in range(20_001)], [q == 19_999 for q in range(20_001)]
@@ -215,6 +218,7 @@ def test_csv_keeps_names_as_text(cli, checkout):
     assert load('=1,"x".re').alphabet == AB
 
 
+@pytest.mark.sweep
 def test_flip_flop_defeats_two_rightmost_layers_only_on_long_words():
     flip_flop = load("re:(w0(r0|i[01])*|w1(r1|i[01])*)*", "w,r,i,0,1")
     depth = classify(flip_flop, depth=True).depth["rightmost"]

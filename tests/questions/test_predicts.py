@@ -51,6 +51,7 @@ def texts(longest):
     return ["".join(word) for n in range(longest + 1) for word in product("ab", repeat=n)]
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("allow", RULES)
 @pytest.mark.parametrize("seed", range(12))
 def test_the_circuit_has_exactly_the_mistakes(seed, allow):

@@ -31,6 +31,7 @@ def assert_answers(result, fails, max_len):
         assert len(result.counterexample) == length and fails(result.counterexample)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("engine", ["auto", "smt"])
 @pytest.mark.parametrize(("first", "second"), list(product(KINDS, repeat=2)))
 def test_any_two_kinds_by_both_encodings(first, second, engine):
@@ -44,6 +45,7 @@ def test_any_two_kinds_by_both_encodings(first, second, engine):
     assert_answers(empty(b, assuming=given, **options), lambda w: in_b(w) and in_given(w), 4)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(30))
 @pytest.mark.parametrize("kind", ["brasp", "uhat"])
 def test_separate_names_a_real_tie(kind, seed):
@@ -123,6 +125,7 @@ def test_every_position_and_vector(checkout):
         empty("examples/dyck.brasp", vector="Missing")
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("target", KINDS)
 @pytest.mark.parametrize("source", KINDS[:3])

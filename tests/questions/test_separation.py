@@ -48,6 +48,7 @@ def flips(model):
             yield replace(model, layers=layers)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("kind", ["brasp", "uhat"])
 def test_each_head_against_brute_force(kind, seed):

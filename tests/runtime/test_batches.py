@@ -12,6 +12,7 @@ from functools import partial
 from xml.etree import ElementTree
 
 import pytest
+from slow_job import slow
 from tblib import pickling_support
 
 from conftest import ROOT
@@ -44,7 +45,7 @@ async with distributed.Worker(sys.argv[1], host="127.0.0.1", nthreads=2, dashboa
 def node(body, folder, *arguments):
     indented = "\n".join(f"    {line}" for line in body.splitlines())
     code = f"{LOOPBACK_ONLY}import asyncio, sys\nasync def main():{indented}\nasyncio.run(main())"
-    folders = [ROOT, ROOT / "tests", ROOT / "tests/runtime"]  # Jobs come from this file too.
+    folders = [ROOT, ROOT / "tests", ROOT / "tests/runtime"]  # Jobs come from here too.
     process = subprocess.Popen(
         [sys.executable, "-c", code, *arguments],
         cwd=folder,
@@ -95,6 +96,7 @@ def test_no_failure_stops_another_job(at_once):
     assert [x.latest for x in results] == ["started" if k in failed else k for k in range(60)]
 
 
+@pytest.mark.sweep
 def test_a_cluster_gives_the_same_results_without_our_disk(cluster, cli):
     address, _ = cluster
     for command in (
@@ -105,11 +107,7 @@ def test_a_cluster_gives_the_same_results_without_our_disk(cluster, cli):
         assert cli(*command, "--json", "--scheduler", address) == cli(*command, "--json")
 
 
-def slow(number):
-    time.sleep(0.1)
-    yield number
-
-
+@pytest.mark.sweep
 def test_a_lost_worker_loses_no_result(cluster):
     address, workers = cluster
     results = outcomes_anywhere([partial(slow, k) for k in range(40)], 30, None, address)

@@ -62,6 +62,7 @@ def test_out_of_time_while_loading(tmp_path):
         translate(tmp_path / "never.ltl", "dfa", timeout=0.2)
 
 
+@pytest.mark.sweep
 def test_translation_that_reached_only_a_bound_is_unknown(monkeypatch, cli):
     monkeypatch.setattr(portfolio, "_SMALL", 0)
     monkeypatch.setattr(portfolio.induction, "lemmas", lambda *_: ())
@@ -106,6 +107,7 @@ def test_no_process_is_left_behind(how):
         assert b"Traceback" not in process.stderr.read()
 
 
+@pytest.mark.sweep
 def test_a_terminal_shows_engine_bound_and_time():
     ours, theirs = pty.openpty()
     command = [sys.executable, "-m", "uhaverify", "empty", HARD, "--timeout", "4", "--json"]

@@ -53,6 +53,7 @@ def test_a_report_that_is_lost_is_no_verdict(arguments):
     os.close(writer)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("closed", ["<&-", ">&-", "2>&-", "<&- >&- 2>&-"])
 @pytest.mark.parametrize(("question", "code"), [("empty re:a", 1), ("classify re:a re:b", 0)])
 def test_a_closed_stream_changes_no_exit_code(question, code, closed):
@@ -60,6 +61,7 @@ def test_a_closed_stream_changes_no_exit_code(question, code, closed):
     assert subprocess.run(command, capture_output=True, check=False).returncode == code
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     "arguments",
     [

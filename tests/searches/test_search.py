@@ -68,6 +68,7 @@ def test_any_precision_with_a_positive_number_separates(bits, frac):
     assert_separates(search("ab", 1, 1, bits, frac=frac))
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(("mask", "readout"), SETTINGS)
 def test_each_shape_has_a_model_or_a_sound_argument(mask, readout):
     rng = Random(f"{mask} {readout}")
@@ -203,6 +204,7 @@ def test_bad_shapes_are_refused(bad, cause):
         search(**{"alphabet": "ab", "layers": 1, "dim": 1, "bits": 4} | bad)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(("mask", "readout"), SETTINGS)
 def test_the_batch_agrees_with_the_oracle(mask, readout):
     rng, seen = Random(f"{mask} {readout}"), set()
@@ -222,6 +224,7 @@ def test_the_batch_agrees_with_the_oracle(mask, readout):
     assert (True in seen) == (why_inseparable(shape) is None)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     ("arguments", "options"),
     [
@@ -241,6 +244,7 @@ def test_a_model_that_fails_late(arguments, options):
     assert options["agree_below"] <= len(result.counterexample) <= options.get("max_len", 99)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(("mask", "readout"), [("j<i", "end"), ("j<i", "last"), ("i<j", "start")])
 def test_one_symbol_separates_exactly_as_late_as_the_layers_count(mask, readout):
     for layers, (bits, frac) in itertools.product((2, 3, 6), [(2, 0), (8, 3)]):
@@ -262,6 +266,7 @@ def test_one_symbol_answers_all_long_words_alike(mask, readout):
         assert len(set(map(tuple, ends))) == 1
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(("mask", "readout"), [("j<i", "end"), ("j<=i", "end"), ("j<i", "last")])
 def test_the_solver_and_the_arguments_against_all_weights(mask, readout):
     shape = replace(TINY, mask=Mask(mask), readout=Readout(readout))
@@ -284,6 +289,7 @@ def test_a_candidate_that_fails_too_soon_is_an_internal_error(monkeypatch):
         search("ab", 2, 1, 2, agree_below=4)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     ("alphabet", "options", "sizes", "proved"),
     [

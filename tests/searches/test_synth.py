@@ -78,6 +78,7 @@ def test_no_number_of_layers(expression, options):
     assert len(set(map(target.accepts, result.confused))) == 2
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(20))
 def test_a_program_of_any_mask_and_readout_is_matched(seed):
     rng = Random(seed)
@@ -89,6 +90,7 @@ def test_a_program_of_any_mask_and_readout_is_matched(seed):
     assert result.shape["layers"] <= target.depth
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(10))
 def test_the_least_depth_is_reached(seed):
     target = minimise(random_automaton(Random(seed), AB, 4, partially_ordered=True))
@@ -112,6 +114,7 @@ def test_a_narrow_shape_is_met_exactly(sizes):
     assert language(result.model) == language(load("re:a.*", AB))
 
 
+@pytest.mark.sweep
 def test_no_weights_iff_brute_force_finds_none():
     shape = Shape(AB, 1, 1, 1, 1, 0, 2, 0, Mask.BEFORE, Readout.END)
     words, architecture = list(oracle.words(AB, 2)), HeadScheme((Side.LEFTMOST,))
@@ -138,6 +141,7 @@ def test_one_head_is_ruled_out_at_any_width(cli):
     assert cli("synth", *both, "--bits", 1)[0] == 1
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(12))
 def test_tables_never_rule_out_a_real_model(seed, monkeypatch):
     monkeypatch.setattr(weights, "_MAX_TABLE_WORDS", 28)
@@ -196,6 +200,7 @@ def test_bad_labelled_words(name, text, message, tmp_path):
         synth(tmp_path / name, alphabet=AB)
 
 
+@pytest.mark.sweep
 def test_free_heads_can_ask_for_one_activation_alone():
     target = Language(load("re:()|b[^d]*|c.*|d.*", "a,b,c,d"))
     sizes, leftmost = Sizes(layers=1, dim=1, bits=2), HeadScheme((Side.LEFTMOST,))

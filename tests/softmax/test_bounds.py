@@ -86,6 +86,7 @@ def share_cleared(model, language, gap, lengths=range(1, 7)):
     return [proved.get(n, 0) > 0 for n in sound]
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(("layers", "dim"), [(1, 3), (1, 8), (1, 20), (2, 4), (2, 20), (3, 4)])
 def test_margins_against_brute_force_and_the_walk(layers, dim):
     cleared = []
@@ -97,6 +98,7 @@ def test_margins_against_brute_force_and_the_walk(layers, dim):
     assert np.mean(cleared) > (0.8 if layers == 1 else 0.4)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(("layers", "dim"), [(1, 4), (1, 20), (2, 4)])
 def test_a_word_that_barely_fails_is_never_cleared(layers, dim):
     cleared = []
@@ -184,6 +186,7 @@ def test_margins_of_a_trained_predictor(dyck, allow):
         assert 0 < proved[length] <= least_margin(mistakes, prefixes(length, 60))
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("length", "seed"), [(22, 0), (26, 2)])
 def test_a_weight_nudged_until_a_long_word_flips(dyck, length, seed):
     words, step = prefixes(length, 20), np.random.default_rng(seed).normal(size=dyck.dim)

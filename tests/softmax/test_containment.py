@@ -93,6 +93,7 @@ def share_bounded(model, language, longest=6):
     return np.mean(bounded)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("dim", [3, 8, 20])
 @pytest.mark.parametrize("layers", [1, 2, 3])
 def test_every_layer_of_random_models(layers, dim):

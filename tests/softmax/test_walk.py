@@ -31,6 +31,7 @@ def small_pieces(monkeypatch):
         monkeypatch.setattr(walk, name, value)
 
 
+@pytest.mark.sweep
 def test_the_first_failing_length_is_that_of_brute_force(small_pieces):
     lengths = set()
     for comparison in questions():

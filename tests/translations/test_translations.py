@@ -59,6 +59,7 @@ def leftmost_model(kind, rng, readout=Readout.END):
     return random_transformer(rng, AB, 3, 2, **shape)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(25))
 @pytest.mark.parametrize("step", [step for step in CONSTRUCTIONS if step[0] in KINDS], ids="-".join)
 def test_construction_keeps_language_and_readout(step, seed):
@@ -79,6 +80,7 @@ def test_leftmost_stays_leftmost(source, target, seed):
     assert language(result) == language(model)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(40))
 def test_rewritings_of_programs_keep_every_position(seed):
     program = random_program(Random(seed), ABC, 4)
@@ -156,6 +158,7 @@ def test_pofa_through_cascade_or_cycle(seed):
     assert language(program, 7) == language(cascade, 7) == language(automaton, 7)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(12))
 @pytest.mark.parametrize("readout", Readout)
 @pytest.mark.parametrize("kind", KINDS)
@@ -236,6 +239,7 @@ def test_well_known_languages_come_out_small(expression, alphabet, nodes):
     assert len(postorder(result.model.term)) <= nodes
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("seed", range(15))
 @pytest.mark.parametrize("kind", KINDS)
 def test_mirror_reverses_the_language(kind, seed):
@@ -250,6 +254,7 @@ def test_mirror_reverses_the_language(kind, seed):
 SOURCES = ["re:a.*", "re:.*a", "re:(ab)*", "re:(aa)*", "fo:exists x. exists y < x. a(y) & b(x)"]
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("fragment", [None, "leftmost", "dual"])
 @pytest.mark.parametrize(
     "target", ["ltl", "brasp", "uhat", "dfa", "pofa", "cascade", "regex", "fo"]

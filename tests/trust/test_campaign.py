@@ -28,6 +28,7 @@ def test_the_judges_agree(kind):
     assert total.keys() >= KINDS[kind].judges.keys() - rare
 
 
+@pytest.mark.sweep
 def test_a_wrong_encoding_is_caught_and_shrunk_into_a_proof(mutate, monkeypatch, tmp_path):
     mutate("encode.machine", "value, circuit.once(BACKWARD, TRUE) ^ 1)", "value, TRUE)")
     every = seeds("models", 800)

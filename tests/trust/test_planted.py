@@ -71,6 +71,7 @@ def test_one_wrong_entry_anywhere_is_found(seed, monkeypatch):
         by_activation(dense(seed))
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     ("old", "new", "mask"),
     [
