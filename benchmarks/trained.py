@@ -8,6 +8,7 @@ import json
 import os
 import sys
 import time
+import tracemalloc
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import groupby, islice
@@ -97,11 +98,12 @@ def answer(row: Row, folder: Path, cap: float) -> list[str]:
     ]
 
 
-def walk_rates(row: Row, folder: Path, longest: int) -> tuple[float, float, float]:
-    """Prefixes a second on one core: of the walk, and of transformers used in two ways.
+def walk_rates(row: Row, folder: Path, longest: int) -> tuple[float, float, float, float]:
+    """The walk's memory, and prefixes a second on one core: of the walk, and of transformers twice.
 
-    It gets batches of the longest words in order, and is credited with all their distinct prefixes.
-    Then it gets those prefixes, one in each row of a batch.
+    transformers gets batches of the longest words in order, and is credited with all their distinct
+    prefixes. Then it gets those prefixes, one in each row of a batch. The memory is the most
+    megabytes that the walk has allocated at once, in a second run, since tracing slows it.
     """
     import torch
     from transformers import GPT2LMHeadModel
@@ -131,6 +133,10 @@ def walk_rates(row: Row, folder: Path, longest: int) -> tuple[float, float, floa
         start = time.process_time()
         list(Walk(task).up_to(longest))
         ours = task.covered(longest) / (time.process_time() - start)
+        tracemalloc.start()
+        list(Walk(task).up_to(longest))
+        megabytes = tracemalloc.get_traced_memory()[1] / (1 << 20)
+        tracemalloc.stop()
         peer = GPT2LMHeadModel.from_pretrained(row.source)
 
         def timed(batches: Iterator[list[tuple[int, ...]]]) -> tuple[list[tuple[int, ...]], float]:
@@ -147,7 +153,7 @@ def walk_rates(row: Row, folder: Path, longest: int) -> tuple[float, float, floa
         by_length = groupby(sorted(prefixes, key=len), len)
         batches = [batch for _, group in by_length for batch in _batches(group)]
         single, single_seconds = timed(iter(Random(0).sample(batches, len(batches))))
-    return ours, len(single) / single_seconds, len(prefixes) / seconds
+    return megabytes, ours, len(single) / single_seconds, len(prefixes) / seconds
 
 
 def _batches(words: Iterator[tuple[int, ...]]) -> Iterator[list[tuple[int, ...]]]:
@@ -169,11 +175,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
         for row in chosen:
             harness.print_row(*answer(row, folder, options.cap))
         print()
-        harness.print_header("model", "length", "walk", "a prefix in each row", "whole words")
+        titles = "model", "length", "walk", "a prefix in each row", "whole words"
+        harness.print_header(*titles, "walk's memory (MB)")
         for row in {row.name: row for row in chosen if row.name in _WALKS}.values():
-            ours, *peers = walk_rates(row, folder, _WALKS[row.name])
+            megabytes, ours, *peers = walk_rates(row, folder, _WALKS[row.name])
             rates = f"{ours:,.0f}", *(f"{peer:,.0f} ({ours / peer:.1f}x)" for peer in peers)
-            harness.print_row(row.name, str(_WALKS[row.name]), *rates)
+            harness.print_row(row.name, str(_WALKS[row.name]), *rates, f"{megabytes:.0f}")
 
 
 if __name__ == "__main__":

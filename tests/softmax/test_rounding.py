@@ -23,6 +23,7 @@ from uhaverify.models.prediction import Allow
 from uhaverify.models.transformer import (
     Activation,
     FeedForward,
+    Head,
     Layer,
     Norm,
     NormKind,
@@ -30,11 +31,12 @@ from uhaverify.models.transformer import (
     Placement,
     Transformer,
 )
-from uhaverify.softmax.activations import CURVES
+from uhaverify.softmax.activations import CURVES, SLOPE_ERROR
 from uhaverify.softmax.chunks import chain, has_root, reads_in_order, tree_chunk, word_chunk
 from uhaverify.softmax.exact import ExactEvaluator
 from uhaverify.softmax.fast import FastEvaluator
-from uhaverify.softmax.network import Normaliser, Roundoff
+from uhaverify.softmax.heads import FastHead
+from uhaverify.softmax.network import Normaliser, Roundoff, length
 from uhaverify.softmax.task import Answers, NextTokens
 
 AB, FLOAT32 = ("a", "b"), Float("float32")
@@ -58,6 +60,12 @@ def plain(model, words):
     spelled = [tuple(AB[k] for k in word) for word in words]
     x = model.final(spelled, model.readout.position(words.shape[1]))
     return model.precision.real(model.output.of(model.precision, x))
+
+
+def with_one_ending(words):
+    """Then the first layer's weights are computed once for all of them, as in the walk."""
+    half = words.shape[1] // 2
+    return np.c_[words[:, :half], np.tile(words[0, half:], (len(words), 1))]
 
 
 def stepwise(evaluator, words):
@@ -156,6 +164,75 @@ def test_other_kernels_lie_within_the_error(reference):
     assert informative >= 0.75 * len(models)
 
 
+@pytest.fixture
+def shared_means(monkeypatch):
+    """Notes, for each attempt to share the weights among prefixes, whether it was kept."""
+    kept, attempt = [], FastHead._shared_means
+
+    def noted(*arguments):
+        kept.append((means := attempt(*arguments)) is not None)
+        return means
+
+    monkeypatch.setattr(FastHead, "_shared_means", noted)
+    return kept
+
+
+def with_scores_times(model, factor):
+    def scaled(head):
+        return replace(head, scale=np.asarray(factor * (head.scale or 1), "f"))
+
+    first, *rest = model.layers
+    return replace(model, layers=(replace(first, heads=tuple(map(scaled, first.heads))), *rest))
+
+
+@pytest.mark.parametrize("reference", [plain, by_pytorch])
+def test_other_kernels_lie_within_the_error_of_shared_weights(reference, shared_means):
+    """The scores are nearly tied, as drawn, and far apart."""
+    informative = []
+    for seed in filter(lambda seed: reads_in_order(drawn(seed)), range(30)):
+        model = with_scores_times(drawn(seed), (1e-6, 1, 30, 1000)[seed % 4])
+        words = with_one_ending(np.random.default_rng(seed).integers(2, size=(8, 4 + seed % 7)))
+        errors = errors_after_checking(model, words, reference(model, words))
+        informative.append((errors < 0.1).all())
+    assert np.mean(informative) >= 0.6 and 0.5 < np.mean(shared_means) < 1
+
+
+@pytest.mark.parametrize("size", [1e-30, 1e-12, 1, 1e9])
+@pytest.mark.parametrize("gap", [0, 1e-6, 22, 25, 90, 100, 110, 1e4])
+def test_the_best_score_of_another_prefix_loses_no_weight(gap, size, shared_means):
+    """Each b scores `gap` above an a, so beside a prefix with b, all weights in aaa… are tiny."""
+    embedding, row = np.array([[1, 0], [1, 1], [0, 0]], "f"), np.array([[1, 0]], "f")
+    values = np.array([[0, 0], [size / 3, size]], "f")
+    head = Head(Pooling.SOFT, Mask.UP_TO, row, row[:, ::-1] * np.float32(gap), values)
+    output = Output.plain(np.array([0, 1], "f"))
+    model = Transformer(AB, Readout.LAST, FLOAT32, embedding, (Layer((head,)),), output)
+    words = np.array([[0, 0, 0, 0], [0, 1, 0, 0], [1, 1, 0, 0]])
+    errors = errors_after_checking(model, words, plain(model, words))
+    assert shared_means == [gap < 23] * len(CARES)
+    assert errors.max() < 1e-4 * (1 + gap) * size + 1e-5
+
+
+@pytest.mark.parametrize("name", Activation)
+@pytest.mark.parametrize("units", [1, 6])
+def test_a_block_stretches_no_further_than_its_local_gain(name, units):
+    """With one unit the bound is nearly attained, where the curve bends most."""
+    rng = np.random.default_rng(units)
+    first, second = (rng.normal(size=x).astype("f") * 3 for x in ((units, 2), (2, units)))
+    ffn = FeedForward(first, np.zeros(units, "f"), second, np.zeros(2, "f"), name)
+    embedding, output = np.ones((3, 2), "f"), Output.plain(np.ones(2, "f"))
+    model = Transformer(AB, Readout.LAST, FLOAT32, embedding, (Layer((), ffn),), output)
+    evaluator = FastEvaluator(model, np.float32, True)
+    dense, radius = evaluator.network.levels[0].dense, 10 ** rng.uniform(-4, 0, (1, 5000))
+    x, angle = rng.normal(size=(2, 5000)) * 10 ** rng.uniform(-3, 1, 5000), rng.random(5000) * 7
+    step = radius * np.array([np.cos(angle), np.sin(angle)])
+    moved = second @ (TRUE_CURVES[name](first @ (x + step)) - TRUE_CURVES[name](first @ x))
+    inputs = (first @ x).astype("f")[:, None]
+    dense.curve.of(inputs, slopes := np.empty_like(inputs))
+    gain = evaluator._local_gain(dense, inputs, slopes, radius, 1e-6 * length(inputs, 0))
+    assert (length(moved, 0) <= gain * radius * (1 + 1e-6) + 1e-12).all()
+    assert np.quantile(gain, 0.2) < 0.8 * dense.gain
+
+
 def test_an_activation_whose_square_underflows_still_has_an_error():
     """The hidden unit gets 1 + 2e-8 - 1, which is 0 or 2e-8 by the order of summation."""
     embedding, zero = np.array([[1e-30, 2e-38, -1e-30]] * 3, "f"), np.zeros(3, "f")
@@ -195,6 +272,9 @@ def test_the_exact_evaluator_keeps_every_bit(precision):
         )
         results = [evaluator.extend(None, word_chunk(model, words))]
         if reads_in_order(model) and model.readout is not Readout.START:
+            alike = with_one_ending(words)
+            logits = stepwise(evaluator, alike).logits
+            np.testing.assert_array_equal(logits[:, -1], plain(model, alike))
             results.append(stepwise(evaluator, words))
         for result in results:
             np.testing.assert_array_equal(result.logits[:, -1], plain(model, words))
@@ -221,6 +301,18 @@ def test_the_constants_of_a_curve(name):
     assert abs(curve.of(x) - y).max() <= curve.offset / 4 + 1e-13
     allowed = curve.roundings * 2.0**-24 * abs(x) + curve.offset / 4
     assert (abs(curve.of(x.astype("f")) - y) <= allowed).all()
+
+
+@pytest.mark.parametrize("name", Activation)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_the_slopes_of_a_curve(name, dtype):
+    near = np.arange(2.0**-10, 120, 2.0**-7)
+    x = np.concatenate([sign * np.r_[near, 10 ** np.arange(2.0, 13)] for sign in (1, -1)])
+    x, true = x.astype(dtype), np.errstate(over="ignore")(TRUE_CURVES[name])
+    values = CURVES[name].of(x, slopes := np.full_like(x, np.nan))
+    exact, step = x.astype(float), 1e-6 * abs(x.astype(float))
+    assert abs(slopes - (true(exact + step) - true(exact - step)) / (2 * step)).max() < SLOPE_ERROR
+    np.testing.assert_array_equal(values, CURVES[name].of(x))
 
 
 @pytest.mark.parametrize("name", Activation)

@@ -14,9 +14,9 @@ from uhaverify.models.attention import Side
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.models.transformer import Output
 from uhaverify.queries.verdicts import Refuted
-from uhaverify.softmax import walk
+from uhaverify.softmax import frontier, walk
 from uhaverify.softmax.enumeration import each_length
-from uhaverify.softmax.reader import Reader
+from uhaverify.softmax.reader import Care, Reader
 from uhaverify.softmax.walk import Share, Walk, pass_lengths
 
 
@@ -74,6 +74,26 @@ def test_the_shares_cover_every_word(small_pieces, workers, restart_below):
     every = {word for n in range(cleared) for word in product(range(2), repeat=n)}
     assert every <= set().union(*(each.words for each in walks))
     assert workers == 1 or all(len(each.words) < 1800 for each in walks)
+
+
+@pytest.mark.parametrize("most_bytes", [0, 5000, 1 << 30])
+def test_the_shares_part_the_longest_words_whatever_the_batches(
+    small_pieces, monkeypatch, most_bytes
+):
+    """One worker is in the stated arithmetic, where it takes smaller steps."""
+    monkeypatch.setattr(frontier, "_MOST_BYTES", most_bytes)
+    monkeypatch.setattr(walk, "_WIDE", 0)
+    monkeypatch.setattr(walk, "_EXACT_SUBTREE", 2)
+    task = softmax_task(contains_b(diluting(100), "(a|ba|bba)*b?b?"), 11)
+    walks = [Watched(task, Share(k, 2)) for k in range(2)]
+    walks[0].reader = Reader(task, Care.EXACT)
+    assert [len(list(each.up_to(11))[-1].margins) for each in walks] == [12, 12]
+    judged = sorted(word for each in walks for word in each.words if len(word) == 11)
+    assert judged == [x for x in product(range(2), repeat=11) if "1, 1, 1" not in str(x)]
+
+
+def test_each_pass_has_several_times_the_words_of_the_last():
+    assert list(pass_lengths(softmax_task(contains_b(diluting(99)), 16))) == [9, 11, 13, 16]
 
 
 def test_a_failure_that_only_a_long_word_shows():

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property, partial
-from itertools import accumulate, islice
+from itertools import islice
 from math import inf
 from typing import Any
 
@@ -19,8 +19,8 @@ from uhaverify.models.base import Word
 from uhaverify.models.comparison import Comparison
 from uhaverify.queries.verdicts import EVERY_LENGTH, Bounded, Refuted
 from uhaverify.runtime.batches import usable_cores
-from uhaverify.runtime.memory import keep_freed_memory
-from uhaverify.runtime.processes import raced, slow_down_after
+from uhaverify.runtime.memory import keep_freed_memory, out_of_memory
+from uhaverify.runtime.processes import Job, raced, slow_down_after
 from uhaverify.softmax.bounds import Bounds
 from uhaverify.softmax.counts import Counts
 from uhaverify.softmax.enumeration import each_length
@@ -78,8 +78,11 @@ class Race:
                     yield "walk", self._noted(finding)
             jobs += [partial(_walked, walk, Share(k, walkers), passes) for k in range(walkers)]
         shares: dict[int, list[Cleared]] = defaultdict(list)
-        for message in raced(*jobs):
+        starved = False
+        for message in raced(*(partial(_noting_memory, job) for job in jobs)):
             match message:
+                case "memory":
+                    starved = True
                 case "walk", int(number), Cleared() as share:
                     shares[number].append(share)
                     if len(shares[number]) == walkers:
@@ -88,6 +91,8 @@ class Race:
                     yield name, self._noted(finding)
                 case _:
                     yield "", None
+        if starved:
+            raise out_of_memory()
 
     def _noted(self, finding: Cleared | Refuted) -> Bounded | Refuted:
         if isinstance(finding, Refuted):
@@ -160,6 +165,14 @@ def _common(shares: list[Cleared]) -> Cleared:
     return Cleared(0, margins, np.all([share.any_kernel[:count] for share in shares], axis=0))
 
 
+def _noting_memory(job: Job[_Message]) -> Iterator[_Message | str]:
+    """Otherwise a race would take the lack of memory for the job's end."""
+    with suppress(MemoryError):
+        yield from job()
+        return
+    yield "memory"
+
+
 def _walked(walk: Walk, share: Share, passes: Iterator[int]) -> Iterator[_Message]:
     walk.share = share
     for length in passes:
@@ -173,8 +186,7 @@ def _walked(walk: Walk, share: Share, passes: Iterator[int]) -> Iterator[_Messag
 
 def _has_many_words(task: Task) -> bool:
     """Otherwise the walk is quick enough, and its margins are exact."""
-    levels = islice(task.counts(), task.longest + 1)
-    return any(total > _FEW_WORDS for total in accumulate(sum(x.values()) for x in levels))
+    return any(total > _FEW_WORDS for total in task.totals())
 
 
 def _in_turn(engines: dict[str, Iterable[Cleared | Refuted]]) -> Iterator[_Message]:

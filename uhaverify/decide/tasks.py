@@ -18,7 +18,7 @@ from uhaverify.models.precision import Fixed, Numbers
 from uhaverify.models.prediction import Mistakes
 from uhaverify.models.transformer import Transformer, parts
 from uhaverify.softmax.chunks import Truths
-from uhaverify.softmax.network import Network, Roundoff
+from uhaverify.softmax.network import network_of
 from uhaverify.softmax.task import Answers, NextTokens, Rule, Task
 
 MAX_LENGTH = 100_000
@@ -127,5 +127,5 @@ def _over(model: Transformer, alphabet: tuple[str, ...]) -> Transformer:
 def _may_give_nan(model: Transformer) -> bool:
     """A NaN must be reported even on a word whose answer would not matter."""
     with suppress(LimitError):
-        return not (isinstance(model.precision, Fixed) or Network(model, Roundoff(np.float64)))
+        return not (isinstance(model.precision, Fixed) or network_of(model, np.float64))
     return True

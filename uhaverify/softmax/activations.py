@@ -1,15 +1,21 @@
 """The activation functions on real numbers, with the facts about them that bounds need."""
 
-from collections.abc import Callable
 from functools import reduce
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from uhaverify.models.precision import Numbers
+from uhaverify.models.precision import Numbers, quietly
 from uhaverify.models.transformer import Activation, functions
 
+SLOPE_ERROR = 1e-3
+"""Of a slope as computed here. Most of it is for exact GELU, which borrows the tanh form's."""
 _PIECES = 4
+
+
+class _Function(Protocol):
+    def __call__(self, x: Numbers, slopes: Numbers | None = None) -> Numbers:
+        """The values at x. It also fills in `slopes`, if given."""
 
 
 class Curve(NamedTuple):
@@ -19,7 +25,7 @@ class Curve(NamedTuple):
     An implementation may be off by so many `roundings` of its input's size, and by `offset`.
     """
 
-    of: Callable[[Numbers], Numbers]
+    of: _Function
     slopes: tuple[float, float]
     bend: float
     roundings: int = 10
@@ -42,28 +48,57 @@ class Curve(NamedTuple):
         return slope, (least + most) / 2, (most - least) / 2 + between
 
 
-def _times_sigmoid(x: Numbers, minus_logit: Numbers) -> Numbers:
-    np.exp(np.minimum(minus_logit, 80, out=minus_logit), out=minus_logit)
-    minus_logit += 1
-    return np.asarray(np.divide(x, minus_logit, out=minus_logit))
+@quietly
+def _times_sigmoid(x: Numbers, linear: float, cubic: float, slopes: Numbers | None) -> Numbers:
+    """x times the sigmoid of linear·x + cubic·x³. Where exp overflows, that is as good as 0."""
+    if cubic:
+        below = x * x
+        below *= -cubic
+        below -= linear
+        if slopes is not None:  # For now, the polynomial's own.
+            np.multiply(below, -3, out=slopes)
+            slopes -= 2 * linear
+        below *= x
+    else:
+        below = x * -linear
+        if slopes is not None:
+            slopes[...] = linear
+    np.exp(below, out=below)
+    below += 1
+    if slopes is None:
+        return np.asarray(np.divide(x, below, out=below))
+    values, sigmoid = x / below, np.divide(1, below, out=below)
+    slopes *= values
+    slopes -= 1
+    slopes *= np.subtract(1, sigmoid, out=sigmoid)
+    slopes += 1
+    return np.asarray(values)
 
 
-def _gelu_tanh(x: Numbers) -> Numbers:
-    inner = x * x
-    inner *= -0.044715 * 1.5957691216057308
-    inner -= 1.5957691216057308
-    inner *= x
-    return _times_sigmoid(x, inner)
+def _relu(x: Numbers, slopes: Numbers | None = None) -> Numbers:
+    if slopes is not None:
+        slopes[...] = x > 0
+    return np.maximum(x, 0)
 
 
-def _gelu(x: Numbers) -> Numbers:
+def _silu(x: Numbers, slopes: Numbers | None = None) -> Numbers:
+    return _times_sigmoid(x, 1, 0, slopes)
+
+
+def _gelu_tanh(x: Numbers, slopes: Numbers | None = None) -> Numbers:
+    return _times_sigmoid(x, 1.5957691216057308, 0.044715 * 1.5957691216057308, slopes)
+
+
+def _gelu(x: Numbers, slopes: Numbers | None = None) -> Numbers:
+    if slopes is not None:
+        _gelu_tanh(x, slopes)
     return np.asarray(functions.gelu(x.astype(np.float64), np), x.dtype)
 
 
 CURVES = {
-    Activation.RELU: Curve(lambda x: np.maximum(x, 0), (0, 1), np.inf, 0),
+    Activation.RELU: Curve(_relu, (0, 1), np.inf, 0),
     # Our recipe and a library's each lie within 5e-7 of x Φ(x).
     Activation.GELU: Curve(_gelu, (-0.13, 1.13), 0.8, offset=2e-6),
     Activation.GELU_TANH: Curve(_gelu_tanh, (-0.13, 1.13), 0.8),
-    Activation.SILU: Curve(lambda x: _times_sigmoid(x, -x), (-0.1, 1.1), 0.5),
+    Activation.SILU: Curve(_silu, (-0.1, 1.1), 0.5),
 }

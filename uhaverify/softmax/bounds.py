@@ -15,11 +15,10 @@ import numpy as np
 
 from uhaverify.models.base import Readout
 from uhaverify.models.precision import Doubles, Numbers, quietly
-from uhaverify.models.transformer import Predictor
 from uhaverify.queries.verdicts import Refuted
 from uhaverify.softmax.boxes import Margins
 from uhaverify.softmax.cells import Attended, Cells, Trellis
-from uhaverify.softmax.chunks import Truths, has_root
+from uhaverify.softmax.chunks import Truths, has_root, rejects_unread
 from uhaverify.softmax.reader import Reader
 from uhaverify.softmax.task import Cleared, Task
 from uhaverify.softmax.zonotopes import Zone
@@ -79,9 +78,7 @@ class Bounds:
         cells, x = quietly(trellis.grown)(lengths, self._at_once)
         margins = np.full(len(cells.tokens), -np.inf)
         yield from self._swept(cells, x, margins, np.arange(len(margins)), cutting=False)
-        # Under `last`, a classifier rejects the empty word unread, so no cell answers for it.
-        reads_empty = has_root(model) and isinstance(model, Predictor)
-        first = max(first, model.readout is Readout.LAST and not reads_empty)
+        first = max(first, rejects_unread(model, 0))  # Then no cell answers for the empty word.
         for size in range(first, trellis.length + 1):
             own = cells.lengths == size
             if size <= self._longest:

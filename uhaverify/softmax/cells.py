@@ -14,7 +14,7 @@ from uhaverify.models.base import Readout
 from uhaverify.models.precision import Doubles, Numbers
 from uhaverify.softmax.chunks import Truths, has_root, readout_token, reads_in_order, sees_symbols
 from uhaverify.softmax.means import Means, Terms
-from uhaverify.softmax.network import Attention, Network, Operand, Roundoff, length
+from uhaverify.softmax.network import Attention, Operand, length, network_of
 from uhaverify.softmax.task import Task
 from uhaverify.softmax.trellis import Column, Paths
 from uhaverify.softmax.zonotopes import Zone, finished, normalised
@@ -65,7 +65,7 @@ class Trellis:
             raise LimitError("the bounds are for one model, whose lower layers look back")
         if not model.layers:
             raise LimitError("the bounds are for a model with at least one layer")
-        self.task, self.model, self.network = task, model, Network(model, Roundoff(np.float64))
+        self.task, self.model, self.network = task, model, network_of(model, np.float64)
         self.columns: list[Column] = []
         self._keys: list[list[_Keys]] = [[] for _ in model.layers]
         self._rng = np.random.default_rng(0)

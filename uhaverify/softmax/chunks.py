@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from uhaverify.models.attention import Mask
 from uhaverify.models.base import Readout
 from uhaverify.models.precision import Doubles, Numbers
-from uhaverify.models.transformer import Transformer
+from uhaverify.models.transformer import Predictor, Transformer
 
 Truths = NDArray[np.bool_]
 
@@ -27,6 +27,11 @@ class Chunk(NamedTuple):
     sees: Callable[[Mask], tuple[bool, Numbers]]
     asked: slice
     seen: int | None = None
+
+    @property
+    def is_uniform(self) -> bool:
+        """Whether several prefixes get the same tokens, and so the same first activations."""
+        return len(self.tokens) > 1 and bool((self.tokens == self.tokens[0]).all())
 
 
 class Extension(NamedTuple):
@@ -75,6 +80,12 @@ def reads_in_order(model: Transformer) -> bool:
 def has_root(model: Transformer) -> bool:
     """Whether `bos` is a node of its own. Under `start` it is the marker."""
     return model.bos is not None and model.readout is not Readout.START
+
+
+def rejects_unread(model: Transformer, length: int) -> bool:
+    """Whether there is no position to read, as for the empty word and a classifier under `last`."""
+    reads_root = has_root(model) and isinstance(model, Predictor)
+    return model.readout.position(length) is None and not reads_root
 
 
 def readout_token(model: Transformer) -> int:

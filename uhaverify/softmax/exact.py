@@ -17,15 +17,20 @@ class ExactEvaluator:
 
     def extend(self, memory: Numbers | None, chunk: Chunk) -> Extension:
         model, precision, positions = self.model, self.model.precision, chunk.positions
-        x = model.embedded(chunk.tokens, positions)
-        kept, used = [x[..., :0]], 0
+        x = model.embedded(chunk.tokens[: 1 if chunk.is_uniform else None], positions)
+
+        def for_each(x: Numbers) -> Numbers:
+            return np.broadcast_to(x, (len(chunk.tokens), *x.shape[1:]))
+
+        kept, used = [for_each(x[..., :0])], 0
         for depth, layer in enumerate(model.layers, 1):
             rows = chunk.asked if depth == len(model.layers) else slice(None)
             read, fetched = layer.attended(precision, x), []
             for head in layer.heads:
                 queries = head.queries(precision, read[:, rows])
                 keys = head.turned(precision, head.keys(precision, read), positions)
-                kept.append(pairs := np.concatenate([keys, head.values(precision, read)], axis=2))
+                pairs = for_each(np.concatenate([keys, head.values(precision, read)], axis=2))
+                kept.append(pairs)
                 sees_prefix, visible = chunk.sees(head.mask)
                 if memory is not None and sees_prefix:
                     earlier = memory[:, used : used + pairs.shape[2]].swapaxes(1, 2)
@@ -33,8 +38,8 @@ class ExactEvaluator:
                     visible = np.pad(visible, [(0, 0), (memory.shape[2], 0)], constant_values=True)
                 used += pairs.shape[2]
                 keys, values = np.split(pairs, [keys.shape[2]], axis=2)
-                queries = head.turned(precision, queries, positions[rows])
+                queries = for_each(head.turned(precision, queries, positions[rows]))
                 fetched.append(attend(precision, head, queries, keys, values, visible[rows])[1])
-            x = layer.finish(precision, x[:, rows], fetched)
-        logits = model.output.of(precision, x if model.layers else x[:, chunk.asked])
+            x = layer.finish(precision, for_each(x[:, rows]), fetched)
+        logits = model.output.of(precision, x if model.layers else for_each(x[:, chunk.asked]))
         return Extension(np.concatenate(kept, axis=2).swapaxes(1, 2), precision.real(logits), None)

@@ -5,7 +5,7 @@ stated arithmetic. The manual lists what they assume. Sizes and errors are Eucli
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -301,6 +301,12 @@ class Network:
                 x = settled(dense.after, x)
         seen(self.output.reach(read(self.norm, x)))
         return float(np.max(sizes))
+
+
+@lru_cache(maxsize=4)
+def network_of(model: Transformer, dtype: type) -> Network:
+    """One for all the engines on a question, so that they share its spectral norms."""
+    return Network(model, Roundoff(dtype))
 
 
 def _norms(norm: Norm | None, roundoff: Roundoff) -> tuple[Normaliser | None, Normaliser | None]:

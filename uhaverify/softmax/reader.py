@@ -10,7 +10,6 @@ import numpy as np
 from uhaverify.errors import LimitError
 from uhaverify.models.base import Readout
 from uhaverify.models.precision import Numbers, quietly
-from uhaverify.models.transformer import Predictor, Transformer
 from uhaverify.softmax.chunks import (
     Evaluator,
     Extension,
@@ -19,6 +18,7 @@ from uhaverify.softmax.chunks import (
     chain,
     has_root,
     reads_in_order,
+    rejects_unread,
     tree_chunk,
     word_chunk,
 )
@@ -28,6 +28,8 @@ from uhaverify.softmax.task import Task
 
 _STRETCH = 128
 """Positions of a long word that are evaluated at once."""
+_UFUNC_BUFFER = 256
+"""Numbers. numpy copies shorter rows than this before it broadcasts, and our rows are long."""
 
 Memories = tuple[Numbers | None, ...]
 """For each transformer, what it keeps of each prefix: [prefix, row, position]."""
@@ -88,10 +90,12 @@ class Reader:
             for x in self.evaluators
         )
 
+    @quietly
     def extend(
         self, memories: Memories, tree: Tree, length: int, states: Numbers
     ) -> tuple[list[Numbers], Judgement]:
         """The memory of each node of the tree, and the judgement of the word that ends there."""
+        np.setbufsize(_UFUNC_BUFFER)  # Until `quietly` ends.
         results = [
             x.extend(memory, tree_chunk(x.model, tree, length))
             for x, memory in zip(self.evaluators, memories, strict=True)
@@ -103,7 +107,7 @@ class Reader:
         """Of words of one length, each on its own, as [word, 1]."""
         results = [
             Extension(words, np.full((len(words), 1, 1), -1e30), np.zeros((len(words), 1)))
-            if _rejects_unread(x.model, words.shape[1])
+            if rejects_unread(x.model, words.shape[1])
             else x.extend(None, word_chunk(x.model, words))
             for x in self.evaluators
         ]
@@ -143,10 +147,6 @@ class Reader:
         errors = [result.error for result in results if result.error is not None]
         error = rule.sensitivity * np.max(errors, axis=0) + rule.rounding
         return Judgement(margin, error, margin > error)
-
-
-def _rejects_unread(model: Transformer, length: int) -> bool:
-    return model.readout.position(length) is None and not isinstance(model, Predictor)
 
 
 def joined(earlier: Numbers | None, later: Numbers) -> Numbers:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -146,6 +146,10 @@ class Task:
                 for target in table[state]:
                     following[target] += count
             counts = {state: count for state, count in following.items() if state != GONE}
+
+    def totals(self) -> Iterator[int]:
+        """For each length from 0 to the longest: how many paths have at most that length."""
+        return accumulate(sum(level.values()) for level in islice(self.counts(), self.longest + 1))
 
     def covered(self, longest: int) -> int:
         """How many words of up to this length the task asks about."""

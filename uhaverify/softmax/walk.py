@@ -1,13 +1,13 @@
 """Tries every word, keeping each prefix's keys and values so that a word costs one position.
 
 The tree of words is cut into small subtrees. Those below prefixes in one state have one shape, so
-many are evaluated at once. A pass goes depth first to some length, and the next goes further.
+many are evaluated at once. A pass goes to some length, and the next goes further.
 """
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property
-from itertools import accumulate, islice
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,8 @@ from uhaverify.models.base import Readout
 from uhaverify.models.precision import Numbers, quietly
 from uhaverify.queries.verdicts import Refuted
 from uhaverify.softmax.chunks import Tree, Truths
-from uhaverify.softmax.reader import Care, Judgement, Memories, Reader, joined
+from uhaverify.softmax.frontier import Batch, Frontier, Place, Shape, Visit, Waiting
+from uhaverify.softmax.reader import Care, Judgement, Reader
 from uhaverify.softmax.task import Cleared, Task
 
 FIRST_PASS = 1 << 10
@@ -26,6 +27,10 @@ FIRST_PASS = 1 << 10
 _GROWTH = 4
 _SUBTREE = 96
 """Nodes. With fewer, the calls to numpy cost more than its work."""
+_EXACT_SUBTREE = 16
+"""In the stated arithmetic, even the keys that a node does not see are slow."""
+_WIDE = 256
+"""Words of each length, with which even small subtrees make large batches."""
 _NUMBERS_AT_ONCE = 1 << 20
 _PIECES = 64
 """Into at least so many subtrees, a pass is cut for each worker."""
@@ -41,43 +46,6 @@ class Share(NamedTuple):
     workers: int = 1
 
 
-class _Shape(NamedTuple):
-    """The words of up to some length from one state. `ways[leaf]` lists the nodes to a leaf."""
-
-    tree: Tree
-    states: Numbers
-    ways: Numbers
-
-
-class _Batch(NamedTuple):
-    """Prefixes in one state. Those that are `shared` are still in every worker's share."""
-
-    state: int
-    words: Numbers
-    memories: Memories
-    shared: bool
-
-
-class _Pending(NamedTuple):
-    """The prefixes `rows` of a batch, each continued to one of the `leaves` of its subtree."""
-
-    batch: _Batch
-    shape: _Shape
-    memories: list[Numbers]
-    rows: Numbers
-    leaves: Numbers
-    shared: bool
-
-    def as_batch(self) -> _Batch:
-        rows, ways = self.rows, self.shape.ways[self.leaves]
-        memories = tuple(
-            joined(None if old is None else old[rows], new[rows[:, None], :, ways].swapaxes(1, 2))
-            for old, new in zip(self.batch.memories, self.memories, strict=True)
-        )
-        words = np.concatenate([self.batch.words[rows], self.shape.tree.symbols[0, ways]], axis=1)
-        return _Batch(int(self.shape.states[ways[0, -1]]), words, memories, self.shared)
-
-
 class _TooClose(Exception):
     """So many words are within rounding of failing that more care with all is quicker."""
 
@@ -85,7 +53,7 @@ class _TooClose(Exception):
 def pass_lengths(task: Task) -> Iterator[int]:
     """Each pass has several times the words of the one before, so repeating those costs little."""
     totals: list[int] = []
-    growing = accumulate(sum(level.values()) for level in islice(task.counts(), task.longest + 1))
+    growing = task.totals()
     length, wanted, end = task.shortest - 1, FIRST_PASS, task.longest
     while length < end:
         # Twice the words are worth it if that is the end.
@@ -102,7 +70,7 @@ def pass_lengths(task: Task) -> Iterator[int]:
         if (words := totals[min(length, len(totals) - 1)]) > _MOST_WORDS:
             return
         yield length
-        wanted = words * _GROWTH
+        wanted = (words + 1) * _GROWTH  # Or else a binary tree would just miss each second length.
 
 
 class Walk:
@@ -137,16 +105,14 @@ class Walk:
         self._margins = np.full(self._planned + 1, np.inf)
         self._any_kernel = np.full(self._planned + 1, not reader.is_exact)
         self._spare = _SPARE_POSITIONS
-        root = _Batch(0, np.zeros((1, 0), np.int32), reader.start(), self.share.workers > 1)
+        place = Place(0, 0, self.share.workers > 1)
+        root = Batch(place, np.zeros((1, 0), np.int32), reader.start())
         if task.shortest == 0 and task.asked[0]:
             judgement = reader.whole(root.words, np.zeros(1, int))
             yield from self._record(judgement, np.zeros(1, int), lambda *_: [])
-        stack: list[_Pending] = []
-        yield from self._visit(root, stack)
-        while stack:
-            pending = stack.pop()
-            if pending.batch.words.shape[1] + pending.shape.ways.shape[1] < self._longest:
-                yield from self._visit(pending.as_batch(), stack)
+        frontier = Frontier()
+        for batch in chain([root], iter(frontier.pop, None)):
+            yield from self._visit(batch, frontier)
 
     @quietly
     def _sizes(self, longest: int) -> Numbers:
@@ -160,22 +126,29 @@ class Walk:
             ).sum(1)
         return sizes
 
-    def _step(self, state: int, length: int) -> int:
-        """The depth of the next subtree. The last ones hold most words, so they are full."""
-        left, size = self._planned - length, _SUBTREE * (1 + (length > 2 * _SUBTREE))
+    def _step(self, place: Place) -> int:
+        """The depth of the next subtree. The last ones hold most words, so they are full.
+
+        Until the words are shared out, every worker must take the same steps.
+        """
+        length, state, shared = place
+        left = (self._planned if shared else self._longest) - length
+        size = _SUBTREE * (1 + (length > 2 * _SUBTREE))
+        if self.reader.is_exact and not shared and self._below[-1, 0] > _WIDE * self._planned:
+            size = _EXACT_SUBTREE
         deepest = max(1, int(np.searchsorted(self._below[: size + 1, state], size, "right")) - 1)
         return (left - 1) % deepest + 1
 
-    def _visit(self, batch: _Batch, stack: list[_Pending]) -> Iterator[Refuted]:
-        task, (count, length) = self.task, batch.words.shape
-        if length >= self._longest or not self._below[1, batch.state]:
+    def _visit(self, batch: Batch, frontier: Frontier) -> Iterator[Refuted]:
+        task, count, (length, state, _) = self.task, len(batch.words), batch.place
+        if length >= self._longest or not self._below[1, state]:
             return
-        shape = self._shape(batch.state, self._step(batch.state, length))
+        shape = self._shape(state, self._step(batch.place))
         tree = shape.tree._replace(
             symbols=np.broadcast_to(shape.tree.symbols, (count, len(shape.states)))
         )
         memories, judgement = self.reader.extend(batch.memories, tree, length, shape.states)
-        self._spare += tree.symbols.size // 4
+        self._spare += tree.symbols.size // (32 if self.reader.care is Care.QUICK else 4)
         lengths = length + tree.depths
         (asked,) = np.nonzero(task.asked[shape.states] & (lengths >= task.shortest))
 
@@ -185,47 +158,44 @@ class Walk:
 
         yield from self._record(judgement.at(asked), lengths[asked], word)
         if (length := length + shape.ways.shape[1]) < self._longest:
-            stack += self._continuations(batch, shape, memories, length)
+            self._continue(Visit(batch, shape, memories), length, frontier)
 
-    def _continuations(
-        self, batch: _Batch, shape: _Shape, memories: list[Numbers], length: int
-    ) -> Iterator[_Pending]:
-        """The heaviest first, so that they are popped last and the stack stays short."""
+    def _continue(self, visit: Visit, length: int, frontier: Frontier) -> None:
+        """Leaves the words at the ends of the subtrees for later, if they are in this share."""
+        batch, shape, workers = visit.batch, visit.shape, self.share.workers
         states, below = shape.states[shape.ways[:, -1]], self._below[self._planned - length]
-        for state in sorted(set(states.tolist()), key=lambda state: -below[state]):
+        for state in set(states[below[states] > 0].tolist()):
             rows, leaves = np.nonzero(
                 np.broadcast_to(states == state, (len(batch.words), len(states)))
             )
-            light = below[state] * _PIECES * self.share.workers <= self._below[-1, 0]
-            if batch.shared and light:
-                words = np.concatenate(
-                    [batch.words[rows], shape.tree.symbols[0, shape.ways[leaves]]], 1
-                )
+            light = bool(below[state] * _PIECES * workers <= self._below[-1, 0])
+            if batch.place.shared and light:
                 mixing = np.random.default_rng(length).integers(1 << 20, size=length)
-                mine = (words @ mixing >> 4) % self.share.workers == self.share.number
+                mine = (visit.words(rows, leaves) @ mixing >> 4) % workers == self.share.number
                 rows, leaves = rows[mine], leaves[mine]
-            nodes = max(1, int(self._below[self._step(state, length), state]))
+            place = Place(length, state, batch.place.shared and not light)
+            nodes = int(self._below[self._step(place), state])
             size = max(1, _NUMBERS_AT_ONCE // (max(nodes, 16) * max(length + nodes, self._width)))
-            for at in range(0, len(rows), size):
-                some = slice(at, at + size)
-                yield _Pending(
-                    batch, shape, memories, rows[some], leaves[some], batch.shared and not light
-                )
+            if len(rows):
+                frontier.add(place, Waiting(visit, rows, leaves), size)
 
     @quietly
     def _record(
         self, judgement: Judgement, lengths: Numbers, word: Callable[[int, int], list[int]]
     ) -> Iterator[Refuted]:
-        """Notes the margins, and gives the plain evaluators what is not known to be right."""
+        """Notes the margins, and looks again at what is not known to be right."""
         margins = judgement.proved()
-        for k in np.flatnonzero(~judgement.right.all(axis=0)).tolist():
-            if (length := int(lengths[k])) > self._longest:
-                continue
-            rows = np.flatnonzero(~judgement.right[:, k])
-            rows = rows[np.argsort(judgement.margin[rows, k])]
-            for some in filter(len, (rows[:1], rows[1:])):
-                words = np.array([word(row, k) for row in some.tolist()], int)
-                margins[some, k], failure = self._second_look(words.reshape(len(some), length))
+        for length in np.unique(lengths[~judgement.right.all(axis=0)]).tolist():
+            if length > self._longest:
+                break
+            cells = np.argwhere(~judgement.right & (lengths == length))
+            leads = judgement.margin[tuple(cells.T)]
+            # One that seems to fail goes alone, since it would spare us the others.
+            for some in filter(len, np.split(cells[leads.argsort()], [int(leads.min() <= 0)])):
+                words = np.array([word(row, k) for row, k in some.tolist()], int)
+                margins[tuple(some.T)], failure = self._second_look(
+                    words.reshape(len(some), length)
+                )
                 if failure:
                     self._longest = length - 1
                     yield failure
@@ -262,7 +232,7 @@ class Walk:
     def _careful_reader(self) -> Reader:
         return Reader(self.task, Care.DOUBLES)
 
-    def _built_shape(self, state: int, depth: int) -> _Shape:
+    def _built_shape(self, state: int, depth: int) -> Shape:
         nodes: list[tuple[int, int, list[int]]] = []  # A symbol, its state, and the way to it.
         level: list[tuple[int, list[int]]] = [(state, [])]
         for _ in range(depth):
@@ -278,4 +248,4 @@ class Walk:
             above[way[-1], way[:-1]] = True
         tree = Tree(np.array([symbols], np.int32), np.array(list(map(len, ways))), above)
         leaves = np.array([way for _, way in level], int).reshape(len(level), depth)
-        return _Shape(tree, np.array(states), leaves)
+        return Shape(tree, np.array(states), leaves)
