@@ -19,7 +19,8 @@ MEMORY_LIMIT_KILOBYTES = 6 << 20
 """The address space of each process."""
 
 DEEP_STACK_KILOBYTES = 1 << 20
-SAMPLE_SECONDS = 0.02
+FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.015, 0.06
+"""Between samples of memory."""
 
 SHARING_BUDGET = 0.01
 """The part of one core that goes to finding out again which pages are shared."""
@@ -78,16 +79,18 @@ def _peak_kilobytes(group: int, ended: Event) -> int:
     Reading Pss walks a process's page tables, and reading Rss is free. So Pss is read only when a
     process starts or ends, or the budget allows. In between, it is taken to move as Rss does.
     """
-    peak, due = 0, 0.0
+    peak, due, pause = 0, 0.0, FIRST_PAUSE_SECONDS
     overcount: dict[int, int] = {}
-    while not ended.wait(SAMPLE_SECONDS):
-        members = _members(group)
-        if overcount.keys() != members or time.perf_counter() > due:
-            before = time.thread_time()
-            rollups = {pid: _sizes(pid, "smaps_rollup") for pid in members}
-            overcount = {pid: sizes["Rss"] - sizes["Pss"] for pid, sizes in rollups.items()}
-            due = time.perf_counter() + (time.thread_time() - before) / SHARING_BUDGET
+    while not ended.wait(pause):
+        pause = min(1.2 * pause, LONGEST_PAUSE_SECONDS)
+        members, before = _members(group), time.thread_time()
+        stale = overcount.keys() != members or time.perf_counter() > due
+        shares = {pid: _sizes(pid, "smaps_rollup")["Pss"] for pid in members if stale}
         statuses = {pid: _sizes(pid, "status") for pid in members}
+        if stale:
+            # Not the rollup's own Rss: VmRSS lags behind that while memory is being unmapped.
+            overcount = {pid: statuses[pid]["VmRSS"] - share for pid, share in shares.items()}
+            due = time.perf_counter() + (time.thread_time() - before) / SHARING_BUDGET
         total = sum(max(0, sizes["VmRSS"] - overcount[pid]) for pid, sizes in statuses.items())
         # The kernel keeps each process's own peak, which may fall between two samples.
         peak = max([peak, total, *(sizes["VmHWM"] for sizes in statuses.values())])

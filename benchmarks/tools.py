@@ -83,7 +83,7 @@ TOOLS = (OURS, *PEERS)
 
 def _stem(case: Case | ProcessModel) -> str:
     """ABC splits its command at blanks and semicolons."""
-    return re.sub(r"[^\w.-]", "-", case.name)
+    return re.sub(r"[^\w.-]", lambda sign: f"+{ord(sign[0]):x}+", case.name.replace("/", "-"))
 
 
 def our_arguments(case: Case | ProcessModel, folder: Path) -> list[str]:
