@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum
+from functools import partial
 from typing import Any, TypeVar
-from weakref import WeakValueDictionary
+from weakref import ref
 
 T = TypeVar("T")
 
@@ -35,7 +36,8 @@ class Op(StrEnum):
     EXISTS = "exists"  # label: the variable
 
 
-CONNECTIVES = frozenset({Op.NOT, Op.AND, Op.OR})
+_NOT, _AND, _OR, _AT_J = Op.NOT, Op.AND, Op.OR, Op.AT_J  # Looking up a member is slow.
+CONNECTIVES = frozenset({_NOT, _AND, _OR})
 
 
 class Term:
@@ -50,24 +52,22 @@ class Term:
 
     def __new__(cls, op: Op, args: tuple["Term", ...] = (), label: Any = None) -> "Term":
         key = (op, args, label)
-        term = _INTERNED.get(key)
-        if term is None:
-            term = _INTERNED[key] = object.__new__(cls)
+        entry = _INTERNED.get(key)
+        if entry is None or (term := entry()) is None:
+            term = object.__new__(cls)
             term.op, term.args, term.label = key
-            if op in CONNECTIVES:
-                term.reads_j = args[0].reads_j or args[-1].reads_j
-            else:
-                term.reads_j = op is Op.AT_J
+            term.reads_j = args[0].reads_j or args[-1].reads_j if op in CONNECTIVES else op is _AT_J
+            _INTERNED[key] = ref(term, partial(_INTERNED.pop, key))
         return term
 
     def __invert__(self) -> "Term":
-        return Term(Op.NOT, (self,))
+        return Term(_NOT, (self,))
 
     def __and__(self, other: "Term") -> "Term":
-        return Term(Op.AND, (self, other))
+        return Term(_AND, (self, other))
 
     def __or__(self, other: "Term") -> "Term":
-        return Term(Op.OR, (self, other))
+        return Term(_OR, (self, other))
 
     def __repr__(self) -> str:
         return f"<Term {self.op}{'' if self.label is None else f' {self.label}'}>"
@@ -80,7 +80,8 @@ class Term:
 _Enter = Callable[[Term], bool] | None
 _Rule = Callable[[Term, list[T]], T]
 
-_INTERNED: WeakValueDictionary[tuple[Op, tuple[Term, ...], Any], Term] = WeakValueDictionary()
+_INTERNED: dict[tuple[Op, tuple[Term, ...], Any], ref[Term]] = {}
+"""Each entry goes with its term. A `WeakValueDictionary` does the same at three times the cost."""
 
 TRUE = Term(Op.TRUE)
 FALSE = Term(Op.FALSE)
@@ -109,16 +110,16 @@ def postorder(*roots: Term, enter: _Enter = None) -> list[Term]:
     """Each distinct subterm once, operands first. A term that fails `enter` counts as a leaf."""
     order: list[Term] = []
     seen: set[Term] = set()
-    stack = [(root, False) for root in reversed(roots)]
+    stack: list[Term | None] = [*reversed(roots)]  # None stands above a term that is entered.
     while stack:
-        term, expanded = stack.pop()
-        if expanded:
-            order.append(term)
+        if (term := stack.pop()) is None:
+            order.append(stack.pop())  # type: ignore[arg-type]
         elif term not in seen:
             seen.add(term)
-            stack.append((term, True))
             if enter is None or enter(term):
-                stack.extend([(arg, False) for arg in reversed(term.args)])
+                stack += term, None, *term.args[::-1]
+            else:
+                order.append(term)
     return order
 
 

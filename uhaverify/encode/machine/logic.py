@@ -1,42 +1,38 @@
 """Formulas and programs as circuits. Invariant: a term's literal is its value at each position."""
 
+from collections.abc import Callable
+
 from uhaverify.encode.machine.attention import attend
 from uhaverify.encode.machine.cases import distinct_queries
 from uhaverify.models.brasp import query_parts, spans_positions
 from uhaverify.models.terms import Op, Term, fold_all, postorder
 from uhaverify.queries.circuit import BACKWARD, FALSE, FORWARD, TRUE, Circuit
 
+_OPERATORS: dict[Op, Callable[..., int]] = {
+    Op.TRUE: lambda _: TRUE,
+    Op.FALSE: lambda _: FALSE,
+    Op.NOT: lambda _, f: f ^ 1,
+    Op.AND: Circuit.conj,
+    Op.OR: Circuit.disj,
+    Op.PAST: lambda circuit, f: circuit.latch(FORWARD, TRUE, f),
+    Op.FUTURE: lambda circuit, f: circuit.latch(BACKWARD, TRUE, f),
+    Op.SINCE: lambda circuit, f, g: circuit.latch(FORWARD, f, g),
+    Op.UNTIL: lambda circuit, f, g: circuit.latch(BACKWARD, f, g),
+}
+
 
 def truth_value(circuit: Circuit, symbols: dict[str, int], root: Term) -> int:
     literals: dict[Term, int] = {}
     for term in postorder(root):
-        if term.op is Op.SYMBOL:
+        if term.reads_j:
+            continue
+        if operator := _OPERATORS.get(term.op):
+            literals[term] = operator(circuit, *map(literals.__getitem__, term.args))
+        elif term.op is Op.SYMBOL:
             literals[term] = symbols[term.label]
-        elif term.op is Op.ATTEND:
+        else:
             literals[term] = _operation(circuit, term, literals)
-        elif not term.reads_j:
-            literals[term] = _operator(circuit, term, [literals[arg] for arg in term.args])
     return literals[root]
-
-
-def _operator(circuit: Circuit, term: Term, operands: list[int]) -> int:
-    match term.op:
-        case Op.AND:
-            return circuit.conj(*operands)
-        case Op.NOT:
-            return operands[0] ^ 1
-        case Op.OR:
-            return circuit.disj(*operands)
-        case Op.PAST:
-            return circuit.once(FORWARD, *operands)
-        case Op.FUTURE:
-            return circuit.once(BACKWARD, *operands)
-        case Op.SINCE:
-            return circuit.latch(FORWARD, *operands)
-        case Op.UNTIL:
-            return circuit.latch(BACKWARD, *operands)
-        case _:
-            return {Op.TRUE: TRUE, Op.FALSE: FALSE}[term.op]
 
 
 def _operation(circuit: Circuit, term: Term, literals: dict[Term, int]) -> int:
@@ -61,7 +57,7 @@ def _cases(
 
     def build(term: Term, operands: list[int]) -> int:
         if operands:
-            return _operator(scratch, term, operands)
+            return _OPERATORS[term.op](scratch, *operands)
         literal = literals[term.args[0] if term.reads_j else term]
         if literal <= TRUE or not parts:
             return literal

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from uhaverify.errors import LimitError
 from uhaverify.formats.symbols import QUOTED, excerpt, quote, unquote
 from uhaverify.formats.text import printing
-from uhaverify.formats.text.grammar import CONNECTIVE_SIGNS, Grammar
+from uhaverify.formats.text.grammar import CONNECTIVE_SIGNS, END, Parser
 from uhaverify.formats.text.printing import Form
 from uhaverify.formats.text.statements import MAX_CHARACTERS, NAME, InputScript, Lexicon, Token
 from uhaverify.models.attention import Mask, Side
@@ -57,31 +56,27 @@ _LEXICON = Lexicon(
 )
 
 
-def _attention(parts: list[Any]) -> Term:
-    side, _, mask, _, score, _, value, _, default = parts
+_WORDING = {
+    "ATOM": "a vector, 0 or 1",
+    "AND": "'&' or '|'",
+    "CLOSE": "')'",
+    "START": "'['",
+    "MASK": _A_MASK,
+    "COMMA": "',' and a score",
+    "STOP": "']' and a value",
+    "COLON": "':' and a default",
+}
+
+
+def _definition(script: InputScript, statement: Sequence[Token]) -> Term:
+    parser = Parser(script, statement, _WORDING)
+    if len(statement) == 1 or statement[1].type != "SIDE":
+        return parser.formula()
+    side, _, mask, _ = map(parser.take, ("SIDE", "START", "MASK", "COMMA"))
+    score, value, default = map(parser.formula, ("STOP", "COLON", END))
     spelling = "".join(mask.text.split()).replace("≤", "<=").replace("≥", ">=")
     rule = Side.LEFTMOST if side.text[0] in f"lL{_LEFT}" else Side.RIGHTMOST
     return attend(rule, _MASKS.get(spelling, Mask.ALL), score, value, default)
-
-
-_GRAMMAR = Grammar(
-    """
-    ?start: formula | SIDE START MASK COMMA formula STOP formula COLON formula -> attention
-    operand: ATOM -> atom | PREFIX operand -> prefix | OPEN formula CLOSE -> group
-    %declare SIDE START MASK COMMA STOP COLON
-    """,
-    {
-        "ATOM": "a vector, 0 or 1",
-        "AND": "'&' or '|'",
-        "CLOSE": "')'",
-        "START": "'['",
-        "MASK": _A_MASK,
-        "COMMA": "',' and a score",
-        "STOP": "']' and a value",
-        "COLON": "':' and a default",
-    },
-    attention=_attention,
-)
 
 
 def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | None) -> Program:
@@ -93,7 +88,7 @@ def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | Non
         if head.type == "DEFINE":
             _resolve(script, statement[1:], names)
             name = _new_name(script, head, names, alphabet)
-            output = names[name] = _GRAMMAR.parse(script, statement)
+            output = names[name] = _definition(script, statement)
         else:
             script.declared[_declared_symbol(script, statement, names)] = None
             output, end = None, head.offset

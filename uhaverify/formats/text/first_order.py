@@ -9,7 +9,7 @@ from uhaverify.errors import LimitError
 from uhaverify.formats.symbols import QUOTED, excerpt, quote, unquote
 from uhaverify.formats.text.first_order_writer import KEYWORDS, SPELT_OUT
 from uhaverify.formats.text.first_order_writer import dumps as dumps
-from uhaverify.formats.text.grammar import CONNECTIVE_SIGNS, Grammar
+from uhaverify.formats.text.grammar import CONNECTIVE_SIGNS, Parser
 from uhaverify.formats.text.statements import BARE, NAME, InputScript, Lexicon, Token
 from uhaverify.formats.text.variables import Renamer
 from uhaverify.models.base import Readout, Source
@@ -94,18 +94,6 @@ class _Definition(NamedTuple):
     term: Term
 
 
-_GRAMMAR = Grammar(
-    # A conflict is resolved by reading on, so a DOTTED quantifier reaches as far as it can.
-    """
-    ?start: formula
-    operand: ATOM -> atom | PREFIX operand -> prefix | DOTTED formula -> prefix
-           | OPEN formula CLOSE -> group
-    %declare DOTTED
-    """,
-    {"ATOM": "a formula", "AND": "a binary operator", "CLOSE": "')'"},
-)
-
-
 def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | None) -> Sentence:
     """A sentence has no readout, and ignores one that is given."""
     script = InputScript(source, _LEXICON)
@@ -160,7 +148,7 @@ class _SentenceReader:
                 token.value = self._quantifier(token)
             elif token.value:
                 token.value = self._connective(token.value, token.offset)
-        term, free = cast(_Open, _GRAMMAR.parse(self.script, statement))
+        term, free = cast(_Open, Parser(self.script, statement).formula())
         if unbound := [(offset, x) for x, offset in free.items() if x not in parameters]:
             offset, x = min(unbound)
             cause = f"no quantifier binds the variable {excerpt(x)} here"

@@ -9,7 +9,7 @@ from uhaverify.errors import Place
 from uhaverify.formats.files import place_at
 from uhaverify.formats.symbols import QUOTED, excerpt, normalised, quote, show_symbol, unquote
 from uhaverify.formats.text import printing
-from uhaverify.formats.text.grammar import CONNECTIVE_SIGNS, Grammar
+from uhaverify.formats.text.grammar import CONNECTIVE_SIGNS, Parser
 from uhaverify.formats.text.printing import Form
 from uhaverify.formats.text.statements import BARE, NAME, InputScript, Lexicon, Token
 from uhaverify.models import ltl
@@ -58,16 +58,6 @@ _LEXICON = Lexicon(
     _explain,
 )
 
-GRAMMAR = Grammar(
-    """
-    ?start: formula
-    ?operand: unary | unary TEMPORAL operand -> infix
-    unary: ATOM -> atom | PREFIX unary -> prefix | OPEN formula CLOSE -> group
-    %declare TEMPORAL
-    """,
-    {"ATOM": "a formula", "AND": "a binary operator", "CLOSE": "')'"},
-)
-
 
 def place_of(formula: Formula, part: Term) -> Place:
     """Where the operator of this part first stands, or else where the model does."""
@@ -100,8 +90,9 @@ def parse(
                 token.value = ltl.since if token.text == "since" else ltl.until
             if offsets is not None and callable(token.value):
                 token.value = partial(_recorded, offsets, token.offset, token.value)
-        _check_weak_next(script, statement)
-        term = GRAMMAR.parse(script, statement)
+        if "wX" in script.mentions:
+            _check_weak_next(script, statement)
+        term = Parser(script, statement).formula()
         if head.type == "DEFINE":
             names[head.match["name"]] = term
             last_definition = term, head.offset

@@ -7,8 +7,7 @@ from typing import Self
 
 from uhaverify.errors import InputError, Place
 from uhaverify.formats.symbols import QUOTED, atoms_in, excerpt, quote, unquote
-from uhaverify.formats.text.grammar import CONNECTIVE_SIGNS
-from uhaverify.formats.text.ltl import GRAMMAR
+from uhaverify.formats.text.grammar import CONNECTIVE_SIGNS, Parser
 from uhaverify.formats.text.statements import NAME, InputScript, Lexicon, Token
 from uhaverify.models import ltl
 from uhaverify.models.base import Readout, Source
@@ -91,8 +90,11 @@ def parse(source: Source, alphabet: Sequence[str] | None, _: Readout | None) -> 
     known = set(given).union(*sets.values())
     words = [token for token in statement if token.type == "ATOM" and token.value is None]
     written = known | {token.text for token in words}
+    atoms: dict[str, Term] = {}
     for token in words:
-        token.value = _atom(script, token, known, written)
+        if token.text not in atoms:
+            atoms[token.text] = _atom(script, token, known, written)
+        token.value = atoms[token.text]
     names: dict[str, Term] = {}
     if over_sets := bool(sets) and script.mentions.keys().isdisjoint(given):
         if source.rename:
@@ -103,7 +105,7 @@ def parse(source: Source, alphabet: Sequence[str] | None, _: Readout | None) -> 
             token.value = terms.get(token.value, token.value)
         names = {x.label: term for x, term in terms.items() if re.fullmatch(NAME, x.label)}
     # From the marker, X reaches the first position, and fails on the empty word.
-    term = ltl.tomorrow(GRAMMAR.parse(script, statement))
+    term = ltl.tomorrow(Parser(script, statement).formula())
     symbols, inferred = (given, False) if over_sets else script.alphabet(alphabet)
     state = {"inferred": inferred, "undeclared": inferred, "over_sets": over_sets}
     return LtlfFormula(symbols, Readout.START, term, names, source=None, **state)

@@ -27,6 +27,7 @@ BARE = r"(?![A-Z])\w++"
 
 _ENDS_OPERAND = frozenset({"ATOM", "CLOSE"})
 _STARTS_OPERAND = frozenset({"ATOM", "OPEN", "PREFIX"})
+_NO_PART_OF_A_STATEMENT = frozenset({"BREAK", "COMMENT", "END", "HEADER", "STRAY"})
 _NESTING = {"OPEN": 1, "START": 1, "CLOSE": -1, "STOP": -1}
 
 _COMMON_TOKENS = rf"""
@@ -104,27 +105,30 @@ class InputScript:
         """Each statement's tokens. It ends with its line, unless an operator or bracket is open."""
         statement: list[Token] = []
         new_line, depth = False, 0
+        signs = self.lexicon.signs
         for match in self.lexicon.pattern.finditer(self.text):
-            kind = match.lastgroup or ""
-            if kind == "COMMENT" and self.version > 1:
-                self._check_comment(match, None if new_line or not statement else statement[-1])
-            if kind in ("BREAK", "COMMENT", "END"):
+            kind, value = match.lastgroup or "", None
+            text, offset = match[kind], match.start(kind)
+            if kind == "SIGN":
+                kind, value = signs[text]
+            elif kind in _NO_PART_OF_A_STATEMENT:
+                if kind == "STRAY":
+                    raise self.error(self._stray_cause(text, offset), offset)
+                if kind == "HEADER":
+                    self._read_header(match, after_body=bool(statement))
+                    continue
+                if kind == "COMMENT" and self.version > 1:
+                    self._check_comment(match, None if new_line or not statement else statement[-1])
                 new_line = True
                 continue
-            token = Token(kind, match[kind], match.start(kind), match)
-            if kind == "HEADER":
-                self._read_header(token, after_body=bool(statement))
-                continue
-            if kind == "STRAY":
-                raise self.error(self._stray_cause(token), token.offset)
-            if kind == "SIGN":
-                token.type, token.value = self.lexicon.signs[token.text]
-            if new_line and statement and _separate(statement[-1], token, depth):
-                yield statement
-                statement, depth = [], 0
-            statement.append(token)
-            new_line = False
-            depth += _NESTING.get(token.type, 0)
+            if new_line:
+                if statement and _separate(statement[-1].type, kind, depth):
+                    yield statement
+                    statement, depth = [], 0
+                new_line = False
+            statement.append(Token(kind, text, offset, match, value))
+            if kind in _NESTING:
+                depth += _NESTING[kind]
         if statement:
             yield statement
 
@@ -152,14 +156,14 @@ class InputScript:
         if (before or alone) and _is_count(match["COMMENT"], operand_due):
             raise self.error(_NO_COUNTS, match.start("COMMENT"))
 
-    def _read_header(self, token: Token, after_body: bool) -> None:
-        key, rest = token.match["key"].lower(), token.match["rest"]
-        start = token.match.start("rest")
+    def _read_header(self, match: re.Match[str], after_body: bool) -> None:
+        key, rest = match["key"].lower(), match["rest"]
+        offset, start = match.start("HEADER"), match.start("rest")
         if after_body:
             cause = f"'{key}:' must stand on a line of its own, before everything else"
-            raise self.error(cause, token.offset)
+            raise self.error(cause, offset)
         if self.declared if key == "alphabet" else self.readout:
-            raise self.error(f"there is already a line '{key}:'", token.offset)
+            raise self.error(f"there is already a line '{key}:'", offset)
         if key == "alphabet":
             symbols = split_alphabet(rest, lambda cause, at: self.error(cause, start + at))
             self.declared = dict.fromkeys(symbols)
@@ -170,19 +174,20 @@ class InputScript:
             cause = f"the readout is end, start or last, not {excerpt(rest.strip())!r}"
             raise self.error(cause, start + len(rest) - len(rest.lstrip())) from None
 
-    def _stray_cause(self, token: Token) -> str:
-        if token.text == '"':
+    def _stray_cause(self, text: str, offset: int) -> str:
+        if text == '"':
             return UNCLOSED_QUOTE
-        if token.text == "\0":
+        if text == "\0":
             return "this is not UTF-8 text; save the file as UTF-8"
-        if re.match(r"[^\s\w]?#|[<>=≤≥]=?\s*#", self.text[token.offset : token.offset + 9]):
+        if re.match(r"[^\s\w]?#|[<>=≤≥]=?\s*#", self.text[offset : offset + 9]):
             return _NO_COUNTS
-        return self.lexicon.explain(excerpt(token.text))
+        return self.lexicon.explain(excerpt(text))
 
 
-def _separate(before: Token, after: Token, depth: int) -> bool:
-    complete = depth <= 0 and before.type in _ENDS_OPERAND
-    return after.type == "DEFINE" or (complete and after.type in _STARTS_OPERAND)
+def _separate(before: str, after: str, depth: int) -> bool:
+    """Whether a line break between tokens of these types ends a statement."""
+    complete = depth <= 0 and before in _ENDS_OPERAND
+    return after == "DEFINE" or (complete and after in _STARTS_OPERAND)
 
 
 def _is_count(comment: str, operand_due: bool) -> bool:
