@@ -142,7 +142,8 @@ def test_a_proof_from_this_process_is_verified_too(engine, monkeypatch):
     comparison = Comparison(Relation.EMPTY, (models[engine == "product"],))
     monkeypatch.setattr(portfolio.simulation.WordBatch, "counterexample", lambda *_: None)
     monkeypatch.setattr(portfolio.induction, "lemmas", lambda *_: ())
-    monkeypatch.setattr(getattr(portfolio, engine), "check", lambda *_: [Proved()])
+    monkeypatch.setattr(portfolio.bmc, "check", lambda *_: [])
+    monkeypatch.setattr(getattr(portfolio, engine), "check", lambda *_, **__: [Proved()])
     with pytest.raises(InternalError, match="does not hold"):
         list(decide.decide(comparison))
 

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 SHORTENING_SECONDS = 1.0
 """Finding that no shorter counterexample exists can be far harder than finding one."""
+_LEAST_SHORTENING_SECONDS = 0.05
+"""With no transformer, a race to shorten a word gets as long as finding it took, or this much."""
 SOFTMAX_SHORTENING_SECONDS = 5.0
 """Longer, since the first failing length is what a user of a trained model asks for."""
 _WITHIN_REACH = 4
@@ -56,12 +58,13 @@ def decide(
     max_len = min((x for x in (max_len, comparison.longest) if x is not None), default=None)
     knowledge = _Knowledge(comparison, inf if max_len is None else max_len)
     yield (reported := knowledge.result())
-    found_at, next_report = inf, 0.0
+    started, found_at, next_report = time.monotonic(), inf, 0.0
     with closing(_reports(knowledge, max_len, engine)) as reports:
         for report in reports:
             knowledge.add(report)
             now = time.monotonic()
-            if knowledge.is_complete or now > found_at + knowledge.patience:
+            patience = knowledge.patience(found_at - started, racing=report[1] is None)
+            if knowledge.is_complete or now > found_at + patience:
                 break
             if knowledge.word is not None and not patient:
                 found_at = min(found_at, now)
@@ -71,6 +74,8 @@ def decide(
                     yield (reported := result)
                 next_report = time.monotonic() + _REPORT_SECONDS
         else:
+            if (result := knowledge.result()) != reported:
+                yield result
             raise LimitError("every engine met its limit on size or memory")
     yield knowledge.result()
 
@@ -211,9 +216,10 @@ class _Knowledge:
     def is_complete(self) -> bool:
         return self.bound >= min(self.max_len, inf if self.word is None else len(self.word) - 1)
 
-    @property
-    def patience(self) -> float:
+    def patience(self, finding_took: float, racing: bool) -> float:
         """The seconds to spend on showing that no counterexample is shorter than the first."""
+        if racing and not any(model.weights for model in self.comparison.models):
+            return min(max(finding_took, _LEAST_SHORTENING_SECONDS), SHORTENING_SECONDS)
         near = self.race and self.word and len(self.word) <= _WITHIN_REACH * self.bound
         return SOFTMAX_SHORTENING_SECONDS if near else SHORTENING_SECONDS
 

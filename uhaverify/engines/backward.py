@@ -5,37 +5,48 @@ discharged. With no frames, a long chain of latches costs one visit each, where 
 each frame; but a cycle of states can lead it far astray.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from math import inf
 
-from uhaverify.engines.cubes import Obligation, Steps, has_start, negation
+from uhaverify.engines.cubes import Cube, Obligation, Steps, has_start, negation
 from uhaverify.engines.simulation import Samples
 from uhaverify.queries.circuit import Clause
+from uhaverify.queries.cnf import Frame
 from uhaverify.queries.machine import Machine
+from uhaverify.queries.unrolling import Remembering, delays
 from uhaverify.queries.verdicts import Finding, Proved, Refuted
 
 _ROOTS = 3
 """Bad cubes that are assumed together, since each half of an equality needs the other."""
 
 
-def check(machine: Machine, max_calls: float = inf) -> Iterator[Finding]:
-    steps = Steps.of(machine, Samples.of_circuit(machine.circuit))
+def check(machine: Machine, max_calls: float = inf, remembers: bool = False) -> Iterator[Finding]:
+    """With `remembers`, the solver knows that `Y` repeats the past, which no clause need say."""
+    samples = Samples.of_circuit(machine.circuit, machine.constraint)
+    steps = Steps.of(machine, samples, Remembering if remembers else Frame)
     outcome = search(steps, machine.bad, max_calls)
     if isinstance(outcome, Obligation):
         yield Refuted(machine.word(outcome.symbols()))
     elif outcome is not None:
-        yield Proved(clauses=tuple(outcome))
+        yield Proved(clauses=tuple(outcome), remembers=remembers)
 
 
-def search(steps: Steps, bad: int, max_calls: float = inf) -> list[Clause] | Obligation | None:
-    """Inductive clauses that exclude `bad`, or a way to it from the start; None if out of calls."""
+def check_with_history(machine: Machine) -> Iterator[Finding]:
+    if delays(machine.circuit):
+        yield from check(machine, remembers=True)
+
+
+def search(
+    steps: Steps, bad: int, max_calls: float = inf, is_source: Callable[[Cube], bool] = has_start
+) -> list[Clause] | Obligation | None:
+    """Inductive clauses that exclude `bad`, or a way to it from a source; None if out of calls."""
     clauses: list[Clause] = []
     stack: list[Obligation] = []
     while steps.calls < max_calls:
-        steps.recycle()
+        steps.recycled()
         if not stack:
             while len(stack) < _ROOTS and (root := steps.cube_of(bad)):
-                if has_start(root.cube):
+                if is_source(root.cube):
                     return root
                 stack.append(root)
                 steps.exclude(root.cube)
@@ -43,7 +54,7 @@ def search(steps: Steps, bad: int, max_calls: float = inf) -> list[Clause] | Obl
                 return clauses
         elif steps.enters(stack[-1].cube):
             stack.append(steps.predecessor(stack[-1]))
-            if has_start(stack[-1].cube):
+            if is_source(stack[-1].cube):
                 return stack[-1]
             steps.exclude(stack[-1].cube)
         else:

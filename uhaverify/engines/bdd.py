@@ -131,12 +131,7 @@ def _holds(function: Any, assignment: list[bool | None]) -> bool:
 def _by_distance(machine: Machine) -> list[int]:
     """A variable order: breadth first from the symbols, which interleaves parallel chains."""
     circuit = machine.circuit
-    conjuncts, stack = [], [machine.constraint]
-    while stack:
-        if (literal := stack.pop()) & 1 or circuit.kinds[literal >> 1] != GATE:
-            conjuncts.append([literal])
-        else:
-            stack += circuit.left[literal >> 1], circuit.right[literal >> 1]
+    conjuncts = [[literal] for literal in circuit.conjuncts(machine.constraint)]
     updates = {x: [2 * x, circuit.left[x], circuit.right[x]] for x in circuit.latches}
     # A guess and the latch that keeps it for a step are one link of a chain, not two.
     guesses = set(circuit.guesses)

@@ -4,22 +4,31 @@ from collections.abc import Iterator
 
 from uhaverify.engines.sat import Solver
 from uhaverify.queries.cnf import FALSE
-from uhaverify.queries.machine import Machine, unrolling
+from uhaverify.queries.machine import Machine
+from uhaverify.queries.unrolling import Unrolling
 from uhaverify.queries.verdicts import Bounded, Refuted
 
 _MAX_VARIABLES = 1_000_000
 
 
-def check(machine: Machine) -> Iterator[Bounded | Refuted]:
-    """Yields a finding for each length, until the solver would take too much memory."""
+def check(
+    machine: Machine, max_variables: int = _MAX_VARIABLES, max_conflicts: int | None = None
+) -> Iterator[Bounded | Refuted]:
+    """Yields ever greater bounds, until it has that many variables, or conflicts at one length."""
     solver = Solver()
-    read: list[dict[int, int]] = []
-    for frame in unrolling(machine, solver):
-        if (bad := frame[machine.bad]) != FALSE and solver.solve([bad]):
-            yield Refuted(machine.word(list(map(solver.symbol, read))))
+    unrolling = Unrolling(machine, solver)
+    if least := min(unrolling.earliest[machine.bad], _MAX_VARIABLES):
+        yield Bounded(least - 1)
+    for length, frame in enumerate(unrolling):
+        if length >= least:
+            bad = frame[machine.bad]
+            if (found := bad != FALSE and solver.solve_within(max_conflicts, [bad])) is None:
+                return
+            if found:
+                read = [solver.symbol(frame.symbols) for frame in unrolling.frames[:-1]]
+                yield Refuted(machine.word(read))
+                return
+            yield Bounded(length)
+            solver.add([-bad])
+        if max(solver.variables, length) > max_variables:
             return
-        yield Bounded(len(read))
-        if max(solver.variables, len(read)) > _MAX_VARIABLES:
-            return
-        solver.add([-bad])
-        read.append(frame.symbols)

@@ -69,31 +69,35 @@ class Steps:
         samples: Samples | None,
         direction: int = FORWARD,
         constraint: int = TRUE,
+        framing: type[Frame] = Frame,
     ) -> None:
         self.circuit, self.calls = circuit, 0
         self._facts, self._samples = facts, samples
         self._direction, self._constraint = direction, constraint
-        self._excluded = Facts()
+        self._framing, self._excluded = framing, Facts()
         self._start_afresh()
 
     @classmethod
-    def of(cls, machine: Machine, samples: Samples | None) -> Self:
-        return cls(machine.circuit, Facts(machine.facts), samples, FORWARD, machine.constraint)
+    def of(cls, machine: Machine, samples: Samples | None, framing: type[Frame] = Frame) -> Self:
+        facts = Facts(machine.facts)
+        return cls(machine.circuit, facts, samples, FORWARD, machine.constraint, framing)
 
     def exclude(self, cube: Cube, *unless: int) -> None:
         self.solver.add([*unless, *[-self.frame[literal] for literal in cube]])
         if not unless:
             self._excluded.extend([negation(cube)])
 
-    def recycle(self) -> None:
-        """Drops the gates that the search has left behind, as every model has to value them.
+    def recycled(self) -> bool:
+        """Starts a new solver if this one has many variables that the search has left behind.
 
-        Only for a search that holds no solver literals.
+        Every model has to value them. If it returns True, all earlier solver literals are void.
         """
         if self.calls < self._fresh_at + _SETTLING_CALLS:
-            self._working_set = len(self.frame.values)
-        elif len(self.frame.values) > 2 * self._working_set + _SETTLING_CALLS:
+            self._working_set = self.solver.variables
+        elif self.solver.variables > 2 * self._working_set + _SETTLING_CALLS:
             self._start_afresh()
+            return True
+        return False
 
     def cube_of(self, bad: int, within: Sequence[int] = ()) -> Obligation | None:
         """Some states that are not yet excluded and in which `bad` holds."""
@@ -130,7 +134,7 @@ class Steps:
             if literal not in cube:
                 continue
             smaller = tuple([other for other in cube if other != literal])
-            if self._is_reachable(smaller):
+            if self.is_reachable(smaller):
                 continue
             if not self.enters(smaller, within, from_outside=True):
                 cube, failures = self._core(smaller), 0
@@ -138,9 +142,13 @@ class Steps:
                 break
         return cube
 
+    def is_reachable(self, cube: Sequence[int]) -> bool:
+        """Whether the start state or a sampled one is in the cube."""
+        return has_start(cube) or (self._samples is not None and self._samples.meet(cube))
+
     def _start_afresh(self) -> None:
         self.solver = Solver(many_easy_calls=True)
-        self.frame = Frame(self.solver, self.circuit)
+        self.frame = self._framing(self.solver, self.circuit)
         self._next: dict[int, int] = {}
         self._loaded: set[int] = set()
         self._fresh_at, self._working_set = self.calls, 0
@@ -158,13 +166,10 @@ class Steps:
         core = self.solver.core()
         kept = [literal for literal in cube if self._next[literal] in core]
         for literal in sorted(set(cube).difference(kept), key=lambda literal: literal & 1):
-            if not self._is_reachable(kept):
+            if not self.is_reachable(kept):
                 break
             kept.append(literal)
         return tuple(sorted(kept))
-
-    def _is_reachable(self, cube: Sequence[int]) -> bool:
-        return has_start(cube) or (self._samples is not None and self._samples.meet(cube))
 
     def _lifted(self, roots: list[int]) -> Cube:
         """Latch values of the last model that, with its inputs, give the roots their values."""

@@ -22,9 +22,9 @@ _MAX_GATES = 2000
 _MIN_SAMPLES = 8
 """A gate that is seldom true, or seldom false, looks like too many others."""
 
-_CALLS, _FEW_CALLS = 200, 12
+_CALLS, _FEW_CALLS, _FREE_CALLS = 200, 20, 5
 _SPARE_CALLS = 1000
-"""After this many calls more on failures than on proofs, each attempt gets only a few."""
+"""After this many more calls on long failures than on proofs, each attempt gets only a few."""
 
 
 def lemmas(query: Query, samples: Samples) -> tuple[Lemma, ...]:
@@ -150,9 +150,9 @@ class _Sweep:
         steps = Steps(self.circuit, self._facts, self._samples, direction)
         promising = self._spare > 0 and self._samples.of[signal]
         differ = self.circuit.xor(signal, partner)
-        clauses = search(steps, differ, _CALLS if promising else _FEW_CALLS)
+        clauses = search(steps, differ, _CALLS if promising else _FEW_CALLS, steps.is_reachable)
         if not isinstance(clauses, list):
-            self._spare -= steps.calls
+            self._spare -= max(0, steps.calls - _FREE_CALLS)
             return False
         self._spare += steps.calls
         self._merged |= {signal: partner, signal ^ 1: partner ^ 1}

@@ -29,9 +29,22 @@ def check(machine: Machine) -> Iterator[Finding]:
 class _Frames:
     def __init__(self, steps: Steps) -> None:
         self.steps = steps
+        self.blocked: list[dict[Cube, frozenset[int]]] = [{}]
+        self._load()
+
+    def _load(self) -> None:
+        """Gives a new solver the frames, each under a switch that turns on the later ones too."""
+        steps = self.steps
         start = [[-steps.frame[2 * node]] for node in steps.circuit.latches]
         self.switches = [steps.solver.implying(start)]
-        self.blocked: list[dict[Cube, frozenset[int]]] = [{}]
+        for cubes in self.blocked[1:]:
+            self._add_switch()
+            for cube in cubes:
+                steps.exclude(cube, -self.switches[-1])
+
+    def _add_switch(self) -> None:
+        self.switches.append(self.steps.solver.variable())
+        self.steps.solver.add([-self.switches[-2], self.switches[-1]])
 
     def within(self, level: int) -> list[int]:
         return [self.switches[level]]
@@ -41,6 +54,8 @@ class _Frames:
         steps, order = self.steps, count(0, -1)
         queue, newest = [(depth, next(order), first)], first
         while queue:
+            if steps.recycled():
+                self._load()
             level, _, obligation = queue[0]
             if has_start(obligation.cube):
                 return obligation
@@ -61,9 +76,7 @@ class _Frames:
 
     def extend(self) -> list[Cube] | None:
         """Opens a frame and pushes cubes forward. If a frame empties, the rest is inductive."""
-        solver = self.steps.solver
-        self.switches.append(solver.variable())
-        solver.add([-self.switches[-2], self.switches[-1]])
+        self._add_switch()
         self.blocked.append({})
         for level in range(1, len(self.blocked) - 1):
             for cube in list(self.blocked[level]):

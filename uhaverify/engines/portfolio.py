@@ -4,15 +4,15 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import islice
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from uhaverify.engines import backward, bdd, bmc, induction, pdr, product, reachability, simulation
+from uhaverify.engines.deep_words import deep_batches
 from uhaverify.engines.sat import Solver
-from uhaverify.engines.simulation import Samples
+from uhaverify.engines.simulation import Samples, WordBatch
 from uhaverify.errors import InternalError, LimitError
-from uhaverify.queries.circuit import FALSE, Query
+from uhaverify.queries.circuit import FALSE, Circuit, Query
 from uhaverify.queries.evidence import (
     InvalidEvidence,
     verified_reduction,
@@ -21,40 +21,49 @@ from uhaverify.queries.evidence import (
 )
 from uhaverify.queries.machine import Machine, one_way
 from uhaverify.queries.tables import Product
+from uhaverify.queries.unrolling import delays
 from uhaverify.queries.verdicts import Finding, Lemma, Proved, Refuted
-from uhaverify.runtime.processes import Workers, slow_down_after
+from uhaverify.runtime.processes import Workers, give_way, slow_down_after
 
 Engine = Callable[[Machine], Iterable[Finding]]
 
 
 class Entrant(NamedTuple):
-    """An engine in the race. After `sprint` seconds it seldom wins, so its priority drops."""
+    """An engine in the race. It starts at once where it is `promising`, and else a little later.
+
+    After `sprint` seconds it seldom wins, so its priority drops.
+    """
 
     check: Engine
     sprint: float
     finds_shortest: bool
+    promising: Callable[[Circuit], bool] = lambda _: True
+
+
+def _has_many_delays(circuit: Circuit) -> bool:
+    """Whether a quarter of its latches repeat something from two or more steps before."""
+    return 4 * sum(steps > 1 for _, steps in delays(circuit).values()) > len(circuit.latches)
 
 
 ENGINES = {
-    "backward": Entrant(backward.check, 60, False),
+    "backward": Entrant(backward.check, 60, False, lambda _: False),
+    "history": Entrant(backward.check_with_history, 0.5, False, _has_many_delays),
     "pdr": Entrant(pdr.check, 60, False),
-    "reachability": Entrant(reachability.check, 0.3, True),
-    "bdd": Entrant(bdd.check, 0.5, True),
-    "bmc": Entrant(bmc.check, 0.3, True),
-    "simulation": Entrant(simulation.check, 0.2, False),
+    "reachability": Entrant(reachability.check, 0.3, True, lambda x: bool(x.registers)),
+    "bdd": Entrant(bdd.check, 0.3, True, lambda x: len(x.latches) <= _FEW_LATCHES),
+    "bmc": Entrant(bmc.check, 0.1, True),
+    "simulation": Entrant(simulation.check, 0.1, False, lambda _: False),
 }
 
-_EARLY = ("reachability", "simulation")
-
+_FEW_LATCHES = 80
 _SMALL = 400
 """Nodes of a circuit on which a short try costs less than starting processes."""
 
-_SHORT_WORD = 6
-_QUICK_CALLS = 300
-_INDUCTION_ALONE = 2.0
-"""Seconds for which the others wait for the smaller query that induction leaves."""
+_QUICK_VARIABLES, _QUICK_CONFLICTS, _QUICK_CALLS = 1000, 100, 80
+_HEAD_START = 0.2
+"""Seconds for which induction and the promising engines have the processors to themselves."""
 
-_TICK = 0.05
+_TICK = 0.01
 
 Report = tuple[str, Finding | None]
 """An engine's name and what it found. None is sent while waiting, so callers can check a clock."""
@@ -67,17 +76,15 @@ def findings(query: Query) -> Iterator[Report]:
         return
     runs = list(simulation.survey(query.circuit))
     words = [word for run in runs if (word := run.counterexample(query.bad)) is not None]
-    samples = Samples.of_batches(query.circuit, runs)
-    del runs
     if words:
         yield "simulation", Refuted(word := min(words, key=len))
         yield from (("simulation", shorter) for shorter in simulation.shortened(query, word))
-    reduction = None
-    if len(query.circuit) <= _SMALL:
-        reduction = _Reduction(query) if words else _reduced(query, samples)
-        yield from _short_try(reduction)
-    race = _Race(reduction or _Reduction(query), bool(words))
-    yield from race.run(None if reduction else samples)
+    reduction, reduce = _Reduction(query), None if words else partial(_reduced, query, runs)
+    if reduce and len(query.circuit) <= _SMALL:
+        reduction, reduce = reduce(), None
+    if not reduce:
+        yield from _short_try(reduction, bool(words))
+    yield from _Race(reduction, bool(words)).run(reduce)
 
 
 def table_findings(query: Product) -> Iterator[Report]:
@@ -95,13 +102,18 @@ class _Reduction:
     rest: Query
     lemmas: tuple[Lemma, ...] = ()
 
+    @cached_property
+    def machine(self) -> Machine:
+        return one_way(self.rest)
+
     def verified(self, invariant: Proved) -> Proved:
         with _bad_proof_is_a_bug():
             verify_invariant(self.rest, invariant, partial(Solver, not invariant.diagram))
         return replace(invariant, lemmas=self.lemmas)
 
 
-def _reduced(query: Query, samples: Samples) -> _Reduction:
+def _reduced(query: Query, runs: list[WordBatch]) -> _Reduction:
+    samples = Samples.of_batches(query.circuit, [*runs, *deep_batches(query.circuit, runs)])
     lemmas = induction.lemmas(query, samples)
     with _bad_proof_is_a_bug():
         return _Reduction(verified_reduction(query, lemmas, partial(Solver, True)), lemmas)
@@ -115,13 +127,16 @@ def _bad_proof_is_a_bug() -> Iterator[None]:
         raise InternalError(f"an engine's proof does not hold: {error}") from None
 
 
-def _short_try(reduction: _Reduction) -> Iterator[Report]:
+def _short_try(reduction: _Reduction, refuted: bool) -> Iterator[Report]:
+    """A fixed amount of work in this process, so that small questions always end the same way."""
     if reduction.rest.bad == FALSE:
         yield "induction", reduction.verified(Proved())
-    machine = one_way(reduction.rest)
-    yield from (("bmc", finding) for finding in islice(bmc.check(machine), _SHORT_WORD + 1))
-    for finding in backward.check(machine, _QUICK_CALLS):
-        yield "backward", reduction.verified(finding) if isinstance(finding, Proved) else finding
+    machine = reduction.machine
+    yield from (("bmc", x) for x in bmc.check(machine, _QUICK_VARIABLES, _QUICK_CONFLICTS))
+    if not refuted:
+        name = "history" if _has_many_delays(machine.circuit) else "backward"
+        for finding in backward.check(machine, _QUICK_CALLS, remembers=name == "history"):
+            yield name, reduction.verified(finding) if isinstance(finding, Proved) else finding
 
 
 @dataclass(frozen=True)
@@ -141,22 +156,23 @@ class _Race:
         self.workers: Workers[_Message] = Workers()
         self.running: dict[str, int] = {}
 
-    def run(self, samples: Samples | None) -> Iterator[Report]:
-        """Yields the reports. Given `samples`, it first runs induction beside two cheap engines."""
+    def run(self, reduce: Callable[[], _Reduction] | None) -> Iterator[Report]:
+        """Yields the reports. `reduce` runs beside the engines, which then take up its result."""
         with self.workers as workers:
-            if samples:
-                workers.start(lambda: [_reduced(self.start.rest, samples)])
-            self._enter(_EARLY if samples and not self.refuted else ENGINES)
-            started, failure = time.monotonic(), None
+            if reduce:
+                workers.start(partial(self._reducing, reduce))
+            self._enter_promising()
+            failure = None
             while workers or len(self.running) < len(ENGINES):
-                if not workers or time.monotonic() - started > _INDUCTION_ALONE:
+                if not workers or time.monotonic() > self.all_start_at:
                     self._enter(ENGINES)
                 try:
                     messages = workers.receive(_TICK)
                 except LimitError as error:  # One engine is out; another may still win.
                     failure, messages = error, []
-                for message in messages or [("", None)]:
+                for message in messages:
                     yield from self._handle(message)
+                yield "", None
             if failure:
                 raise failure
 
@@ -168,9 +184,9 @@ class _Race:
                 if lemmas:
                     self.latest = message
                     # Merging leaves as many states, so reachability gains only by fewer guesses.
-                    guesses = one_way(self.start.rest).circuit.guesses
-                    self._withdraw(name for name in ENGINES if guesses or name not in _EARLY)
-                self._enter(ENGINES)
+                    spared = () if self.start.machine.circuit.guesses else ("reachability",)
+                    self._withdraw(name for name in ENGINES if name not in spared)
+                    self._enter_promising()
             case _Unverified(name, invariant, reduced):
                 # The others go on, but only on an idle core: a diagram can be slow to verify.
                 if not self.verifying:
@@ -182,7 +198,6 @@ class _Race:
                 yield name, finding
                 self.refuted = True
                 self._withdraw(name for name in ENGINES if not ENGINES[name].finds_shortest)
-                self._enter(ENGINES)
                 yield from ((name, x) for x in simulation.shortened(self.latest.rest, word))
             case report:
                 yield report
@@ -190,15 +205,28 @@ class _Race:
     def _withdraw(self, names: Iterable[str]) -> None:
         self.workers.stop({self.running.pop(name) for name in names if name in self.running})
 
+    def _enter_promising(self) -> None:
+        circuit = self.latest.machine.circuit
+        self._enter(name for name, entrant in ENGINES.items() if entrant.promising(circuit))
+        self.all_start_at = time.monotonic() + _HEAD_START
+
     def _enter(self, names: Iterable[str]) -> None:
         for name in names:
             if name not in self.running:
                 useful = ENGINES[name].finds_shortest or not self.refuted
                 self.running[name] = self.workers.start(partial(self._job, name)) if useful else 0
 
+    def _reducing(self, reduce: Callable[[], _Reduction]) -> Iterator[_Message]:
+        # Where most latches have become constraints, few are left for induction to merge.
+        if 2 * len(self.start.machine.circuit.latches) < len(self.start.rest.circuit.latches):
+            give_way()
+            slow_down_after(_TICK)
+        yield reduce()
+
     def _job(self, name: str) -> Iterator[_Message]:
+        give_way()
         slow_down_after(ENGINES[name].sprint)
-        for finding in ENGINES[name].check(one_way(self.latest.rest)):
+        for finding in ENGINES[name].check(self.latest.machine):
             if isinstance(finding, Proved):
                 yield _Unverified(name, finding, self.latest is not self.start)
             else:

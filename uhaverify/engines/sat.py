@@ -23,8 +23,10 @@ class Solver(Cnf):
             self.add([-self._retired.pop()])
         return bool(self._solver.solve(assumptions))
 
-    def solve_within(self, conflicts: int, assumptions: Sequence[int] = ()) -> bool | None:
+    def solve_within(self, conflicts: int | None, assumptions: Sequence[int] = ()) -> bool | None:
         """Like `solve`, but returns None after that many conflicts."""
+        if conflicts is None:
+            return self.solve(assumptions)
         self._model = None
         self._solver.conf_budget(conflicts)
         answer: bool | None = self._solver.solve_limited(assumptions)

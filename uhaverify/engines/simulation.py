@@ -1,22 +1,27 @@
 """Evaluates a circuit on many words at once, with one long integer for each node.
 
 Words of one length lie side by side, with a gap bit before and after each. At a gap, a latch
-shows the value that it ended with. `P` and `S` are the carries of one addition.
+shows the value that it ended with. `P` and `S` are the carries of one addition. Where most latches
+run backward, the words lie reversed.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from operator import and_
 from random import Random
 from typing import NamedTuple
 
-from uhaverify.queries.circuit import BACKWARD, FORWARD, GATE, Circuit, Query
-from uhaverify.queries.machine import Machine
+from uhaverify.queries.circuit import BACKWARD, FALSE, FORWARD, GATE, TRUE, Circuit, Query
+from uhaverify.queries.machine import Machine, prevailing
 from uhaverify.queries.verdicts import Refuted
 
 _REVERSED_BYTES = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 _MAX_REGISTER_LENGTH = 24
 _ROUNDS = 200
+_MAX_BITS = 1 << 28
+"""In all the values of one batch."""
+_NODES_PER_LETTER = 1000
+"""Writing out a given word takes as long as simulating about so many nodes on it."""
 
 
 class WordBatch:
@@ -30,6 +35,21 @@ class WordBatch:
         self.gaps = int("1" + ("0" * length + "1") * words, 2)
         self.inside = self.ones ^ self.gaps
         self.values = [0] * len(circuit)
+        self._along = prevailing(circuit)
+        self._against = FORWARD + BACKWARD - self._along
+
+    @classmethod
+    def of(cls, circuit: Circuit, words: Sequence[Sequence[int]]) -> "WordBatch":
+        """The circuit evaluated on these words, which have one length."""
+        batch = cls(circuit, len(words), len(words[0]))
+        # A character for each bit, highest first: a symbol's node, or 0 at a gap.
+        rows = ("".join([chr(symbol + 1) for symbol in batch._laid_out(word)]) for word in words)
+        text = "\0".join(["", *rows, ""])[::-1]
+        for node in map(ord, set(text) - {"\0"}):
+            digits = "1".rjust(node + 1, "0").ljust(circuit.symbols + 1, "0")
+            batch.values[node] = int(text.translate(digits), 2)
+        batch.run()
+        return batch
 
     def draw(self, rng: Random) -> None:
         """Draws random words, each with its own bias: few symbols, rare symbols or long runs."""
@@ -69,33 +89,35 @@ class WordBatch:
                 y = values[b >> 1] ^ ones if b & 1 else values[b >> 1]
                 if kind == GATE:
                     values[node] = x & y
-                elif kind == FORWARD:
+                elif a == FALSE:
+                    values[node] = (y & inside) << 1 if kind == self._along else (y & inside) >> 1
+                elif kind == self._along:
                     values[node] = _carries(x & inside, y & inside)
                 else:
                     hold, set_ = self._reversed(x & inside), self._reversed(y & inside)
                     values[node] = self._reversed(_carries(hold, set_))
 
-    def counterexample(self, bad: int) -> tuple[int, ...] | None:
+    def obeying(self, constraint: int) -> int:
+        """The positions and gaps that a word reaches by steps which all satisfy `constraint`."""
+        broken = self._evaluate([], self.values, constraint ^ 1) & self.inside
+        return _carries(self.inside, broken) ^ self.ones
+
+    def counterexample(self, bad: int, constraint: int = TRUE) -> tuple[int, ...] | None:
         """The shortest bad word here. If all latches run one way, each prefix or suffix counts."""
-        circuit = self.circuit
-        cone = circuit.cone([bad], through_latches=False)
-        directions = {kind for kind in (FORWARD, BACKWARD) if kind in circuit.kinds}
-        backward = directions == {BACKWARD}
-        values = {
-            node: self.values[node] << self.stride & self.ones
-            if circuit.kinds[node] == BACKWARD and not backward
-            else self.values[node]
-            for node in cone
-        }
-        hits = self._evaluate(cone, values, bad)
-        if not hits:
+        kinds, values = self.circuit.kinds, self.values
+        if mixed := self._against in kinds:  # Read those latches at the same gap as the others.
+            cone = self.circuit.cone([bad], through_latches=False)
+            shifts = {node: self.stride * (kinds[node] == self._against) for node in cone}
+            moved = {node: values[node] << shift & self.ones for node, shift in shifts.items()}
+            hits = self._evaluate(cone, moved, bad)
+        else:
+            hits = self._evaluate([], values, bad)
+        if not (hits := hits & self.obeying(constraint)):
             return None
-        # Leave out the gap that no word ends at, and read the rest in the direction of the words.
-        bits = f"{hits:0{self.width}b}"[1:] if backward else f"{hits:0{self.width}b}"[-2::-1]
-        for length in [self.length] if len(directions) > 1 else range(self.stride):
+        bits = f"{hits:0{self.width}b}"[-2::-1]  # No word ends at the first gap.
+        for length in [self.length] if mixed else range(self.stride):
             if (number := bits[length :: self.stride].find("1")) >= 0:
-                word = self.word(self.words - 1 - number if backward else number)
-                return word[self.length - length :] if backward else word[:length]
+                return tuple(self._laid_out(self.word(number)[:length]))
         return None
 
     def word(self, number: int) -> tuple[int, ...]:
@@ -106,6 +128,10 @@ class WordBatch:
                 word[top := where.bit_length() - 1] = symbol
                 where ^= 1 << top
         return tuple(word)
+
+    def _laid_out(self, word: Sequence[int]) -> Sequence[int]:
+        """Turns a word into the order in which it lies here, or back."""
+        return word if self._along == FORWARD else word[::-1]
 
     def _settle_registers(self) -> None:
         """Registers belong to automata, and read only each other and the symbols."""
@@ -138,7 +164,7 @@ def _carries(hold: int, set_: int) -> int:
 
 
 def batches(circuit: Circuit, lengths: list[int], bits: int, rng: Random) -> Iterator[WordBatch]:
-    affordable = max(256, (1 << 28) // len(circuit))
+    affordable = max(256, _MAX_BITS // len(circuit))
     for length in lengths:
         length = min(length, _MAX_REGISTER_LENGTH if circuit.registers else affordable)
         batch = WordBatch(circuit, max(1, min(bits, affordable) // (length + 1)), length)
@@ -154,18 +180,21 @@ class Samples(NamedTuple):
     width: int
 
     @classmethod
-    def of_batches(cls, circuit: Circuit, runs: Iterable[WordBatch]) -> "Samples":
+    def of_batches(
+        cls, circuit: Circuit, runs: Iterable[WordBatch], constraint: int = TRUE
+    ) -> "Samples":
         bits, width = dict.fromkeys(circuit.latches, 0), 1
         for batch in runs:
+            reached = batch.obeying(constraint)
             for node in bits:
-                bits[node] |= batch.values[node] << width
+                bits[node] |= (batch.values[node] & reached) << width
             width += batch.width
         signs = (0, (1 << width) - 1)
         return cls({2 * x + s: bits[x] ^ signs[s] for x in bits for s in (0, 1)}, width)
 
     @classmethod
-    def of_circuit(cls, circuit: Circuit) -> "Samples":
-        return cls.of_batches(circuit, survey(circuit))
+    def of_circuit(cls, circuit: Circuit, constraint: int = TRUE) -> "Samples":
+        return cls.of_batches(circuit, survey(circuit), constraint)
 
     @property
     def everywhere(self) -> int:
@@ -188,7 +217,7 @@ def check(machine: Machine) -> Iterator[Refuted]:
     rng, deep = Random(1), _deep(machine.circuit)
     lengths = [max(1, deep >> turn % deep.bit_length() // 2) for turn in range(_ROUNDS)]
     for batch in batches(machine.circuit, lengths, 1 << 17, rng):
-        if (word := batch.counterexample(machine.bad)) is not None:
+        if (word := batch.counterexample(machine.bad, machine.constraint)) is not None:
             yield Refuted(machine.word(word))
             return
 
@@ -203,11 +232,7 @@ def _deep(circuit: Circuit) -> int:
 
 def bad_part(query: Query, word: tuple[int, ...]) -> tuple[int, ...] | None:
     """A bad word of the query if `word` is one: that word, or else a prefix or suffix of it."""
-    batch = WordBatch(query.circuit, 1, len(word))
-    for position, symbol in enumerate(word, 1):
-        batch.values[symbol + 1] |= 1 << position
-    batch.run()
-    return batch.counterexample(query.bad)
+    return WordBatch.of(query.circuit, [word]).counterexample(query.bad)
 
 
 def shortened(query: Query, word: tuple[int, ...]) -> Iterator[Refuted]:
@@ -216,14 +241,9 @@ def shortened(query: Query, word: tuple[int, ...]) -> Iterator[Refuted]:
     while piece and not query.circuit.registers:
         length = len(word) - piece
         starts = range(0, length + 1, max(1, piece // 2))
-        batch = WordBatch(query.circuit, len(starts), length)
-        if batch.width * len(query.circuit) > 1 << 30:
+        if len(starts) * length * max(len(query.circuit), _NODES_PER_LETTER) > _MAX_BITS:
             return
-        for symbol in set(word):
-            marks = "".join("1" if letter == symbol else "0" for letter in word)
-            cut = "0".join(marks[:start] + marks[start + piece :] for start in starts)
-            batch.values[symbol + 1] = int(cut[::-1] + "0", 2)
-        batch.run()
+        batch = WordBatch.of(query.circuit, [word[:k] + word[k + piece :] for k in starts])
         if (shorter := batch.counterexample(query.bad)) is None:
             piece //= 2
         else:

@@ -135,6 +135,28 @@ class Circuit:
                     stack.append(operand)
         return sorted(seen)
 
+    def conjuncts(self, literal: int) -> list[int]:
+        """The literals whose conjunction this is. None of them is a gate, unless negated."""
+        found: dict[int, None] = {}
+        seen, stack = {TRUE}, [literal]
+        while stack:
+            if (literal := stack.pop()) not in seen:
+                seen.add(literal)
+                if literal & 1 or self.kinds[literal >> 1] != GATE:
+                    found[literal] = None
+                else:
+                    stack += self.right[literal >> 1], self.left[literal >> 1]
+        return list(found)
+
+    def passed_on_by(self, gate: int) -> int | None:
+        """The latch whose next value, `set | (hold & itself)`, is the negation of this gate."""
+        unset, unheld = self.left[gate], self.right[gate]
+        hold, latch = TRUE, unheld ^ 1
+        if self.kinds[latch >> 1] == GATE and not latch & 1:
+            hold, latch = self.left[latch >> 1], self.right[latch >> 1]
+        key = self.kinds[latch >> 1], hold, unset ^ 1
+        return latch if self._latches.get(key) == latch else None
+
     def substitute(
         self, roots: list[int], leaf: Callable[[int], int], into: "Circuit | None" = None
     ) -> list[int]:

@@ -58,15 +58,19 @@ class Cnf(ABC):
         return switch
 
 
+Wanted = tuple["Frame", list[int]]
+"""Nodes that another frame must encode first."""
+
+
 class Frame:
     """The circuit at one position. A node is encoded when it is first asked for.
 
-    `state` gives the values of latches; the other latches and all inputs are free.
+    All inputs are free, and so are the latches, unless a subclass ties them to other frames.
     """
 
-    def __init__(self, cnf: Cnf, circuit: Circuit, state: Iterable[tuple[int, int]] = ()) -> None:
+    def __init__(self, cnf: Cnf, circuit: Circuit) -> None:
         self.cnf, self.circuit = cnf, circuit
-        self.values = {0: FALSE, circuit.marker >> 1: FALSE} | dict(state)
+        self.values = {0: FALSE, circuit.marker >> 1: FALSE}
         self.leaves: list[int] = []  # The free latches and guesses that were asked for.
         self.symbols: dict[int, int] = {}  # Those asked for. If none holds, another does.
         self._some_symbol = FALSE
@@ -87,17 +91,38 @@ class Frame:
         for clause in clauses:
             self.cnf.add([self[literal] for literal in clause])
 
-    def following(self, latches: Iterable[int]) -> "Frame":
-        return Frame(self.cnf, self.circuit, [(node, self.next(2 * node)) for node in latches])
+    def lacking(self, *literals: int) -> Wanted | None:
+        """Those of these literals that are not yet encoded, if there are any."""
+        nodes = [literal >> 1 for literal in literals if literal >> 1 not in self.values]
+        return (self, nodes) if nodes else None
+
+    def latch(self, node: int) -> int | Wanted:
+        """The value of a latch, or else what is needed for it."""
+        return self._leaf(node)
 
     def _encode(self, root: int) -> int:
+        # Frames may depend on each other to a greater depth than Python's stack has.
+        waiting: list[Wanted] = [(self, [root])]
+        while waiting:
+            frame, stack = waiting[-1]
+            if wanted := frame._encode_until_stuck(stack):
+                waiting.append(wanted)
+            else:
+                waiting.pop()
+        return self.values[root]
+
+    def _encode_until_stuck(self, stack: list[int]) -> Wanted | None:
         values, conj = self.values, self.cnf.conj
         kinds, left, right = self.circuit.kinds, self.circuit.left, self.circuit.right
-        stack = [root]
         while stack:
             node = stack[-1]
             if kinds[node] != GATE:
-                values[stack.pop()] = self._leaf(node)
+                if node not in values:
+                    value = self._leaf(node) if kinds[node] == INPUT else self.latch(node)
+                    if not isinstance(value, int):
+                        return value
+                    values[node] = value
+                stack.pop()
                 continue
             a, b = left[node], right[node]
             if (x := values.get(a >> 1)) is None:
@@ -108,7 +133,7 @@ class Frame:
                 stack.append(b >> 1)
             else:
                 values[stack.pop()] = conj(x, -y if b & 1 else y)
-        return values[root]
+        return None
 
     def _leaf(self, node: int) -> int:
         cnf, count = self.cnf, self.circuit.symbols

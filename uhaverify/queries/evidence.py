@@ -7,8 +7,9 @@ from uhaverify.queries import cnf
 from uhaverify.queries.circuit import BACKWARD, FALSE, FORWARD, INPUT, Clause, Query
 from uhaverify.queries.cnf import Cnf, Frame
 from uhaverify.queries.copying import Copy, equality, trimmed
-from uhaverify.queries.machine import Machine, one_way, unrolling
+from uhaverify.queries.machine import Machine, one_way
 from uhaverify.queries.tables import Product, States
+from uhaverify.queries.unrolling import Remembering, Unrolling
 from uhaverify.queries.verdicts import Lemma, Proved
 
 
@@ -64,7 +65,7 @@ def verify_tuples(product: Product | None, tuples: Iterable[States]) -> None:
 
 def verify_bound(query: Query, bound: int, solver: Cnf) -> None:
     machine = one_way(query)
-    for length, frame in enumerate(islice(unrolling(machine, solver), bound + 1)):
+    for length, frame in enumerate(islice(Unrolling(machine, solver), bound + 1)):
         if solver.solve([frame[machine.bad]]):
             raise InvalidEvidence(f"there is a counterexample of length {length}")
 
@@ -96,7 +97,8 @@ def _verify_lemma(frame: Frame, lemma: Lemma, name: str) -> None:
 
 
 def _verify_formula(machine: Machine, proof: Proved, solver: Cnf) -> None:
-    frame, name = Frame(solver, machine.circuit), "the invariant"
+    frame = (Remembering if proof.remembers else Frame)(solver, machine.circuit)
+    name = "the invariant"
     _verify_start(frame, proof.clauses, name)
     _verify_start(frame, [(latch ^ 1,) for latch, _, _ in proof.diagram], name)
     if _diagram(solver, proof, lambda _: cnf.FALSE) != cnf.TRUE:

@@ -1,10 +1,9 @@
 """A query as a machine that reads one symbol a step."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from uhaverify.queries import cnf
-from uhaverify.queries.circuit import BACKWARD, FALSE, FORWARD, TRUE, Circuit, Clause, Query
+from uhaverify.queries.circuit import BACKWARD, FALSE, FORWARD, GATE, TRUE, Circuit, Clause, Query
 from uhaverify.queries.copying import Copy
 
 
@@ -36,14 +35,18 @@ def one_way(query: Query) -> Machine:
     """Guesses each latch that runs against the reading direction, and checks it a step later.
 
     The last guess must be false, as the latch starts there, so each word has exactly one run.
+    Where `bad` says that something never happens, a constraint forbids it and its latch goes.
     """
     source = query.circuit
     direction = prevailing(source)
     copy = Copy(source)
     target = copy.target
     nodes = source.cone([query.bad])
+    forbidden = _never_set(query)
 
     def latch(node: int) -> int:
+        if node in forbidden:
+            return FALSE
         if source.kinds[node] == direction:
             return copy.latch(node, FORWARD)
         return target.guess(copy(source.left[node]), copy(source.right[node]))
@@ -51,31 +54,43 @@ def one_way(query: Query) -> Machine:
     copy.run(nodes, latch)
     kept = {node for node in nodes if source.kinds[node] == direction}
     read_by_bad = set(source.cone([query.bad], through_latches=False))
-    constraint = target.all_of(map(target.any_of, copy.clauses(query.facts, set(nodes) - kept)))
+    required = [*map(target.any_of, copy.clauses(query.facts, set(nodes) - kept))]
+    required += (copy(source.right[node]) ^ 1 for node in sorted(forbidden))
     settled = TRUE
     outside: dict[int, int] = {}
     for node in nodes:
-        if source.kinds[node] >= FORWARD and source.kinds[node] != direction:
+        kind = source.kinds[node]
+        if kind >= FORWARD and kind != direction and node not in forbidden:
             guess = copy.image[node]
             held = target.conj(copy(source.left[node]), guess)
             previous = target.disj(copy(source.right[node]), held)
             promised, started = target.latch(FORWARD, FALSE, guess), target.once(FORWARD, TRUE)
-            broken = target.conj(started, target.xor(promised, previous))
-            constraint = target.conj(constraint, broken ^ 1)
+            required.append(target.conj(started, target.xor(promised, previous)) ^ 1)
             settled = target.conj(settled, promised ^ 1)
             if node in read_by_bad:
                 outside[node] = target.once(FORWARD, target.conj(started ^ 1, previous))
     (bad,) = source.substitute([query.bad], lambda n: outside.get(n, copy.image[n]), target)
     facts = copy.clauses(query.facts, kept)
-    return Machine(target, target.conj(bad, settled), constraint, direction == BACKWARD, facts)
+    bad, constraint = target.conj(bad, settled), _by_symbol(target, required)
+    return Machine(target, bad, constraint, direction == BACKWARD, facts)
 
 
-def unrolling(machine: Machine, solver: cnf.Cnf) -> Iterator[cnf.Frame]:
-    """The states after 0, 1, 2, … symbols. Asking for one adds the step that leads to it."""
-    latches = machine.circuit.latches
-    frame = cnf.Frame(solver, machine.circuit, [(node, cnf.FALSE) for node in latches])
-    while True:
-        yield frame
-        frame.assume([[machine.constraint]])
-        frame = frame.following(latches)
-        solver.forget_gates()
+def _never_set(query: Query) -> set[int]:
+    """The latches that stay true once they are set, and that `bad` needs to be false."""
+    circuit = query.circuit
+    negated = (literal >> 1 for literal in circuit.conjuncts(query.bad) if literal & 1)
+    return {x for x in negated if circuit.kinds[x] >= FORWARD and circuit.left[x] == TRUE}
+
+
+def _by_symbol(circuit: Circuit, required: list[int]) -> int:
+    """Their conjunction, with all that one symbol rules out under one gate that reads it."""
+    ruled_out: dict[int, int] = {}
+    others = []
+    for literal in required:
+        node = literal >> 1
+        symbol = circuit.left[node] if literal & 1 and circuit.kinds[node] == GATE else TRUE
+        if symbol < circuit.marker and not symbol & 1:
+            ruled_out[symbol] = circuit.disj(ruled_out.get(symbol, FALSE), circuit.right[node])
+        else:
+            others.append(literal)
+    return circuit.all_of([*others, *(circuit.conj(*pair) ^ 1 for pair in ruled_out.items())])

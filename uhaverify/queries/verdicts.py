@@ -41,7 +41,8 @@ class Proved:
     one way, stays inside an invariant with no bad state. That is the set of `states` if there are
     any, and otherwise where both `clauses` and `diagram` hold. A diagram's entries are a latch
     and what follows if it is false and if it is true: 0, 1, or an earlier entry counted from 2.
-    The last entry is the root.
+    The last entry is the root. With `remembers`, only those states count in which the latches of
+    `Y` agree with some history, as in `unrolling.Remembering`.
 
     For automata alone, the proof may instead be the `tuples` of states that they reach together.
     """
@@ -51,6 +52,7 @@ class Proved:
     diagram: tuple[tuple[int, int, int], ...] = ()
     states: tuple[bytes, ...] = ()
     tuples: tuple[tuple[int, ...], ...] = ()
+    remembers: bool = False
 
 
 Finding = Bounded | Refuted | Proved

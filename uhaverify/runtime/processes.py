@@ -34,7 +34,7 @@ _SIGNALS = signal.valid_signals()
 _CHUNK = 1 << 20
 _GRACE_SECONDS = 0.3
 _TICK_SECONDS = 0.05
-_NICENESS = 8
+_COURTESY, _NICENESS = 5, 8
 _LOWEST_PRIORITY = 19
 
 _pipe: BinaryIO | None = None
@@ -209,6 +209,11 @@ def raced(*jobs: Job[object]) -> Generator[object, None, None]:
             with suppress(LimitError):
                 yield from group.receive(_TICK_SECONDS)
             yield None
+
+
+def give_way() -> None:
+    """Lowers this worker's priority a little, so that one which has not gets a whole processor."""
+    os.nice(_COURTESY)
 
 
 def slow_down_after(seconds: float) -> None:

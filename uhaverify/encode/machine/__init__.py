@@ -2,6 +2,7 @@
 
 from uhaverify.encode.machine.automaton import automaton_accepts, reversed_accepts
 from uhaverify.encode.machine.cascade import cascade_accepts
+from uhaverify.encode.machine.last_symbol import at_last_symbol
 from uhaverify.encode.machine.logic import truth_value
 from uhaverify.encode.machine.regex import regex_accepts
 from uhaverify.models.automaton import Automaton
@@ -95,7 +96,7 @@ def _answer(circuit: Circuit, value: int, readout: Readout, direction: int) -> i
         return FALSE
     if readout is Readout.LAST:
         if direction == FORWARD:
-            return circuit.latch(FORWARD, FALSE, value)
+            return at_last_symbol(circuit, FORWARD, value)
         return circuit.once(BACKWARD, circuit.conj(value, circuit.once(BACKWARD, TRUE) ^ 1))
     # At a marker no symbol holds, and the latches that would start there have seen nothing.
     arriving = BACKWARD if readout is Readout.START else FORWARD
@@ -103,6 +104,10 @@ def _answer(circuit: Circuit, value: int, readout: Readout, direction: int) -> i
     def at_marker(node: int) -> int:
         if 2 * node == circuit.marker:
             return TRUE
-        return 2 * node if circuit.kinds[node] == arriving else FALSE
+        if circuit.kinds[node] != arriving:
+            return FALSE
+        if circuit.left[node] == FALSE and node not in circuit.registers:
+            return at_last_symbol(circuit, arriving, circuit.right[node])
+        return 2 * node
 
     return circuit.substitute([value], at_marker)[0]

@@ -69,6 +69,7 @@ def dumps(certificate: CertificateFile) -> str:
                 "diagram": json.dumps(proof.diagram),
                 "states": json.dumps([state.hex() for state in proof.states]),
                 "tuples": json.dumps(proof.tuples),
+                "remembers": json.dumps(proof.remembers),
             }
         )
     written = (key for key in _KEYS if key != "allow" or certificate.allow)
@@ -114,7 +115,7 @@ def _model(value: JsonValue) -> StoredModel:
 
 
 def _proof(value: JsonValue) -> Proved:
-    value.only("lemmas", "clauses", "diagram", "states", "tuples")
+    value.only("lemmas", "clauses", "diagram", "states", "tuples", "remembers")
     lemmas = (lemma.only("clauses", "equal") for lemma in value["lemmas"].elements())
     try:
         states = tuple(bytes.fromhex(state.string()) for state in value["states"].elements())
@@ -129,6 +130,7 @@ def _proof(value: JsonValue) -> Proved:
         tuple((a, b, c) for a, b, c in _rows(value["diagram"], 3)),
         states,
         _rows(value["tuples"]) if value.get("tuples") else (),
+        value["remembers"].boolean() if value.get("remembers") else False,
     )
 
 

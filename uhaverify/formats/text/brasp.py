@@ -65,6 +65,7 @@ _WORDING = {
     "COMMA": "',' and a score",
     "STOP": "']' and a value",
     "COLON": "':' and a default",
+    END: "the end of the line",
 }
 
 
