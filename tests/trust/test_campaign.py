@@ -44,7 +44,7 @@ def test_a_saved_case_is_a_proof_that_holds(kind, tmp_path):
 
 
 SOFT, NEXT, HARD = "softmax classifier", "softmax next-token", "hard next-token"
-WEAK_LAST = "formats.text.ltlf", "ltl.tomorrow(GRAMMAR.parse(", "~ltl.tomorrow(~GRAMMAR.parse("
+WEAK_LAST = "formats.text.ltlf", "ltl.tomorrow(Parser(", "~ltl.tomorrow(~Parser("
 ALWAYS_OR = "models.combination", "join = both if", "join = either if"
 SAYS_YES = "languages.counting", "return False, Counting", "return True, Counting"
 BUGS = [
