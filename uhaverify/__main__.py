@@ -27,7 +27,9 @@ def main() -> None:
         from uhaverify.cli.main import exit_code
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
-    sys.exit(exit_code(sys.argv[1:]))
+    code = exit_code(sys.argv[1:])
+    gc.freeze()  # Else the interpreter walks every object as it ends.
+    sys.exit(code)
 
 
 if __name__ == "__main__":
