@@ -11,7 +11,7 @@ import oracle
 from uhaverify import empty, equiv, load, recheck
 from uhaverify.encode.machine import machine
 from uhaverify.encode.machine.last_symbol import at_last_symbol
-from uhaverify.engines import backward, bmc, portfolio, simulation
+from uhaverify.engines import backward, bmc, chain, portfolio, simulation
 from uhaverify.engines.sat import Solver
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.queries.circuit import BACKWARD, FALSE, FORWARD, GATE, TRUE, Circuit, Query
@@ -166,18 +166,40 @@ def test_a_certificate_keeps_that_its_proof_remembers(tmp_path):
     assert not recheck(path)
 
 
-def chain(step, stages):
-    lines = (step.format(s=s, t=t, x=f"$x{k}", y=f"$x{k + 1}") for k, (s, t) in enumerate(stages))
-    return "\n".join(["$x0 := true", *lines])
+def staged(step, stages):
+    lines = (step.format(s=s, t=t, k=k, n=k + 1) for k, (s, t) in enumerate(stages))
+    return "\n".join(["$x0 := true", "$ok0 := true", *lines])
 
 
-def test_induction_follows_a_chain_that_random_words_never_finish():
+REACHED = "$x{n} := P({s} & $x{k} & !P({t} & $x{k}))"
+BY_POSITIONS = [
+    "$x{n} := P({s} & $x{k} & !P(({s} | {t}) & $x{k}))",
+    "$x{n} := P({s} & $x{k})\n$ok{n} := $ok{k} & !P({t} & $x{k} & !$x{n})\n$x{n} & $ok{n}",
+    "$x{n} := P({s} & $x{k})\n$at{n} := {s} & $x{k} & !$x{n}\n"
+    "$ok{n} := $ok{k} & !P($at{n} & P({t} & $x{k}))\n$x{n} & $ok{n}",
+]
+
+
+@pytest.mark.parametrize("spelling", BY_POSITIONS)
+def test_a_chain_is_proved_stage_by_stage_and_only_if_it_holds(spelling):
     rng = Random(0)
-    stages = [rng.sample("abcd", 2) for _ in range(60)]
-    reached = chain("{y} := P({s} & {x} & !P({t} & {x}))", stages)
-    first = chain("{y} := P({s} & {x} & !P(({s} | {t}) & {x}))", stages)
-    query = query_of(reached, first)
-    assert portfolio._reduced(query, list(simulation.survey(query.circuit))).rest.bad == FALSE
+    stages = [rng.sample("abcd", 2) for _ in range(20)]
+    query = query_of(staged(REACHED, stages), staged(spelling, stages))
+    assert chain.is_chain(one_way(query).circuit)
+    (proof,) = chain.check(one_way(query))
+    verify(query, proof, Solver)
+    other = [*stages[:9], (stages[9][0], min(set("abcd") - set(stages[9]))), *stages[10:]]
+    assert not list(
+        chain.check(one_way(query_of(staged(REACHED, stages), staged(spelling, other))))
+    )
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_cover_has_exactly_the_points_of_its_table(seed):
+    table = Random(seed).getrandbits(32)
+    cubes, union = chain._cover(table, table, 5)
+    inside = [any(all(x >> k & 1 == on for k, on in cube) for cube in cubes) for x in range(32)]
+    assert union == table == sum(bit << x for x, bit in enumerate(inside))
 
 
 def test_a_long_chain_is_unrolled_only_where_it_can_hold():

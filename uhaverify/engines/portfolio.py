@@ -7,8 +7,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from uhaverify.engines import backward, bdd, bmc, induction, pdr, product, reachability, simulation
-from uhaverify.engines.deep_words import deep_batches
+from uhaverify.engines import (
+    backward,
+    bdd,
+    bmc,
+    chain,
+    induction,
+    pdr,
+    product,
+    reachability,
+    simulation,
+)
 from uhaverify.engines.sat import Solver
 from uhaverify.engines.simulation import Samples, WordBatch
 from uhaverify.errors import InternalError, LimitError
@@ -48,6 +57,7 @@ def _has_many_delays(circuit: Circuit) -> bool:
 ENGINES = {
     "backward": Entrant(backward.check, 60, False, lambda _: False),
     "history": Entrant(backward.check_with_history, 0.5, False, _has_many_delays),
+    "chain": Entrant(chain.check, 5, False, chain.is_chain),
     "pdr": Entrant(pdr.check, 60, False),
     "reachability": Entrant(reachability.check, 0.3, True, lambda x: bool(x.registers)),
     "bdd": Entrant(bdd.check, 0.3, True, lambda x: len(x.latches) <= _FEW_LATCHES),
@@ -113,8 +123,7 @@ class _Reduction:
 
 
 def _reduced(query: Query, runs: list[WordBatch]) -> _Reduction:
-    samples = Samples.of_batches(query.circuit, [*runs, *deep_batches(query.circuit, runs)])
-    lemmas = induction.lemmas(query, samples)
+    lemmas = induction.lemmas(query, Samples.of_batches(query.circuit, runs))
     with _bad_proof_is_a_bug():
         return _Reduction(verified_reduction(query, lemmas, partial(Solver, True)), lemmas)
 

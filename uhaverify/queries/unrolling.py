@@ -35,6 +35,18 @@ def earliest(circuit: Circuit) -> list[int]:
     return times
 
 
+def constraint_clauses(machine: Machine) -> list[Clause]:
+    """The constraint as clauses, which need fewer variables than its gates would."""
+    circuit, clauses = machine.circuit, list[Clause]()
+    for part in circuit.conjuncts(machine.constraint):
+        if circuit.kinds[node := part >> 1] == GATE:
+            excuse, ruled_out = circuit.left[node] ^ 1, circuit.right[node]
+            clauses += [(excuse, x) for x in circuit.conjuncts(ruled_out ^ 1)]
+        else:
+            clauses.append((part,))
+    return clauses
+
+
 class Unrolling:
     """The states after 0, 1, 2, … symbols. Asking for one adds the step that leads to it."""
 
@@ -44,28 +56,13 @@ class Unrolling:
         self.frames: list[Frame] = []
 
     def __iter__(self) -> Iterator[Frame]:
-        required = self.required()
+        required = constraint_clauses(self.machine)
         for time in count():
             if time:
                 self.frames[-1].assume(required)
-            yield self.extended()
-
-    def extended(self) -> Frame:
-        """The next frame. The step into it is not yet held to the constraint."""
-        self.solver.forget_gates()
-        self.frames.append(_Reached(self, len(self.frames)))
-        return self.frames[-1]
-
-    def required(self) -> list[Clause]:
-        """The constraint as clauses, which need fewer variables than its gates would."""
-        circuit, clauses = self.machine.circuit, list[Clause]()
-        for part in circuit.conjuncts(self.machine.constraint):
-            if circuit.kinds[node := part >> 1] == GATE:
-                excuse, ruled_out = circuit.left[node] ^ 1, circuit.right[node]
-                clauses += [(excuse, x) for x in circuit.conjuncts(ruled_out ^ 1)]
-            else:
-                clauses.append((part,))
-        return clauses
+            self.solver.forget_gates()
+            self.frames.append(_Reached(self, time))
+            yield self.frames[-1]
 
 
 class _Reached(Frame):
