@@ -140,7 +140,8 @@ def _verify_step(frame: Frame, clauses: Iterable[Clause], name: str) -> None:
     for clause in clauses:
         after = {-frame.next(literal) for literal in clause}
         always_holds = any(-x in after for x in after)
-        if not always_holds and frame.cnf.solve(sorted(after)):
+        # Under one switch they propagate together, and conflict before any runs down a long chain.
+        if not always_holds and frame.cnf.solve([frame.cnf.implying([x] for x in sorted(after))]):
             raise InvalidEvidence(f"a step can break {name}")
 
 
