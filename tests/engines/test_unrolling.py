@@ -207,3 +207,11 @@ def test_a_long_chain_is_unrolled_only_where_it_can_hold():
     text = reduce(lambda f, s: f"P({s} & {f})", word, "true")
     found = list(bmc.check(one_way(query_of(text, "false")), max_variables=10_000))
     assert found == [Bounded(2999), Refuted(tuple(map("abcd".index, word)))]
+
+
+def test_nothing_is_unrolled_for_what_can_never_hold(monkeypatch):
+    circuit = Circuit(2)
+    never = circuit.latch(FORWARD, circuit.symbol(0), circuit.symbol(1))
+    circuit.right[never >> 1] = FALSE
+    monkeypatch.setattr(Unrolling, "__iter__", lambda _: pytest.fail("it was unrolled"))
+    assert list(bmc.check(Machine(circuit, never, TRUE, False, ()))) == [Bounded(999_999)]

@@ -44,8 +44,8 @@ def test_unknown_models(spec, cause):
     [
         ("ltl", "ltl", {"numpy"}),
         ("brasp", "brasp", {"numpy"}),
-        ("dfa", "json", {"numpy", "lark"}),
-        ("uhat", "json", {"lark"}),
+        ("dfa", "json", {"numpy"}),
+        ("uhat", "json", {"uhaverify.formats.text.grammar", "z3"}),
     ],
 )
 def test_loading_imports_only_what_it_needs(tmp_path, kind, ending, unneeded):

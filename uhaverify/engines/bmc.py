@@ -19,6 +19,8 @@ def check(
     unrolling = Unrolling(machine, solver)
     if least := min(unrolling.earliest[machine.bad], _MAX_VARIABLES):
         yield Bounded(least - 1)
+    if least >= max_variables:  # The unrolling would end before it had anything to ask.
+        return
     for length, frame in enumerate(unrolling):
         if length >= least:
             bad = frame[machine.bad]

@@ -23,10 +23,10 @@ _RETRY_SECONDS = 0.005
 _SIGNALS = signal.valid_signals()
 
 NEEDED_PACKAGES = sys.stdlib_module_names | {
-    *("uhaverify", "click", "lark", "ml_dtypes", "networkx", "numpy", "oxidd", "pygraphviz"),
+    *("uhaverify", "click", "ml_dtypes", "networkx", "numpy", "oxidd", "pygraphviz"),
     *("pysat", "pysmt", "safetensors", "tomli_w", "z3", "matplotlib", "mpl_toolkits", "PIL"),
     *("contourpy", "cycler", "dateutil", "defusedxml", "fontTools", "kiwisolver", "packaging"),
-    *("pyparsing", "regex", "six", "typing_extensions"),
+    *("pyparsing", "six", "typing_extensions"),
 }
 """The packages that a child may import. A fork waits for other threads' imports of these alone,
 since the import of any other may itself be waiting for our answer."""

@@ -41,7 +41,7 @@ _pipe: BinaryIO | None = None
 """In a worker, its pipe to the parent."""
 
 
-_LIBRARIES = ("lark", "z3")
+_LIBRARIES = ("z3",)
 _wanted: list[str] = []
 """The modules that the last job imported. The parent loads them, so later jobs need not."""
 
