@@ -7,7 +7,9 @@ from random import Random
 
 import numpy as np
 import pytest
+from small_tasks import dfa
 
+from uhaverify.decide.verdict import softmax_task
 from uhaverify.errors import LimitError
 from uhaverify.generators.models import (
     GPT2_PARTS,
@@ -18,6 +20,7 @@ from uhaverify.generators.models import (
 )
 from uhaverify.models.attention import Mask, Pooling, Side
 from uhaverify.models.base import Readout
+from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.models.precision import Fixed, Float
 from uhaverify.models.prediction import Allow
 from uhaverify.models.transformer import (
@@ -38,6 +41,7 @@ from uhaverify.softmax.fast import FastEvaluator
 from uhaverify.softmax.heads import FastHead
 from uhaverify.softmax.network import Normaliser, Roundoff, length
 from uhaverify.softmax.task import Answers, NextTokens
+from uhaverify.softmax.walk import Walk
 
 AB, FLOAT32 = ("a", "b"), Float("float32")
 BLOCKS = (GPT2_PARTS, LLAMA_PARTS, PARTS, ("biases", "norm", "signed"), ("gate", "positions"))
@@ -248,6 +252,60 @@ def test_a_scale_of_zero_hides_no_overflow():
     head = replace(layer.heads[0], query=np.full((4, 4), 3e38, "f"), scale=np.zeros((), "f"))
     with pytest.raises(LimitError, match="overflow"):
         FastEvaluator(replace(model, layers=(replace(layer, heads=(head,)),)))
+
+
+def floats(*rows):
+    return np.array(rows, "f")
+
+
+def with_a_query_that_underflows():
+    """The query is 0, so b a has the mean 0.5 and is accepted. On real numbers the mean is 0.64."""
+    query, key, value = floats([1e-45, 0]), floats([0, 1e7]), floats([0, 0], [0, 1])
+    head = Head(Pooling.SOFT, Mask.UP_TO, query, key, value, scale=np.asarray(1e38, "f"))
+    embedding, output = floats([0.4, 0], [0.4, 1], [0, 0]), Output.plain(floats(0, -1), 0.55)
+    return Transformer(AB, Readout.LAST, FLOAT32, embedding, (Layer((head,)),), output)
+
+
+def with_a_norm_that_underflows():
+    """The block adds 0, so every word is accepted. On real numbers it takes off more than 5."""
+    norm = Norm(floats(1e-45, 1e-45), floats(0, 0), 1e-5, NormKind.RMS, place=Placement.BEFORE)
+    ffn = FeedForward(floats([1e38, 0]), floats(0), floats([-1e8], [0]), floats(0, 0), norm=norm)
+    head = Head(Pooling.SOFT, Mask.UP_TO, *np.zeros((3, 2, 2), "f"))
+    embedding, output = floats([0.3, 1], [0.3, 1], [0, 0]), Output.plain(floats(1, 0))
+    return Transformer(AB, Readout.LAST, FLOAT32, embedding, (Layer((head,), ffn),), output)
+
+
+@pytest.mark.parametrize("model", [with_a_query_that_underflows(), with_a_norm_that_underflows()])
+def test_an_underflow_before_a_huge_factor_is_not_proved_away(model):
+    task = softmax_task(Comparison(Relation.EMPTY, (model,), dfa("ba")), 2)
+    failure, cleared = Walk(task).up_to(2)
+    assert failure.word == (1, 0) and len(cleared.margins) == 2
+    with pytest.raises(LimitError, match="underflow"):
+        FastEvaluator(model, np.float64)
+
+
+@pytest.mark.parametrize("weight", [1e9, 1e30])
+def test_weights_whose_product_overflows_are_declined(weight):
+    norm = Norm(np.full(4, 1e35, "f"), np.zeros(4, "f"), 1e-5, place=Placement.BEFORE)
+    head = Head(Pooling.SOFT, Mask.UP_TO, *np.full((3, 4, 4), weight, "f"))
+    layer, output = Layer((head,), norm=norm), Output.plain(np.ones(4, "f"))
+    model = Transformer(AB, Readout.LAST, FLOAT32, np.eye(3, 4, dtype="f"), (layer,), output)
+    with pytest.raises(LimitError, match="so large"):
+        FastEvaluator(model)
+
+
+def test_output_weights_whose_squares_underflow_still_pass_on_an_error():
+    """The scores are 4e6 and 4e6 + 0.1, which tie in float32 but not in doubles."""
+    query, key, value = np.zeros((2, 18), "f"), np.zeros((2, 18), "f"), np.zeros((18, 18), "f")
+    query[:, 0], key[0, 0], key[1, 1], value[2:, 1] = 1, 4e6, 0.1, 1.6e11
+    embedding = np.zeros((3, 18), "f")
+    embedding[:2, 0], embedding[1, 1] = 1, 1
+    layer = Layer((Head(Pooling.SOFT, Mask.UP_TO, query, key, value),))
+    output = Output.plain(np.full(18, 2e-23, "f"))
+    model = Transformer(AB, Readout.LAST, FLOAT32, embedding, (layer,), output)
+    chunk = word_chunk(model, np.array([[1, 0]]))
+    single, double = (FastEvaluator(model, x).extend(None, chunk) for x in (np.float32, np.float64))
+    assert 1e-12 < abs(single.logits - double.logits).item() <= single.error.item()
 
 
 @pytest.mark.parametrize("mean", [0, 1, 30])

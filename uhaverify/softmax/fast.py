@@ -13,7 +13,7 @@ from uhaverify.softmax.activations import SLOPE_ERROR
 from uhaverify.softmax.balls import Ball, applied, normalised, times
 from uhaverify.softmax.chunks import Chunk, Extension
 from uhaverify.softmax.heads import FastHead, Pairs
-from uhaverify.softmax.network import TINY, Dense, Normaliser, length, network_of
+from uhaverify.softmax.network import TINY, Dense, Normaliser, length, longest_row, network_of
 
 
 class FastEvaluator:
@@ -28,7 +28,7 @@ class FastEvaluator:
             raise LimitError("rounding can change what a hard or average head picks")
         self.model, self.network = model, network_of(model, dtype)
         self._heads = [list(map(FastHead, level.heads)) for level in self.network.levels]
-        self._logit_gain = float(length(self.network.output.matrix).max())
+        self._logit_gain = longest_row(self.network.output.matrix)
 
     @quietly
     def extend(self, memory: Numbers | None, chunk: Chunk) -> Extension:
@@ -108,7 +108,7 @@ class FastEvaluator:
         block is a matrix, whose gain is at most the root of the sum of its squares.
         """
         curve, roundoff = dense.curve, self.network.roundoff
-        reach = float(length(dense.first.matrix).max(initial=0)) * radius + slip
+        reach = longest_row(dense.first.matrix) * radius + slip
         if np.isfinite(curve.bend):
             # On average the way has gone half its length, from a start that is within `slip`.
             bent = curve.bend * (reach + slip) / 2 + SLOPE_ERROR
@@ -117,7 +117,7 @@ class FastEvaluator:
         squares = np.einsum("i...,i...->...", slopes, times(dense.slope_form, slopes))
         cancelling = roundoff.of(2 * len(slopes) + 8) * 2 * dense.slope_form_size
         local = np.sqrt(np.maximum(squares, 0) + cancelling) + bent * dense.gain_per_slope
-        return np.asarray(np.fmin(local, dense.gain))
+        return np.asarray(np.fmin(local + TINY, dense.gain))  # The squares may underflow.
 
     def _settled(self, norm: Normaliser | None, x: Ball) -> Ball:
         """Through a norm that follows a block, with its weight and bias."""

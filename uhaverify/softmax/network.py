@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from uhaverify.errors import LimitError
-from uhaverify.models.precision import Doubles, Float, Numbers
+from uhaverify.models.precision import Doubles, Float, Numbers, quietly
 from uhaverify.models.transformer import (
     FeedForward,
     Head,
@@ -45,8 +45,15 @@ _UNIT = 2.0**-24 * 1.001
 def spectral(matrix: Numbers) -> float:
     """The most by which the matrix can lengthen a vector."""
     matrix = np.asarray(matrix, np.float64)
+    if not np.isfinite(matrix).all():
+        return np.inf
     gram = matrix @ matrix.T if matrix.shape[0] < matrix.shape[1] else matrix.T @ matrix
     return float(np.sqrt(np.linalg.eigvalsh(gram).max(initial=0))) * (1 + 1e-6)
+
+
+def longest_row(matrix: Numbers) -> float:
+    """In doubles, since the square of a small weight underflows in float32."""
+    return float(length(matrix.astype(np.float64)).max(initial=0))
 
 
 def length(vectors: Numbers, axis: int = -1) -> Any:
@@ -105,6 +112,7 @@ class Linear:
         offset = np.zeros(len(matrix)) if bias is None else np.asarray(bias, np.float64)
         self.offset_sizes = abs(offset)
         if before:
+            _check_factors(matrix)
             self.offset_sizes = abs(offset) + abs(matrix) @ abs(before.bias)
             matrix, offset = matrix * before.weight, offset + matrix @ before.bias
         self.matrix: Numbers = matrix.astype(roundoff.dtype)
@@ -148,6 +156,7 @@ class Attention:
     ) -> None:
         self.head, self.roundoff = head, roundoff
         scale = 1.0 if head.scale is None else float(head.scale)
+        _check_factors(np.asarray(scale))
         if head.rotary and head.rotary.base < 1:
             raise LimitError("the rotary base is too small to bound the rounding of its angles")
         self.unscaled_query = Linear(head.query, head.query_bias, roundoff, before)
@@ -258,6 +267,7 @@ class Network:
     model: Transformer
     roundoff: Roundoff
 
+    @quietly
     def __post_init__(self) -> None:
         model, roundoff = self.model, self.roundoff
         model.check_parts(KNOWN_PARTS, "the analysis of rounding")
@@ -307,6 +317,13 @@ class Network:
 def network_of(model: Transformer, dtype: type) -> Network:
     """One for all the engines on a question, so that they share its spectral norms."""
     return Network(model, Roundoff(dtype))
+
+
+def _check_factors(factors: Numbers) -> None:
+    """These are folded into other weights. A kernel applies them later, to a result that may have
+    underflowed, and `TINY` must cover that loss times the factor."""
+    if not abs(factors).max(initial=0) < _HUGE:
+        raise LimitError("the weights are so large that an underflow could matter")
 
 
 def _norms(norm: Norm | None, roundoff: Roundoff) -> tuple[Normaliser | None, Normaliser | None]:
