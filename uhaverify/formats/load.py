@@ -107,7 +107,7 @@ def _writer(row: Format) -> Callable[[Any], str]:
         case "fo", _:
             from uhaverify.formats.text.first_order import dumps
         case "uhat" | "next-token", _:
-            from uhaverify.formats.weights.transformer import dumps
+            from uhaverify.formats.weights.transformer_writer import dumps
         case "dfa", "json":
             from uhaverify.formats.automata.dfa import dumps
         case "dfa", "dot":

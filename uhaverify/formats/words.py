@@ -11,6 +11,7 @@ from uhaverify.formats.powers import parse_powers
 from uhaverify.formats.symbols import (
     QUOTED,
     atoms_in,
+    checked_alphabet,
     normalised,
     outside_alphabet,
     set_symbol,
@@ -65,13 +66,15 @@ def symbols_in(texts: Collection[str]) -> set[str]:
     return symbols
 
 
-def parse_alphabet(text: str) -> tuple[str, ...]:
-    """The value of `--alphabet`."""
+def parse_alphabet(given: str | Sequence[str]) -> tuple[str, ...]:
+    """The value of `--alphabet`, or a list of symbols once it is checked."""
+    if not isinstance(given, str):
+        return checked_alphabet(((x, 0) for x in given), lambda cause, _: InputError(cause))
 
     def refuse(cause: str, offset: int) -> InputError:
         return InputError(cause, Place("--alphabet", 1, offset + 1))
 
-    return split_alphabet(normalised(text), refuse)
+    return split_alphabet(normalised(given), refuse)
 
 
 def word_parser(

@@ -5,7 +5,6 @@ from typing import Any
 
 from uhaverify.automata.reachable import reachable
 from uhaverify.errors import InputError
-from uhaverify.formats.symbols import checked_alphabet
 from uhaverify.formats.words import parse_alphabet
 from uhaverify.models.automaton import Automaton
 
@@ -21,8 +20,7 @@ def automaton(
     the next states in the alphabet's order, or maps symbols to them; a missing symbol rejects.
     `accepting` is a collection of states, or a function that says whether a state accepts.
     """
-    given = parse_alphabet(alphabet) if isinstance(alphabet, str) else alphabet
-    symbols = checked_alphabet(((x, 0) for x in given), lambda cause, _: InputError(cause))
+    symbols = parse_alphabet(alphabet)
     is_listed = isinstance(accepting, Collection) and not isinstance(accepting, str | Mapping)
     if not (is_listed or callable(accepting)):
         raise InputError("`accepting` must be a set or list of states, or a function of a state")

@@ -48,6 +48,4 @@ def saved_question(
 def save_proof(path: FilePath, question: Mapping[str, object], **answer: object) -> None:
     from uhaverify.formats.evidence import proof
 
-    write_text(
-        path, proof.dumps({**question, **{k: x for k, x in answer.items() if x is not None}})
-    )
+    write_text(path, proof.dumps({**question, **answer}))

@@ -11,7 +11,6 @@ from uhaverify.errors import InputError, Place
 from uhaverify.formats.files import FilePath, read_text, write_text
 from uhaverify.formats.json_document import parse_json
 from uhaverify.formats.load import dumps, ending_syntax
-from uhaverify.formats.symbols import checked_alphabet
 from uhaverify.formats.weights import exported
 from uhaverify.formats.weights.hugging_face.folder import CONFIG, input_files, read_folder
 from uhaverify.formats.weights.rounding import (
@@ -90,11 +89,7 @@ def import_weights(
     what a state dict does not. `output` is written as .json or .safetensors.
     """
     wanted = None if precision is None else precision_named(precision)
-    if isinstance(alphabet, str):
-        alphabet = parse_alphabet(alphabet)
-    elif alphabet is not None:
-        alphabet = checked_alphabet(((s, 0) for s in alphabet), lambda cause, _: InputError(cause))
-    said = Architecture(alphabet, **architecture)
+    said = Architecture(None if alphabet is None else parse_alphabet(alphabet), **architecture)
     check_outputs([output], input_files(Path(file)) if Path(file).is_dir() else [file])
     as_tensors = output is not None and ending_syntax(output) == "safetensors"
     if output is not None and not as_tensors:

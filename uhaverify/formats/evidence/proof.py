@@ -47,7 +47,7 @@ def dumps(values: Mapping[str, Any]) -> str:
     import tomli_w
 
     given = {"format": FORMAT, **values}
-    return tomli_w.dumps({key: given[key] for key in _TYPES if key in given})
+    return tomli_w.dumps({key: given[key] for key in _TYPES if given.get(key) is not None})
 
 
 def is_proof(path: FilePath) -> bool:

@@ -44,8 +44,6 @@ class _SentenceWriter(printing.TermWriter):
         match term.op, term.args:
             case Op.LETTER, _:
                 return printing.atom(f"{_symbol_text(term.label[0])}({term.label[1]})")
-            case Op.TRUE | Op.FALSE, _:
-                return printing.atom(term.op.value)
             case Op.LESS | Op.EQUAL, _:
                 return _comparison(term, "<" if term.op is Op.LESS else "=")
             case Op.NOT, (f,) if f.op is Op.EQUAL:

@@ -213,8 +213,6 @@ class _FormulaWriter(printing.TermWriter):
         match term.op, term.args:
             case Op.SYMBOL, _:
                 return printing.atom(printing.symbol_text(term.label, _KEYWORDS))
-            case Op.TRUE | Op.FALSE, _:
-                return printing.atom(term.op.value)
             case Op.NOT, (f,) if self.universal(term):
                 return self._prefix("H" if f.op is Op.PAST else "G", f.args[0].args[0])
             case Op.PAST | Op.FUTURE, (f,):

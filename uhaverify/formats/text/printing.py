@@ -39,6 +39,8 @@ def infix(left: Term, sign: str, right: Term, level: int, to_right: bool = False
 
 
 def connective(term: Term) -> Form:
+    if term.op in (Op.TRUE, Op.FALSE):
+        return atom(term.op.value)
     if term.op is Op.NOT:
         return Form(PREFIX, ["!", (term.args[0], PREFIX)])
     sign, level = ("&", AND) if term.op is Op.AND else ("|", OR)

@@ -93,13 +93,28 @@ def state_dict_model(
 
     With no `precision`, it is the one that the weights were stored in.
     """
-    document, precision, left_out = _document(file, said, precision)
+    for key, choices in _CHOICES.items():
+        if (value := getattr(said, key)) not in (None, *choices):
+            listed = ", ".join(map(str, choices))
+            raise InputError(f"{_option(key)} is one of {listed}, not {value!r}")
+    check_row_names(said.alphabet or ())
+    parts = _parts(file.tensors, said)
+    if precision is None and len(file.formats) == 1 and min(file.formats) in FLOAT_FORMATS:
+        precision = Float(min(file.formats))
+    missing = [*_missing(said, parts, file.tensors), *parts.questions]
+    if precision is None:
+        missing.append(f"--precision: the tensors are {' and '.join(sorted(file.formats))}")
+    if missing or precision is None:
+        lines = ["a state dict does not say how it is run; give these options:", *missing]
+        raise InputError("\n  ".join(lines))
+    _check_tokens(said, len(parts.layers))
+    document = _Reader(file.tensors, parts, said).document()
     model, rounding = document_model(name, document, precision)
     if said.accept_class == 0:
         model = _accepting_draws(model)
     if said.readout == Readout.LAST and model.bos is not None and not said.empty_word:
         _check_empty_word(model)
-    return model, rounding, tuple(left_out)
+    return model, rounding, tuple(parts.left_out)
 
 
 @quietly
@@ -127,26 +142,6 @@ def _check_empty_word(model: Transformer) -> None:
             "rejects; give --empty-word reject if it is never run on that word, or to ask about "
             "the others with --min-len 1"
         )
-
-
-def _document(
-    file: TensorFile, said: Architecture, precision: Precision | None
-) -> tuple[Document, Precision, list[str]]:
-    for name, choices in _CHOICES.items():
-        if (value := getattr(said, name)) not in (None, *choices):
-            raise InputError(f"{_option(name)} is one of {_listed(choices)}, not {value!r}")
-    check_row_names(said.alphabet or ())
-    parts = _parts(file.tensors, said)
-    if precision is None and len(file.formats) == 1 and min(file.formats) in FLOAT_FORMATS:
-        precision = Float(min(file.formats))
-    missing = [*_missing(said, parts, file.tensors), *parts.questions]
-    if precision is None:
-        missing.append(f"--precision: the tensors are {' and '.join(sorted(file.formats))}")
-    if missing or precision is None:
-        lines = ["a state dict does not say how it is run; give these options:", *missing]
-        raise InputError("\n  ".join(lines))
-    _check_tokens(said, len(parts.layers))
-    return _Reader(file.tensors, parts, said).document(), precision, parts.left_out
 
 
 def _parts(tensors: Mapping[str, Doubles], said: Architecture) -> Parts:
@@ -256,13 +251,10 @@ class _Reader:
 
     def embedding_scale(self) -> float:
         given = self.said.embedding_scale
-        try:
-            if math.isfinite(
-                scale := math.sqrt(self.dim) if given == "sqrt" else float(f"{given}")
-            ):
+        with suppress(ValueError):
+            scale = math.sqrt(self.dim) if given == "sqrt" else float(f"{given}")
+            if math.isfinite(scale):
                 return scale
-        except ValueError:
-            pass
         raise InputError(f"--embedding-scale is a number or sqrt, not {given!r}")
 
     def layer(self, prefix: str) -> Document:
@@ -303,7 +295,3 @@ class _Reader:
 
 def _option(name: str) -> str:
     return "--part" if name == "parts" else f"--{name.replace('_', '-')}"
-
-
-def _listed(choices: Sequence[object]) -> str:
-    return ", ".join(map(str, choices))

@@ -10,7 +10,7 @@ import numpy as np
 
 from uhaverify.formats.json_document import JsonValue
 from uhaverify.formats.symbols import normalised, outside_alphabet, quote
-from uhaverify.formats.weights.transformer_writer import NEXT_TOKEN_TAG, compact, dumps
+from uhaverify.formats.weights.transformer_writer import NEXT_TOKEN_TAG, compact
 from uhaverify.models.base import Readout
 from uhaverify.models.precision import (
     FLOAT_FORMATS,
@@ -24,8 +24,6 @@ from uhaverify.models.precision import (
 from uhaverify.models.transformer import Transformer
 from uhaverify.models.transformer.block import Block, Member
 from uhaverify.models.transformer.predictor import Predictor, is_special
-
-__all__ = ["dumps", "parse"]
 
 _OWN_KEYS = ("format", "alphabet", "readout", "precision", "marker")
 

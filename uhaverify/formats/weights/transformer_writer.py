@@ -20,7 +20,13 @@ Document = dict[str, Any]
 
 
 def dumps(model: Transformer) -> str:
-    return document_text(document(model))
+    root = document(model)
+    members = {key: _text(value) for key, value in root.items()}
+    on_one_line = {
+        "alphabet": strings_text(root["alphabet"]),
+        "precision": json.dumps(root["precision"]),
+    } | ({"tokens": strings_text(root["tokens"])} if "tokens" in root else {})
+    return object_text(members | on_one_line) + "\n"
 
 
 def document(model: Transformer) -> Document:
@@ -56,15 +62,6 @@ def precision_document(precision: Precision) -> Document:
     if isinstance(precision, Fixed):
         return {"type": "fixed", "bits": precision.bits, "frac": precision.frac}
     return {"type": "float", "format": precision.format}
-
-
-def document_text(root: Document) -> str:
-    members = {key: _text(value) for key, value in root.items()}
-    on_one_line = {
-        "alphabet": strings_text(root["alphabet"]),
-        "precision": json.dumps(root["precision"]),
-    } | ({"tokens": strings_text(root["tokens"])} if "tokens" in root else {})
-    return object_text(members | on_one_line) + "\n"
 
 
 def compact(reals: float | list[float]) -> str:

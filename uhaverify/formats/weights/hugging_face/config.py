@@ -111,11 +111,15 @@ _HARMLESS = re.compile(
 )
 
 
+_Settings = dict[str, JsonValue]
+"""The value of each key, or its default."""
+
+
 @dataclass(frozen=True)
 class Config:
     """`family` is the key `model_type`. Each head has `head_size` coordinates."""
 
-    root: JsonValue
+    settings: _Settings
     family: str
     tokens: int
     context: int
@@ -130,11 +134,11 @@ class Config:
     rotary_base: float | None = None
 
     def __getitem__(self, key: str) -> JsonValue:
-        return _setting(self.root, self.family, key)
+        return self.settings[key]
 
     def is_on(self, key: str) -> bool:
         """False for a switch that this family does not have."""
-        return key in DEFAULTS[self.family] and self[key].boolean()
+        return key in self.settings and self[key].boolean()
 
     @property
     def weights(self) -> int:
@@ -146,7 +150,11 @@ class Config:
 
 def read_config(root: JsonValue) -> Config:
     family = root["model_type"].choice(DEFAULTS)
-    config = _gpt2(root) if family == "gpt2" else _rotary(root, family)
+    at = {
+        key: root[key] if key in root.data else JsonValue(root.name, None, default, (key,))
+        for key, default in DEFAULTS[family].items()
+    }
+    config = _gpt2(at) if family == "gpt2" else _rotary(at, family)
     if config.weights > MAX_WEIGHTS:
         raise InputError(
             f"the model is too large: with its {config.tokens:,} tokens it would have about "
@@ -159,20 +167,12 @@ def read_config(root: JsonValue) -> Config:
     return config
 
 
-def _setting(root: JsonValue, family: str, key: str) -> JsonValue:
-    """The value of a key, or its default."""
-    if key in root.data:
-        return root[key]
-    return JsonValue(root.name, None, DEFAULTS[family][key], (key,))
-
-
-def _gpt2(root: JsonValue) -> Config:
-    at = {key: _setting(root, "gpt2", key) for key in DEFAULTS["gpt2"]}
+def _gpt2(at: _Settings) -> Config:
     width, heads = at["n_embd"].integer(1), at["n_head"].integer(1)
     if width % heads:
         raise at["n_head"].error(f"{heads} does not divide n_embd, {width}")
     return Config(
-        root,
+        at,
         "gpt2",
         tokens=at["vocab_size"].integer(1),
         context=at["n_positions"].integer(2),
@@ -187,8 +187,7 @@ def _gpt2(root: JsonValue) -> Config:
     )
 
 
-def _rotary(root: JsonValue, family: str) -> Config:
-    at = {key: _setting(root, family, key) for key in DEFAULTS[family]}
+def _rotary(at: _Settings, family: str) -> Config:
     width, heads = at["hidden_size"].integer(1), at["num_attention_heads"].integer(1)
     if heads % (key_heads := _size(at["num_key_value_heads"], heads)):
         raise at["num_key_value_heads"].error(f"{key_heads} does not divide the {heads} heads")
@@ -206,7 +205,7 @@ def _rotary(root: JsonValue, family: str) -> Config:
         _check_others(rope, "rope_type", "type", "rope_theta")
         base = rope.get("rope_theta") or base
     return Config(
-        root,
+        at,
         family,
         tokens=at["vocab_size"].integer(1),
         context=at["max_position_embeddings"].integer(2),
