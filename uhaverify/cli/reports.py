@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from uhaverify.decide.results import Beyond, HeadResult, Margins, Result, Tie
+from uhaverify.formats.files import write_text
 from uhaverify.formats.powers import spelt
 from uhaverify.formats.words import show_symbol, show_token
 from uhaverify.models.base import Word
@@ -41,7 +42,9 @@ def emit(as_json: bool, data: dict[str, Any], lines: Iterable[str], err: bool = 
 def emit_model(
     as_json: bool, data: dict[str, Any], lines: Iterable[str], text: str | None, output: str | None
 ) -> None:
-    """With no `output` file, prints the model's `text` on stdout and the report on stderr."""
+    """Writes the model's `text` to `output`, or else to stdout with the report on stderr."""
+    if text is not None and output is not None:
+        write_text(output, text)
     alone = text is not None and output is None and not as_json
     if alone:
         click.echo(text, nl=False)
@@ -118,13 +121,6 @@ def where_rows(conditions: Iterable[str]) -> list[Row]:
     return [("where", text) for text in conditions]
 
 
-def strictness_rows(*specs: str | None) -> list[Row]:
-    """A row that says how formulas are read, if one of these models is a formula."""
-    from uhaverify.inputs.reading import strictness
-
-    return where_rows(strictness(*specs))
-
-
 def scope_rows(result: "Result | RunResult | Translation | Picture") -> list[Row]:
     """The last rows of a report: the conditions of the question, and its alphabet if known."""
     known = [alphabet_row(result.alphabet, result.alphabet_inferred)] if result.alphabet else []
@@ -191,10 +187,10 @@ def certificate_rows(
 
 def _first_pair_rows(cycle: "Cycle") -> list[Row]:
     """The two words of a cycle for k = 1."""
-    start = (*cycle.u, *cycle.v, *cycle.w)
+    one, other = map(word_excerpt, cycle.confused(1))
     return [
-        ("compare", word_excerpt((*start, *cycle.z))),
-        ("with", word_excerpt((*start, *cycle.v, *cycle.z))),
+        ("compare", one),
+        ("with", other),
         ("", "with rightmost ties the model accepts exactly one of these two words,"),
         ("", "but any one leftmost layer under j<i gives both the same answer"),
     ]

@@ -38,7 +38,7 @@ def separate(
     search: bool,
     output: str | None,
     as_json: bool,
-    **_: object,
+    **values: Any,
 ) -> int:
     """Does the language of MODEL depend on breaking ties leftmost or rightmost?
 
@@ -46,12 +46,11 @@ def separate(
     --key-dim and --hidden equal --dim.
     """
     wanted = {
-        name: context.params[name]
+        name: values[name]
         for name in _SEARCH_ONLY
         if context.get_parameter_source(name) is not ParameterSource.DEFAULT
     }
-    others = context.params.keys() - {*_SEARCH_ONLY, "model", "search", "output", "as_json"}
-    given = {name: context.params[name] for name in sorted(others)}
+    given = {name: values[name] for name in sorted(values) if name not in _SEARCH_ONLY}
     if search == (model is not None):
         raise InputError("give either a MODEL or --search")
     if model is None:

@@ -7,7 +7,6 @@ import click
 from uhaverify.cli import options, reports, shapes
 from uhaverify.cli.exits import FAILED, OK, UNKNOWN
 from uhaverify.errors import counted
-from uhaverify.formats.files import write_text
 
 if TYPE_CHECKING:
     from uhaverify.inputs.reading import ReadingOptions
@@ -51,8 +50,6 @@ def synth(target: str, output: str | None, as_json: bool, **given: "Unpack[_Synt
         check_outputs([output], [target])
         check_ending(output, one_of(OutputKind, given["to"]))
     result = synth(target, **given)
-    if result.text is not None and output is not None:
-        write_text(output, result.text)
     reports.emit_model(as_json, *report(result, output), result.text, output)
     return _EXIT_CODES[result.found]
 

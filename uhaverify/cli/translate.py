@@ -7,7 +7,6 @@ import click
 from uhaverify.cli import options, reports
 from uhaverify.cli.exits import FAILED, OK
 from uhaverify.cli.progress import status_line
-from uhaverify.formats.files import write_text
 
 if TYPE_CHECKING:
     from uhaverify.inputs.reading import ReadingOptions
@@ -60,8 +59,6 @@ def translate(
         result = translate(
             model, to, syntax=ending_syntax(output or ""), progress=progress, **given
         )
-    if result.text is not None and output is not None:
-        write_text(output, result.text)
     reports.emit_model(as_json, *report(result, output), result.text, output)
     return OK if result.exists else FAILED
 
