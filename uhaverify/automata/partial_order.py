@@ -41,7 +41,4 @@ def components(automaton: Automaton) -> list[set[int]]:
 
 
 def _moves(automaton: Automaton) -> "nx.DiGraph[int]":
-    graph: nx.DiGraph[int] = nx.DiGraph()
-    graph.add_nodes_from(range(len(automaton.next)))
-    graph.add_edges_from((p, q) for p, row in enumerate(automaton.next) for q in row if p != q)
-    return graph
+    return nx.DiGraph({p: [q for q in row if q != p] for p, row in enumerate(automaton.next)})

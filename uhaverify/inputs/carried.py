@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from functools import partial
+from typing import TypeVar
 
 from uhaverify.errors import InputError
 from uhaverify.formats.files import only_files, read_bytes
@@ -12,14 +12,11 @@ from uhaverify.formats.load import is_inline
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class _Carrying(Generic[T]):
-    job: Callable[[], Iterable[T]]
-    files: dict[str, bytes | InputError]
-
-    def __call__(self) -> Iterator[T]:
-        with only_files(self.files):
-            yield from self.job()
+def _with_files(
+    job: Callable[[], Iterable[T]], files: dict[str, bytes | InputError]
+) -> Iterator[T]:
+    with only_files(files):
+        yield from job()
 
 
 def carrying(
@@ -35,4 +32,4 @@ def carrying(
                 files[os.fspath(spec)] = read_bytes(spec)
             except InputError as error:
                 files[os.fspath(spec)] = error
-    return _Carrying(job, files)
+    return partial(_with_files, job, files)

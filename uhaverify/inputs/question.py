@@ -179,8 +179,19 @@ class Question:
         return Comparison(relation, tuple(models), assuming, self.min_len, self.every_position)
 
     def subjects(self, loaded: list[Model]) -> list[Model]:
-        """The models that the question is about, each with the output that was asked for."""
-        return with_output(loaded[: self.kind.arity], self.vector)
+        """The models that the question is about, each with the output that was asked for.
+
+        Each program or formula that defines `vector` gets it as its output. At least one must.
+        """
+        models = loaded[: self.kind.arity]
+        if self.vector is None:
+            return models
+        name = self.vector.removeprefix("$")
+        known = [vector for model in models for vector in model.vectors]
+        if name not in known:
+            listed = f"; there are {', '.join(list(dict.fromkeys(known))[:20])}" if known else ""
+            raise InputError(f"no model defines the vector {self.vector!r}{listed}")
+        return [model.with_output(name) for model in models]
 
 
 def load_language(
@@ -197,18 +208,6 @@ def load_alone(
     """Loads the only model of a question, with the checks of `intent.py`."""
     question = Question(Kind.EMPTY, (spec,), reading, vector=vector, rename=rename)
     return question.subjects(question.fitted([reading.load(spec, rename)]))[0]
-
-
-def with_output(models: list[Model], vector: str | None) -> list[Model]:
-    """Each program or formula that defines `vector` gets it as its output. At least one must."""
-    if vector is None:
-        return models
-    name = vector.removeprefix("$")
-    known = [vector for model in models for vector in model.vectors]
-    if name not in known:
-        listed = f"; there are {', '.join(list(dict.fromkeys(known))[:20])}" if known else ""
-        raise InputError(f"no model defines the vector {vector!r}{listed}")
-    return [model.with_output(name) for model in models]
 
 
 def attending(model: Model) -> "Program | Transformer":

@@ -7,7 +7,7 @@ neither ever returns to an earlier state.
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -164,10 +164,7 @@ class PoolMemory(Memory):
         for query in range(self.queries):
             own = slice(self.starts[query], self.starts[query + 1])
             moves = (self.table[own, : self.kinds[:, query].max() + 1] - own.start).T
-
-            def step(means: Rows, moves: Numbers = moves) -> Rows:
-                return means[:, moves]
-
+            step = partial(np.take, indices=moves, axis=1)
             means, table = explore(self.mean[own].astype(np.int32), step, room, _TOO_MANY_SUMS)
             room -= len(means)
             tables.append(

@@ -1,6 +1,7 @@
 """When a next-token model is right about a language."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from itertools import compress
@@ -34,11 +35,9 @@ class Allow:
         if name in ("top", "positive"):
             return cls(name)
         rule, _, number = name.partition(">")
-        try:
+        with suppress(ValueError):
             if rule.strip() == "p" and 0 < float(number) < 1:
                 return cls("p", float(number))
-        except ValueError:
-            pass
         raise InputError(f"--allow is top, positive, or such as 'p>0.01' (quoted), not {name!r}")
 
     def __str__(self) -> str:

@@ -58,9 +58,7 @@ class Exact:
     def total(self, first: Tensor, rest: Iterable[Tensor], *, name: str = "") -> Tensor:
         if isinstance(self.precision, Fixed):
             return self.round(sum(rest, first))
-        for term in rest:
-            first = self.round(first + term)
-        return first
+        return reduce(lambda so_far, term: self.round(so_far + term), rest, first)
 
     def affine(
         self, matrix: Tensor, x: Tensor, bias: Tensor | None = None, *, name: str = ""
