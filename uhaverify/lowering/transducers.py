@@ -4,13 +4,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from uhaverify.lowering.bimachines import Bimachine, bimachines, readout_table
+from uhaverify.lowering.bimachines import Bimachine, bimachines
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout
 from uhaverify.models.precision import Numbers
 from uhaverify.models.transformer import Transformer
-
-looking_back = readout_table
 
 
 class Transducer(NamedTuple):

@@ -11,7 +11,7 @@ from uhaverify.errors import InternalError, LimitError
 from uhaverify.lowering.bimachines import readout_table
 from uhaverify.lowering.discrete import described
 from uhaverify.lowering.discrete.describe import Logic
-from uhaverify.lowering.transducers import looking_back, output_automata
+from uhaverify.lowering.transducers import output_automata
 from uhaverify.models.base import Model, Readout
 from uhaverify.models.precision import Numbers
 from uhaverify.models.transformer import Transformer
@@ -45,7 +45,7 @@ def transformer_values(
         cause = error
     # An automaton has only the activations that occur, which can be far fewer than all pairs.
     try:
-        moves, logits = looking_back(model) if model.looks_back else readout_table(model)
+        moves, logits = readout_table(model)
     except LimitError as error:
         raise (error if model.pools else cause) from None
     _check_logits(model, moves, logits)
