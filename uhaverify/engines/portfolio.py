@@ -73,6 +73,9 @@ _QUICK_VARIABLES, _QUICK_CONFLICTS, _QUICK_CALLS = 1000, 100, 80
 _HEAD_START = 0.2
 """Seconds for which induction and the promising engines have the processors to themselves."""
 
+_NODES_AT_USUAL_PACE = 4000
+"""On a larger circuit every step takes longer, so the head start and the sprints grow with it."""
+
 _TICK = 0.01
 
 Report = tuple[str, Finding | None]
@@ -211,13 +214,17 @@ class _Race:
             case report:
                 yield report
 
+    @property
+    def _stretch(self) -> float:
+        return max(1, len(self.latest.machine.circuit) / _NODES_AT_USUAL_PACE)
+
     def _withdraw(self, names: Iterable[str]) -> None:
         self.workers.stop({self.running.pop(name) for name in names if name in self.running})
 
     def _enter_promising(self) -> None:
         circuit = self.latest.machine.circuit
         self._enter(name for name, entrant in ENGINES.items() if entrant.promising(circuit))
-        self.all_start_at = time.monotonic() + _HEAD_START
+        self.all_start_at = time.monotonic() + _HEAD_START * self._stretch
 
     def _enter(self, names: Iterable[str]) -> None:
         for name in names:
@@ -234,7 +241,7 @@ class _Race:
 
     def _job(self, name: str) -> Iterator[_Message]:
         give_way()
-        slow_down_after(ENGINES[name].sprint)
+        slow_down_after(ENGINES[name].sprint * self._stretch)
         for finding in ENGINES[name].check(self.latest.machine):
             if isinstance(finding, Proved):
                 yield _Unverified(name, finding, self.latest is not self.start)
