@@ -53,6 +53,8 @@ def emit_model(
 
 def plain(value: Any, *left_out: str) -> Any:
     """The value as JSON data, without the fields `left_out`. Each record becomes a dict."""
+    if isinstance(value, str):  # First, since a word may have a million symbols.
+        return value
     if is_dataclass(value):
         names: Sequence[str] = [field.name for field in fields(value)]
     elif isinstance(value, dict):

@@ -69,7 +69,7 @@ _FEW_LATCHES = 80
 _SMALL = 400
 """Nodes of a circuit on which a short try costs less than starting processes."""
 
-_QUICK_VARIABLES, _QUICK_CONFLICTS, _QUICK_CALLS = 1000, 100, 80
+_QUICK_VARIABLES, _QUICK_CONFLICTS, _QUICK_CALLS = 1000, 100, 160
 _HEAD_START = 0.2
 """Seconds for which induction and the promising engines have the processors to themselves."""
 

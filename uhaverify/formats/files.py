@@ -12,6 +12,7 @@ from uhaverify.errors import InputError, Place
 FilePath = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 256_000_000
+_USUAL_BYTES = 1 << 16
 
 LINE_BREAK = re.compile(r"\r\n?|\n")
 
@@ -40,7 +41,9 @@ def read_bytes(path: FilePath) -> bytes:
             raise content
         return content
     with _refusing("read", path), Path(path).open("rb") as file:
-        data = file.read(MAX_FILE_BYTES + 1)
+        # A read allocates all that it asks for, which costs more than most files do.
+        if len(data := file.read(_USUAL_BYTES)) == _USUAL_BYTES:
+            data += file.read(MAX_FILE_BYTES)
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"the file is over the limit of {MAX_FILE_BYTES:,} bytes", Place(name))
     return data

@@ -13,15 +13,27 @@ _RUN = re.compile(r"(.)\1{3,}")
 _REPEAT = re.compile(rf"{_RUN.pattern}|(.{{2,24}}?)\2{{2,}}")
 _SIGN = re.compile(rf"{QUOTED}|(?P<sign>[()]|\^[0-9]*)")
 _SHORT = 20
+_PROBES, _PROBE_LENGTH = 16, 500
 _FIRST_CODE = 0x10000
 
 
 def spelt(word: Sequence[str], show: Callable[[str], str] = show_symbol) -> list[str]:
     """The word's symbols, to be joined by spaces. A long one has powers, if they halve it."""
-    symbols = list(map(show, word))
-    if len(word) > _SHORT and len(parts := _with_powers(symbols)) <= len(word) // 2:
-        return parts
-    return symbols
+    spellings = {symbol: show(symbol) for symbol in set(word)}
+    symbols = list(map(spellings.__getitem__, word))
+    if len(word) <= _SHORT or not _may_halve(symbols):
+        return symbols
+    parts = _with_powers(symbols)
+    return parts if len(parts) <= len(word) // 2 else symbols
+
+
+def _may_halve(symbols: list[str]) -> bool:
+    """The search for powers is slow where there are none, so a very long word is probed first."""
+    if len(symbols) <= _PROBES * _PROBE_LENGTH:
+        return True
+    starts = range(0, len(symbols) - _PROBE_LENGTH, len(symbols) // _PROBES)
+    probes = (symbols[k : k + _PROBE_LENGTH] for k in starts)
+    return any(len(_with_powers(probe)) <= _PROBE_LENGTH // 2 for probe in probes)
 
 
 def _with_powers(symbols: list[str]) -> list[str]:

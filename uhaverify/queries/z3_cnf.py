@@ -18,7 +18,6 @@ class Z3Cnf(Cnf):
         super().__init__(self._pending.append)
 
     def solve(self, assumptions: Sequence[int]) -> bool:
-        switch = self.implying([literal] for literal in assumptions)
         lines = [f"(declare-const v{k + 1} Bool)" for k in range(self._declared, self.variables)]
         for clause in self._pending:
             literals = " ".join(f"v{x}" if x > 0 else f"(not v{-x})" for x in clause)
@@ -26,7 +25,8 @@ class Z3Cnf(Cnf):
         self._declared = self.variables
         self._pending.clear()
         self._solver.from_string("\n".join(lines))
-        answer = self._solver.check(z3.Bool(f"v{switch}", self._solver.ctx))
+        variables = ((x, z3.Bool(f"v{abs(x)}", self._solver.ctx)) for x in assumptions)
+        answer = self._solver.check(*(v if x > 0 else z3.Not(v) for x, v in variables))
         if answer == z3.unknown:
             raise LimitError(f"z3 gave up: {self._solver.reason_unknown()}")
         return bool(answer == z3.sat)
