@@ -62,6 +62,8 @@ LANGUAGES = [
     (dot("p:e -> {r q} [label=a] /* c */ r -> q:n:s [label=b] // d\n# e"), "a b", "ab?"),
     (dot("r [peripheries=2]; q [peripheries=1]; p->r [label=a]; p->q [label=b]"), "a b", "a"),
     (dot("s -> q; p -> q [label=a]; q -> p [style=invis]", "STRICT DiGraph G"), "a", "a?"),
+    (dot("p -> q [key=1, label=a]; p -> q [key=2, label=b]"), "a b", "[ab]"),
+    (dot("p -> q [label=a]; p -> q [label=a]", "strict digraph"), "a", "a"),
     (dot('p -> q [label=","]; p -> q [label="(, )"]'), ", ( )", "[,()]"),
     (("dot", "digraph { p [root=true]; p -> p [label=a] }"), "a", "(?!)"),
     (("att", "3 1 a\n1 3 b 0\n1\n"), "a b", "a(ba)*"),
@@ -142,6 +144,7 @@ def test_language(file, symbols, pattern):
         (jff(start="<initial/><final>false</final>"), 2, "for true"),
         (("jff", jff()[1].replace("</automaton>", "</automaton><transition/>")), 3, "outside"),
         (("att", "0\n"), None, "--alphabet"),
+        (("jff", jff()[1].replace("<structure>", '<structure type="editor">')), 1, "JFLAP 7"),
         (jff(kind="pda"), 1, "pushdown"),
         (jff(kind="mealy"), 1, "transducer"),
         (jff(start=""), 2, "no start state"),
@@ -223,6 +226,12 @@ def test_round_trip(syntax, alphabet):
         back = read(syntax, dumps(Automaton(alphabet, 1, accepting, table), syntax))
         assert (back.alphabet, back.start, back.next) == (alphabet, 1, table)
         assert back.accepting == accepting
+
+
+def test_a_written_graph_has_no_control_character():
+    """Graphviz would end a label at a NUL."""
+    text = dumps(Automaton(("\0", "\x1b"), 0, frozenset(), ((0, 0),)), "dot")
+    assert all(line.expandtabs().isprintable() for line in text.split("\n"))
 
 
 @pytest.mark.skipif(not shutil.which("fstcompile"), reason="OpenFst is not installed")

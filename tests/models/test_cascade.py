@@ -75,6 +75,7 @@ def test_encodings_accept_the_same_short_words(engine, kind, seed):
         ('["b"], "on"', '["c"], "on"', "3:15", "not in the alphabet"),
         ('{"symbols": ["a"]}', "{}", "2:18", '"symbols" is missing'),
         ('"accepting"', '"reversed": 1, "accepting"', "4:13", "true or false"),
+        ('"accepting"', '"reverse": true, "accepting"', "4:1", "unknown key"),
     ],
 )
 def test_bad_input(old, new, place, cause):

@@ -13,7 +13,8 @@ from uhaverify import NotANumber, dumps, export, load, save
 from uhaverify.generators.models import PARTS, random_predictor, random_trained
 from uhaverify.models.attention import Mask, Pooling, Side
 from uhaverify.models.base import Readout
-from uhaverify.models.transformer import attention
+from uhaverify.models.precision import Float
+from uhaverify.models.transformer import Head, Layer, Output, Transformer, attention
 
 AB = ("a", "b")
 ALL_PARTS = (*PARTS, *DECODER_PARTS, "signed", "rotary")
@@ -81,3 +82,20 @@ def test_a_long_word_has_the_oracles_bits(side):
     model = model.changed(layers=(model.layers[0], replace(model.layers[1], heads=(last,))))
     word = tuple(rng.choices(AB, k=attention._LONG + 2))
     assert float(model.outputs([word])[0]) == arithmetic_oracle.output(model, word)
+
+
+def test_the_scores_of_a_large_batch_have_the_bits_of_each_word_alone():
+    queries, keys = np.random.default_rng(0).normal(size=(2, 100, 12, 4)).astype("f")
+    precision = Float("float32")
+    alone = [precision.affine(*pair) for pair in zip(keys, queries, strict=True)]
+    np.testing.assert_array_equal(precision.affine(keys, queries), alone)
+
+
+@pytest.mark.parametrize("side", Pooling)
+def test_a_head_that_pools_takes_the_mean_of_a_long_word(side):
+    zero, embedding = np.zeros((1, 1), "f"), np.array([[0], [1], [0]], "f")
+    layer, output = Layer((Head(side, Mask.BEFORE, zero, zero, zero + 1),)), Output.plain(zero[0])
+    model = Transformer(AB, Readout.END, Float("float32"), embedding, (layer,), output)
+    word = Random(0).choices(AB, k=attention._LONG + 9)
+    *_, last = model.stages([tuple(word)])
+    assert last.x[0, -1, 0] == pytest.approx(word.count("b") / len(word), abs=1e-5)

@@ -67,11 +67,18 @@ def test_wrong_counters_are_refused():
     automaton = dfa("(ab)*")
     (found,) = counted_states(automaton)[1].components
     (a, b), after = found.counters[0], found.after
-    for counters in ([(a, b._replace(by=-2))], [(a._replace(by=0),)], []):
+    for counters in ([(a, b._replace(by=-2))], [(a._replace(by=0),)], [(a._replace(by=-1),)], []):
         with pytest.raises(InternalError):
             check_counters(automaton, [found._make((after, tuple(counters)))])
     with pytest.raises(InternalError):
         check_counters(automaton, [])
+
+
+def test_counters_are_checked_before_they_are_given(monkeypatch):
+    (found,) = counted_states(dfa("(ab)*"))[1].components
+    monkeypatch.setattr(counting._Component, "refined", lambda _: found._replace(counters=()))
+    with pytest.raises(InternalError):
+        counted_states(dfa("(ab)*"))
 
 
 def test_a_missed_counter_is_refused(mutate):

@@ -170,6 +170,11 @@ def test_automata_alone_are_decided_on_their_tables(seed, tmp_path):
         assert not recheck(tmp_path / "c.json")
 
 
+def test_a_certificate_keeps_its_assumption():
+    assert equiv("re:a.*", "re:.*a", assuming="re:a*", certificate="c.json")
+    assert recheck("c.json") and not edited(lambda d: d.update(assuming=None))
+
+
 def test_a_name_cannot_say_other_than_its_text(tmp_path):
     equiv("ltl:P a", "ltl:P(a & !P a)", certificate=(path := tmp_path / "c.json"))
     path.write_text(path.read_text().replace('"ltl:P a"', '"ltl:P b"'))

@@ -12,6 +12,7 @@ import oracle
 from uhaverify import InputError, classify, classify_each, load, translate
 from uhaverify.automata.exploration import reversal
 from uhaverify.automata.minimise import minimise
+from uhaverify.automata.monoid import Monoid
 from uhaverify.generators.models import random_automaton, random_transformer
 from uhaverify.languages import classes
 from uhaverify.languages.confusion import confused_words
@@ -80,6 +81,12 @@ RIVALS = {
     "dual": (RIGHT, [Mask.AFTER], Readout.START),
     "stutter_invariant": (tuple(Side), [Mask.UP_TO], Readout.END),
 }
+
+
+def test_a_monoid_is_aperiodic_as_the_definition_says():
+    automata = [draw(seed) for seed in range(20)]
+    answers = [Monoid(automaton).is_aperiodic for automaton in automata]
+    assert answers == list(map(is_aperiodic, automata)) and len(set(answers)) == 2
 
 
 @pytest.mark.parametrize("cap", [50_000, 1])

@@ -265,6 +265,13 @@ def test_a_written_model_keeps_its_stand_in(kind, cli):
         uhaverify.run("re:alphabet: a _\n[a_]*", "aZ")
 
 
+def test_a_drawn_underscore_is_not_the_stand_in(tmp_path):
+    (path := tmp_path / "m.att").write_text("0 1 a\n0 2 _\n1\n")
+    assert uhaverify.run(path, ["a", "_"]).accepted == [True, False]
+    with pytest.raises(InputError, match='"Z" is not in the alphabet'):
+        uhaverify.run(path, "Z")
+
+
 @pytest.mark.parametrize(
     "command",
     [

@@ -17,6 +17,7 @@ from uhaverify.generators.models import random_predictor
 from uhaverify.inputs.question import Kind, Question
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.precision import Fixed, Float
+from uhaverify.models.prediction import Allow
 from uhaverify.questions.posing import posed
 
 HARD, SOFT = "examples/one-letter.json", "examples/one-letter-soft.json"
@@ -60,6 +61,15 @@ def test_the_circuit_has_exactly_the_mistakes(seed, allow):
     query = machine(posed(question, question.loaded()))
     found = [bad_on(query, tuple(map("ab".index, text))) for text in texts(5)]
     assert found == [is_wrong(model, pattern, allow, text) for text in texts(5)]
+
+
+@pytest.mark.parametrize("allow", RULES)
+def test_a_rule_keeps_its_name_and_judges_each_row_of_logits_alone(allow):
+    rng, rule = np.random.default_rng(0), Allow.named(allow)
+    logits, legal = rng.normal(size=(6, 20, 3)) * 2, rng.random((6, 20, 3)) < 0.6
+    rows = zip(logits.reshape(-1, 3), legal.reshape(-1, 3), strict=True)
+    expected = [is_mistake(range(3), row, allow, set(np.flatnonzero(x))) for row, x in rows]
+    assert rule.is_wrong(logits, legal).ravel().tolist() == expected and str(rule) == allow
 
 
 @pytest.mark.parametrize("allow", RULES)

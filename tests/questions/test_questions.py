@@ -1,6 +1,6 @@
 """The Python API, against brute force."""
 
-from itertools import product
+from itertools import islice, product
 from random import Random
 
 import numpy as np
@@ -10,12 +10,16 @@ import oracle
 import uhaverify
 from samples import AB, KINDS, finite_automaton, sample
 from uhaverify import InputError, empty, equiv, load, run, separate, subset, translate
+from uhaverify.decide.enumeration import all_words
+from uhaverify.errors import LimitError
 from uhaverify.generators.models import random_transformer
 from uhaverify.lowering.discrete import activations, coordinates
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout
+from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.models.precision import Fixed
 from uhaverify.models.transformer import Head, Layer, Output, Transformer
+from uhaverify.queries.verdicts import Bounded, Refuted
 
 
 def shortest(fails, max_len):
@@ -64,6 +68,13 @@ def test_separate_names_a_real_tie(kind, seed):
         if kind == "uhat" or len(side.operations) == len(model.operations):
             trace = run(side, [word], trace=True).traces[0]
             assert dict(trace.rows)[label][trace.positions.index(tie.position)] == pick
+
+
+def test_brute_force_clears_each_length_in_turn():
+    comparison = Comparison(Relation.EMPTY, (load("re:bab", AB),))
+    findings = list(islice(all_words(comparison, None, LimitError("too many")), 5))
+    assert [x.bound for x in findings if isinstance(x, Bounded)][:3] == [0, 1, 2]
+    assert {x.word for x in findings if isinstance(x, Refuted)} == {(1, 0, 1)}
 
 
 def test_too_big_to_tabulate_falls_back_to_brute_force(monkeypatch):

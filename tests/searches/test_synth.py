@@ -59,6 +59,13 @@ def test_exactly_so_many_layers(expression, side, layers):
             assert len(set(map(rival.accepts, fewer.confused))) == 1
 
 
+def test_what_the_quick_search_leaves_open_is_still_ruled_out(monkeypatch):
+    monkeypatch.setattr(search, "lower_bounds", lambda *_: [search.Layers()])
+    target = load("re:.*a.*b.*", AB)
+    result = synth(target, "leftmost", 1)
+    assert result.found is False and len(set(map(target.accepts, result.confused))) == 2
+
+
 @pytest.mark.parametrize(
     ("expression", "options"),
     [

@@ -107,6 +107,11 @@ def test_a_word_that_barely_fails_is_never_cleared(layers, dim):
     assert any(cleared)
 
 
+def test_a_branch_of_one_word_is_judged_by_the_plain_evaluator():
+    model, only_a = shifted(random_model(1, 1, 4), -100), DYCK.changed(next=((0, 1), (1, 1)))
+    assert list(Blind(accepting(model, only_a, 3, 3)))[-1] == Refuted((0, 0, 0))
+
+
 def test_a_finite_language_is_cleared_past_its_last_word():
     for layers, readout in product((1, 2), (Readout.END, Readout.LAST)):
         model = shifted(random_model(1, layers, 4, readout, parts=("bos",)), 100)

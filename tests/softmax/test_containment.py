@@ -12,12 +12,12 @@ from uhaverify.decide.verdict import softmax_task
 from uhaverify.models.attention import Mask, Pooling, Side
 from uhaverify.models.base import Readout
 from uhaverify.models.comparison import Comparison, Relation
-from uhaverify.models.transformer import Head
+from uhaverify.models.transformer import Head, Norm
 from uhaverify.softmax.cells import Trellis, _Keys, _score_range
 from uhaverify.softmax.means import Means, Terms
-from uhaverify.softmax.network import Network, Roundoff
+from uhaverify.softmax.network import Network, Normaliser, Roundoff
 from uhaverify.softmax.trellis import Column, Paths
-from uhaverify.softmax.zonotopes import Zone, finished, lows
+from uhaverify.softmax.zonotopes import Zone, finished, lows, normalised
 
 SIGNS = np.array([[1.0], [-1.0]])
 
@@ -47,6 +47,7 @@ def assert_holds(zone, first_radius, k, points):
     )
     assert (abs(offsets @ directions.T) <= abs(generators @ directions.T).sum(0) + remainder).all()
     assert np.linalg.norm(offsets, axis=1).max() <= zone.extent[k]
+    assert np.linalg.norm(points.astype(float), axis=1).max() <= zone.size[k] * (1 + 1e-12)
     return True
 
 
@@ -168,6 +169,16 @@ def test_the_corners_of_a_set_through_the_positionwise_blocks(activation, norm):
             assert_holds(fewer := image.reduced(1), fewer.radius, k, results)
             assert_below(low[k], model.logit(results))
     assert np.mean(bounded) > 0.6
+
+
+@pytest.mark.parametrize(("step", "radius"), [(0.3, 0), (0, 0.6), (0.3, 0.6)])
+def test_a_set_allows_for_the_rounding_of_a_norm_at_its_greatest_mean(step, radius):
+    norm = Normaliser(Norm(np.ones(4, "f"), np.zeros(4, "f"), 1e-5), Roundoff(np.float64))
+    centre = np.array([9.0, -5, 9, -5])
+    zone = Zone(centre[None], np.full((1, 1, 4), step), np.array([radius]))
+    slack = normalised(norm, zone)[0].back(np.eye(4)[None])[1]
+    furthest = centre + step + radius / 2
+    assert (slack >= norm.rounding(furthest.mean(), np.sqrt(furthest.var() + 1e-5))).all()
 
 
 @pytest.mark.parametrize("dim", [1, 3, 20])

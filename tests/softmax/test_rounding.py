@@ -39,7 +39,7 @@ from uhaverify.softmax.chunks import chain, has_root, reads_in_order, tree_chunk
 from uhaverify.softmax.exact import ExactEvaluator
 from uhaverify.softmax.fast import FastEvaluator
 from uhaverify.softmax.heads import FastHead
-from uhaverify.softmax.network import Normaliser, Roundoff, length
+from uhaverify.softmax.network import Network, Normaliser, Roundoff, length
 from uhaverify.softmax.task import Answers, NextTokens
 from uhaverify.softmax.walk import Walk
 
@@ -235,6 +235,21 @@ def test_a_block_stretches_no_further_than_its_local_gain(name, units):
     gain = evaluator._local_gain(dense, inputs, slopes, radius, 1e-6 * length(inputs, 0))
     assert (length(moved, 0) <= gain * radius * (1 + 1e-6) + 1e-12).all()
     assert np.quantile(gain, 0.2) < 0.8 * dense.gain
+
+
+def test_the_gains_of_a_head_cover_sums_in_which_nothing_cancels():
+    """The rounding of a product with a matrix is relative to the sizes of its terms."""
+    model = random_trained(
+        Random(0), AB, 8, 1, FLOAT32, sides=(Pooling.SOFT,), parts=(),
+        pool=np.random.default_rng(0).normal(size=200),
+    )  # fmt: skip
+    head = FastHead(Network(model, Roundoff(np.float64)).levels[0].heads[0])
+    for gain, metric in (
+        (head._query_gain, head._query_metric),
+        (head._key_gain, head._key_metric),
+        (head._value_gain, head._value_metric),
+    ):
+        assert gain >= np.linalg.norm(abs(metric), 2)
 
 
 def test_an_activation_whose_square_underflows_still_has_an_error():

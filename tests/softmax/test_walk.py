@@ -8,15 +8,18 @@ import pytest
 from small_tasks import AB, LONGEST, dfa, diluting, first_failing_length, questions
 
 from uhaverify import equiv, recheck, subset
+from uhaverify.decide.softmax import Race
 from uhaverify.decide.verdict import softmax_task
 from uhaverify.errors import NotANumber
 from uhaverify.models.attention import Side
+from uhaverify.models.base import Readout
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.models.transformer import Output
-from uhaverify.queries.verdicts import Refuted
+from uhaverify.queries.verdicts import EVERY_LENGTH, Refuted
 from uhaverify.softmax import frontier, walk
 from uhaverify.softmax.enumeration import each_length
 from uhaverify.softmax.reader import Care, Reader
+from uhaverify.softmax.task import Cleared
 from uhaverify.softmax.walk import Share, Walk, pass_lengths
 
 
@@ -143,6 +146,21 @@ def test_a_nan_on_a_word_that_a_softmax_model_assumes_away_is_no_failure():
 
 def test_the_passes_end_with_the_longest_word():
     assert list(pass_lengths(softmax_task(contains_b(diluting(999), "ba{600}"), None))) == [601]
+
+
+@pytest.mark.parametrize("readout", list(Readout))
+def test_the_empty_word_is_judged_as_the_plain_evaluator_does(readout):
+    model = replace(diluting(9), readout=readout, output=Output.plain(np.zeros(1, "f"), 1))
+    task = softmax_task(Comparison(Relation.EMPTY, (model,)), 0)
+    assert model.accepts(()) == (readout is not Readout.LAST)
+    for findings in (each_length(task), Walk(task).up_to(0)):
+        assert any(isinstance(x, Refuted) for x in findings) == model.accepts(())
+
+
+def test_a_finite_language_is_not_proved_before_its_last_word():
+    race = Race(softmax_task(Comparison(Relation.SUBSET, (dfa("a{0,5}b"), diluting(30))), None))
+    steps = (Cleared(length, np.ones(1), np.ones(1, bool)) for length in range(7))
+    assert [race._noted(step).bound for step in steps] == [*range(6), EVERY_LENGTH]
 
 
 def test_a_finite_language_is_proved_and_its_certificate_rechecks(tmp_path):

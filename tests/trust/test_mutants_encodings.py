@@ -18,8 +18,8 @@ from uhaverify.encode.sketch import Sketch
 from uhaverify.encode.unrolled.arithmetic import FixedArithmetic, constant
 from uhaverify.encode.unrolled.comparison import unrolled
 from uhaverify.encode.unrolled.script import Script
-from uhaverify.encode.unrolled.shape import Shape
-from uhaverify.encode.unrolled.unknowns import Grid, fitting_tables, separation
+from uhaverify.encode.unrolled.shape import Shape, filled
+from uhaverify.encode.unrolled.unknowns import Grid, fitting, fitting_tables, separation
 from uhaverify.engines import smt
 from uhaverify.engines.sat import Solver
 from uhaverify.models.attention import HeadScheme, Mask, Side
@@ -178,3 +178,11 @@ def test_a_separating_word_is_no_shorter_than_was_asked():
     shape = Shape(AB, 1, 1, 1, 1, 0, 2, 0, Mask.BEFORE, Readout.END)
     *_, last = smt.solutions(separation(shape, Grid(2), 3, min_len=3))
     assert len(last.word) == 3
+
+
+def test_fitted_weights_give_each_word_its_label():
+    shape = Shape(AB, 1, 1, 1, 1, 0, 2, 0, Mask.BEFORE, Readout.END)
+    labels = {word: word[:1] == ("a",) for word in map(tuple, oracle.words(AB, 2))}
+    found = next(smt.solutions(fitting(shape, Grid(2), [LEFT], labels)))
+    model = filled(shape, shape, np.array(found.weights))
+    assert {word: model.accepts(word) for word in labels} == labels
