@@ -70,6 +70,11 @@ def test_a_rule_keeps_its_name_and_judges_each_row_of_logits_alone(allow):
     rows = zip(logits.reshape(-1, 3), legal.reshape(-1, 3), strict=True)
     expected = [is_mistake(range(3), row, allow, set(np.flatnonzero(x))) for row, x in rows]
     assert rule.is_wrong(logits, legal).ravel().tolist() == expected and str(rule) == allow
+    each = [
+        [is_mistake(range(3), row, allow, set(np.flatnonzero(x))) for x in legal[0]]
+        for row in logits[0]
+    ]
+    assert rule.is_wrong_for_each(logits[0], legal[0]).tolist() == each
 
 
 @pytest.mark.parametrize("allow", RULES)

@@ -10,6 +10,7 @@ from math import inf
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from uhaverify.decide.results import Result
 from uhaverify.decide.verdict import softmax_task
@@ -56,6 +57,7 @@ class Race:
     def reports(self, searching: bool = True) -> Generator[Report, None, None]:
         """Goes on until every engine has given up, so the caller stops once it knows enough."""
         keep_freed_memory()
+        threadpool_limits(1, "blas")  # Each core gets a worker of its own.
         task, passes = self.task, pass_lengths(self.task)
         jobs = [partial(_searched, task)] * searching
         walkers = min(usable_cores(), _MOST_WALKERS)

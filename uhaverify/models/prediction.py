@@ -57,6 +57,12 @@ class Allow:
         allowed = self.allowed(logits)
         return np.asarray((allowed & ~legal if self.rule == "top" else allowed != legal).any(-1))
 
+    def is_wrong_for_each(self, logits: Doubles, sets: Tokens) -> NDArray[np.bool_]:
+        """As `is_wrong`, with a last axis for these sets of legal tokens."""
+        allowed, legal = self.allowed(logits).astype(float), sets.T.astype(float)
+        illegal, missing = allowed @ (1 - legal), (1 - allowed) @ legal
+        return np.asarray((illegal if self.rule == "top" else illegal + missing) > 0)
+
     @quietly
     def margin(self, logits: Doubles, legal: Tokens) -> Doubles:
         """How far the logits are from being wrong; negative if they are.
@@ -74,9 +80,9 @@ class Allow:
 
 @dataclass(frozen=True, eq=False)
 class Reduced(Transformer):
-    """A predictor as a classifier, whose one output is a `rule` of the logits.
+    """A predictor as a classifier, whose output is a `rule` of the logits.
 
-    The rule gets them as the precision stores them.
+    The rule gets them as the precision stores them. For the tables, it may give several outputs.
     """
 
     not_members = (*Transformer.not_members, "rule")

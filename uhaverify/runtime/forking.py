@@ -26,7 +26,7 @@ NEEDED_PACKAGES = sys.stdlib_module_names | {
     *("uhaverify", "click", "ml_dtypes", "networkx", "numpy", "oxidd", "pygraphviz"),
     *("pysat", "pysmt", "safetensors", "tomli_w", "z3", "matplotlib", "mpl_toolkits", "PIL"),
     *("contourpy", "cycler", "dateutil", "defusedxml", "fontTools", "kiwisolver", "packaging"),
-    *("pyparsing", "six", "typing_extensions"),
+    *("pyparsing", "six", "threadpoolctl", "typing_extensions"),
 }
 """The packages that a child may import. A fork waits for other threads' imports of these alone,
 since the import of any other may itself be waiting for our answer."""

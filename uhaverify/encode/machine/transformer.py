@@ -21,11 +21,8 @@ _CHECKED_LENGTHS = (0, 1, 2, 3, 5, 8, 16)
 _CHECKED_WEIGHTS = 1 << 20
 
 
-def transformer_values(
-    circuit: Circuit, symbols: dict[str, int], model: Model
-) -> tuple[int, int, Readout]:
-    """The literals for acceptance and for NaN or leaving the tables, and where to read them."""
-    assert isinstance(model, Transformer)
+def tabulated_values(circuit: Circuit, symbols: dict[str, int], model: Transformer) -> list[int]:
+    """The literals for acceptance by each output and, last, for NaN or leaving the tables."""
     logic = Logic[int](
         true=TRUE,
         letters=[*(symbols[name] for name in model.alphabet), circuit.marker],
@@ -37,12 +34,27 @@ def transformer_values(
         ),
         cycle=partial(_cycle, circuit),
     )
+    return described(model, logic, guarded=True)
+
+
+def transformer_values(
+    circuit: Circuit, symbols: dict[str, int], model: Model
+) -> tuple[int, int, Readout]:
+    """The literals for acceptance and for NaN or leaving the tables, and where to read them."""
+    assert isinstance(model, Transformer)
     try:
-        return *described(model, logic, guarded=True), model.readout
+        accepts, undefined = tabulated_values(circuit, symbols, model)
+        return accepts, undefined, model.readout
     except LimitError as error:
-        if not (model.looks_back or model.pools):
-            raise
-        cause = error
+        return layer_values(circuit, symbols, model, error)
+
+
+def layer_values(
+    circuit: Circuit, symbols: dict[str, int], model: Transformer, cause: LimitError
+) -> tuple[int, int, Readout]:
+    """The same from the layers as an automaton, for a model whose tables failed with `cause`."""
+    if not (model.looks_back or model.pools):
+        raise cause
     # An automaton has only the activations that occur, which can be far fewer than all pairs.
     try:
         moves, logits = readout_table(model)

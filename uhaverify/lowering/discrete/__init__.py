@@ -12,20 +12,19 @@ from uhaverify.models.base import Readout
 from uhaverify.models.transformer import Transformer, parts
 
 
-def described(model: Transformer, logic: Logic[B], guarded: bool = False) -> tuple[B, B]:
-    """The conditions for acceptance and for NaN, at the readout position.
+def described(model: Transformer, logic: Logic[B], guarded: bool = False) -> list[B]:
+    """The conditions for acceptance by each output and, last, for NaN, at the readout position.
 
-    If `guarded`, the second also holds on the words that leave the tables.
+    If `guarded`, the last also holds on the words that leave the tables.
     """
     network, readout = discretise(model), model.readout if guarded else None
     if model.bos is None:
         return describe(network, logic, readout)
     outer = WithBos(logic)
-    accepts, undefined = (
+    return [
         outer.lowered(both.at_zero if model.readout is Readout.START else both.elsewhere)
         for both in describe(network, outer, readout)
-    )
-    return accepts, undefined
+    ]
 
 
 def discretise(model: Transformer) -> Network:

@@ -59,8 +59,11 @@ def by_activation(model: Transformer) -> Network:
         _check_size(len(rows), MAX_ROWS, depth)
         outputs = _apply(model, layer, x, read, scores, rows)
         if depth == len(model.layers) - 1:
-            results = np.concatenate([_answers(model, y) for y in outputs])
-            x = np.arange(max(_ACCEPTS, results.max()) + 1)
+            answers = np.concatenate([_answers(model, y) for y in outputs])
+            # These two get the first numbers, whether or not they occur.
+            unanimous = np.full((2, answers.shape[1]), [[_REJECTS], [_ACCEPTS]], answers.dtype)
+            x, results = number_rows(np.vstack([unanimous, answers]))
+            results = results[2:]
         else:
             x, results = number_rows(np.concatenate(list(outputs)))
         variables += _layer_variables(layer, variables[-1], ranks, rows, results, len(x))
@@ -68,8 +71,9 @@ def by_activation(model: Transformer) -> Network:
         parts = np.split(results[numbers], np.cumsum([len(part) for part in choices[:-1]]))
         occurs = dict(zip(occurs, map(np.unique, parts), strict=True))
     answers = x if model.layers else _answers(model, x)
-    sets = (tuple(np.flatnonzero(answers == answer).tolist()) for answer in (_ACCEPTS, _UNDEFINED))
-    network = Network(variables, variables[-1], *sets)
+    columns = *(answers == _ACCEPTS).T, (answers == _UNDEFINED).any(axis=1)
+    *accepting, undefined = (tuple(np.flatnonzero(column).tolist()) for column in columns)
+    network = Network(variables, variables[-1], accepting, undefined)
     check_activations(model, network, vectors)
     return network
 
@@ -197,8 +201,10 @@ def _apply(
 
 
 def _answers(model: Transformer, x: Numbers) -> Numbers:
-    output = model.logit(x)
-    return np.where(np.isnan(output), _UNDEFINED, np.where(output > 0, _ACCEPTS, _REJECTS))
+    """A row for each activation, and a column for each of the model's outputs."""
+    output = model.logit(x).reshape(len(x), -1)
+    answers = np.where(np.isnan(output), _UNDEFINED, np.where(output > 0, _ACCEPTS, _REJECTS))
+    return answers.astype(np.int8)
 
 
 def _layer_variables(

@@ -43,7 +43,7 @@ def by_coordinate(model: Transformer) -> Network:
     stages = [x := builder.layer(layer, x) for layer in model.layers]
     (output,) = builder.affine(model.output.weight[None], x, model.output.bias[None])
     variable, values = builder.joined([combine(lambda value: (value > 0) * 1, output)])
-    network = Network(builder.variables, variable, tuple(np.flatnonzero(values).tolist()))
+    network = Network(builder.variables, variable, [tuple(np.flatnonzero(values).tolist())])
     check_coordinates(model, network, stages, builder.heads)
     return network
 

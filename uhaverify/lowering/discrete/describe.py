@@ -46,10 +46,10 @@ class Logic(Generic[B]):
         return [*(self.conj(a, self.negate(b)) for a, b in pairwise(past)), past[-1]]
 
 
-def describe(network: Network, logic: Logic[B], guarded: Readout | None = None) -> tuple[B, B]:
-    """The conditions for acceptance and for NaN, at the readout position.
+def describe(network: Network, logic: Logic[B], guarded: Readout | None = None) -> list[B]:
+    """The conditions for acceptance by each output and, last, for NaN, at the readout position.
 
-    If that position is given as `guarded`, the second also holds on each word that meets an entry
+    If that position is given as `guarded`, the last also holds on each word that meets an entry
     `NEVER` where it matters. On any other word, then, what the tables left out changes nothing.
     """
     needed, attended = {network.output}, set[Variable]()
@@ -62,15 +62,15 @@ def describe(network: Network, logic: Logic[B], guarded: Readout | None = None) 
     variables = [variable for variable in network.variables if variable in needed]
     for variable in variables:
         names.add(variable)
-    accepts, undefined = (names.among(output, x) for x in (network.accepting, network.undefined))
+    *accepts, undefined = (names.among(output, x) for x in (*network.accepting, network.undefined))
     if guarded is None:
-        return accepts, undefined
+        return [*accepts, undefined]
     # A variable that some head reads matters at every position, and any other only at the readout.
     anywhere = logic.any_of([names.leaves_table(x) for x in variables if x in attended])
     here = [names.leaves_table(x) for x in variables if x not in attended]
     whole_word = Mask.FROM if guarded is Readout.START else Mask.UP_TO
     somewhere, _ = logic.attend(Side.LEFTMOST, whole_word, [anywhere], [])
-    return accepts, logic.any_of([undefined, somewhere, *here])
+    return [*accepts, logic.any_of([undefined, somewhere, *here])]
 
 
 class _Query(NamedTuple):

@@ -145,9 +145,10 @@ def _looked_up(variable: Variable, values: Assignment) -> Numbers:
 
 
 def _check_answers(model: Transformer, network: Network, entries: Numbers, x: Numbers) -> None:
-    logits = model.logit(x)
-    _require(np.isin(entries, network.accepting), logits > 0, "the output")
-    _require(np.isin(entries, network.undefined), np.isnan(logits), "the output")
+    logits = model.logit(x).reshape(len(x), len(network.accepting))
+    for accepting, column in zip(network.accepting, logits.T, strict=True):
+        _require(np.isin(entries, accepting), column > 0, "the output")
+    _require(np.isin(entries, network.undefined), np.isnan(logits.max(axis=1)), "the output")
 
 
 def _require(tabulated: Numbers | list[str], plain: Numbers | list[str], what: str) -> None:

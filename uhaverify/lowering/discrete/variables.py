@@ -64,12 +64,13 @@ class Pick(Variable):
 class Network(NamedTuple):
     """Accepts when `output` has one of the values `accepting` at the readout position.
 
+    `accepting` has such values for each of the model's outputs, of which most models have one.
     The values `undefined` stand for NaN.
     """
 
     variables: list[Variable]  # Each after its inputs.
     output: Variable
-    accepting: tuple[int, ...]
+    accepting: list[tuple[int, ...]]
     undefined: tuple[int, ...] = ()
 
 
