@@ -157,7 +157,7 @@ def softmax_classifier(rng):
         return relation.fails(*(answer, language.accepts(word))[order])
 
     unread = model.readout is Readout.LAST  # The empty word is then rejected, with no logit.
-    min_len = max(min_len, unread and fails((), False))
+    min_len = max(min_len, int(unread and fails((), False)))
     batches = _asked(short, assuming, min_len, lambda word: word or not unread)
     words = [word for batch in batches for word in batch]
     signs = np.array([fails(word, False) - fails(word, True) for word in words])
