@@ -108,7 +108,7 @@ class FastEvaluator:
         block is a matrix, whose gain is at most the root of the sum of its squares.
         """
         curve, roundoff = dense.curve, self.network.roundoff
-        reach = longest_row(dense.first.matrix) * radius + slip
+        reach = dense.unit_gain * radius + slip
         if np.isfinite(curve.bend):
             # On average the way has gone half its length, from a start that is within `slip`.
             bent = curve.bend * (reach + slip) / 2 + SLOPE_ERROR

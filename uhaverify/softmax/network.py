@@ -228,6 +228,11 @@ class Dense:
         return (high + low) / 2 * joint + (high - low) / 2 * self.gain_per_slope
 
     @cached_property
+    def unit_gain(self) -> float:
+        """The most by which one hidden unit's input moves, for a move of length 1."""
+        return longest_row(self.first.matrix)
+
+    @cached_property
     def gain_per_slope(self) -> float:
         """The same, if each hidden unit had some slope from -1 to 1."""
         first, second = (np.asarray(x.matrix, np.float64) for x in (self.first, self.second))
