@@ -7,6 +7,7 @@ from random import Random
 
 from cases import Family, Spellings, ago, chain, first, letters, repeated, replaced
 from data_families import DATA_FAMILIES
+from protocol_families import PROTOCOL_FAMILIES
 from random_formulas import MIXED, PAST_ONLY, balanced_formulas, rewritten, round_trip
 from uhaverify.models.ltl import (
     Formula,
@@ -204,4 +205,5 @@ FAMILIES = (
     Family("recency", recency, (24,)),
     Family("stages", stages, (30, 160, 400)),
     *DATA_FAMILIES,
+    *PROTOCOL_FAMILIES,
 )
