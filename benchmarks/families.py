@@ -9,6 +9,7 @@ from cases import Family, Spellings, ago, chain, first, letters, repeated, repla
 from data_families import DATA_FAMILIES
 from protocol_families import PROTOCOL_FAMILIES
 from random_formulas import MIXED, PAST_ONLY, balanced_formulas, rewritten, round_trip
+from textbook_families import TEXTBOOK_FAMILIES
 from uhaverify.models.ltl import (
     Formula,
     future,
@@ -206,4 +207,5 @@ FAMILIES = (
     Family("stages", stages, (30, 160, 400)),
     *DATA_FAMILIES,
     *PROTOCOL_FAMILIES,
+    *TEXTBOOK_FAMILIES,
 )
