@@ -190,7 +190,7 @@ def test_a_model_that_does_not_replay_is_an_internal_error(monkeypatch):
         ({"bits": 0}, "bits"),
         ({"bits": 54}, "bits"),
         ({"frac": 5}, "frac"),
-        ({"mask": "j>i"}, "Mask"),
+        ({"mask": "j>i"}, "unknown mask 'j>i'; expected one of"),
         ({"max_len": -1}, "max_len"),
         ({"agree_below": -1}, "agree_below"),
         ({"agree_below": 4, "max_len": 3}, "max_len"),

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from uhaverify.encode.unrolled.shape import Shape
 from uhaverify.errors import InputError
+from uhaverify.inputs.choices import one_of
 from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout
 from uhaverify.runtime.processes import DEFAULT_TIMEOUT, latest
@@ -47,10 +48,7 @@ def search(
     The sides must agree on all words shorter than `agree_below`. With `minimal`, the `layers`,
     `dim` and `bits` are optional upper bounds. `beyond` is as for `separate`.
     """
-    try:
-        mask, readout = Mask(mask), Readout(readout)
-    except ValueError as error:
-        raise InputError(str(error)) from None
+    mask, readout = one_of(Mask, mask), one_of(Readout, readout)
 
     def shape_of(sizes: MainSizes) -> Shape:
         keys, units = (sizes.dim if width is None else width for width in (key_dim, hidden))
