@@ -11,7 +11,6 @@ from types import FunctionType
 
 import pytest
 
-from uhaverify import load
 from uhaverify.cli.main import exit_code
 
 ROOT = Path(__file__).parent.parent
@@ -37,13 +36,6 @@ def pytest_collection_modifyitems(items):
     for name, each in cases.items():
         for item in Random(name).sample(each, len(each) - ceil(len(each) / 5)):
             item.add_marker("sweep")
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _warm_parsers():
-    """Questions are answered in forked children, each of which would build its own."""
-    for text in ("ltl:P a", "brasp:readout: end\nY(i) := Q_a(i)", "fo:exists x. a(x)", "re:a"):
-        load(text, "a")
 
 
 @pytest.fixture
