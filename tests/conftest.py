@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from collections import defaultdict
+from importlib import import_module
 from math import ceil
 from pathlib import Path
 from random import Random
@@ -73,7 +74,7 @@ def mutate(monkeypatch):
     """Replaces text in a module's source, for every caller, until the test ends."""
 
     def replace(name, old, new):
-        module = sys.modules[f"uhaverify.{name}"]
+        module = import_module(f"uhaverify.{name}")
         source = inspect.getsource(module)
         assert old in source
         namespace = {"__name__": module.__name__}
