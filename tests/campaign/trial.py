@@ -8,8 +8,7 @@ from campaign.counting_judges import Answer
 from campaign.judges import Exists
 from campaign.kinds import case, judges_for
 from uhaverify.errors import InternalError, LimitError, NotANumber
-from uhaverify.queries.evidence import InvalidEvidence
-from uhaverify.queries.verdicts import Bounded, Proved, Refuted
+from uhaverify.queries.verdicts import Bounded, InvalidEvidence, Proved, Refuted
 from uhaverify.softmax.task import Cleared
 
 

@@ -15,10 +15,10 @@ from uhaverify.engines import backward, bmc, chain, portfolio, simulation
 from uhaverify.engines.sat import Solver
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.queries.circuit import BACKWARD, FALSE, FORWARD, GATE, TRUE, Circuit, Query
-from uhaverify.queries.evidence import InvalidEvidence, verify
+from uhaverify.queries.evidence import verify
 from uhaverify.queries.machine import Machine, one_way
 from uhaverify.queries.unrolling import Remembering, Unrolling, earliest
-from uhaverify.queries.verdicts import Bounded, Proved, Refuted
+from uhaverify.queries.verdicts import Bounded, InvalidEvidence, Proved, Refuted
 
 WORDS = list(oracle.words(range(2), 5))
 

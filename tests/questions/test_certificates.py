@@ -19,9 +19,9 @@ from uhaverify.errors import LimitError
 from uhaverify.generators.models import random_transformer
 from uhaverify.models.base import Readout
 from uhaverify.models.comparison import Comparison, Relation
-from uhaverify.queries.evidence import InvalidEvidence, verify
+from uhaverify.queries.evidence import verify
 from uhaverify.queries.machine import one_way
-from uhaverify.queries.verdicts import Lemma, Proved
+from uhaverify.queries.verdicts import InvalidEvidence, Lemma, Proved
 from uhaverify.translations.routes import convert
 
 pytestmark = pytest.mark.usefixtures("checkout")

@@ -11,10 +11,10 @@ from uhaverify.engines.sat import Solver
 from uhaverify.engines.simulation import Samples
 from uhaverify.queries.circuit import BACKWARD, FALSE, FORWARD, GATE, TRUE, Circuit, Query
 from uhaverify.queries.copying import Copy, simplified, trimmed
-from uhaverify.queries.evidence import InvalidEvidence, verified_reduction, verify, verify_bound
+from uhaverify.queries.evidence import verified_reduction, verify, verify_bound
 from uhaverify.queries.machine import one_way
 from uhaverify.queries.states import Stepper
-from uhaverify.queries.verdicts import Bounded, Lemma, Proved, Refuted
+from uhaverify.queries.verdicts import Bounded, InvalidEvidence, Lemma, Proved, Refuted
 
 WORDS = list(oracle.words(range(2), 4))
 

@@ -12,10 +12,10 @@ from uhaverify.errors import LimitError
 from uhaverify.models.comparison import Comparison
 from uhaverify.queries.circuit import Query
 from uhaverify.queries.cnf import Cnf
-from uhaverify.queries.evidence import InvalidEvidence, verify, verify_bound, verify_tuples
+from uhaverify.queries.evidence import verify, verify_bound, verify_tuples
 from uhaverify.queries.machine import one_way
 from uhaverify.queries.tables import Product
-from uhaverify.queries.verdicts import EVERY_LENGTH, Bounded, Proved, Refuted
+from uhaverify.queries.verdicts import EVERY_LENGTH, Bounded, InvalidEvidence, Proved, Refuted
 
 Evidence = Proved | Bounded
 """An invariant, or only a length up to which the checker must try every word itself."""

@@ -13,6 +13,7 @@ from uhaverify.engines import (
     bmc,
     chain,
     induction,
+    pairs,
     pdr,
     product,
     reachability,
@@ -23,7 +24,6 @@ from uhaverify.engines.simulation import Samples, WordBatch
 from uhaverify.errors import InternalError, LimitError
 from uhaverify.queries.circuit import FALSE, Circuit, Query
 from uhaverify.queries.evidence import (
-    InvalidEvidence,
     verified_reduction,
     verify_invariant,
     verify_tuples,
@@ -31,7 +31,7 @@ from uhaverify.queries.evidence import (
 from uhaverify.queries.machine import Machine, one_way
 from uhaverify.queries.tables import Product
 from uhaverify.queries.unrolling import delays
-from uhaverify.queries.verdicts import Finding, Lemma, Proved, Refuted
+from uhaverify.queries.verdicts import Finding, InvalidEvidence, Lemma, Proved, Refuted
 from uhaverify.runtime.processes import Workers, give_way, slow_down_after
 
 Engine = Callable[[Machine], Iterable[Finding]]
@@ -54,12 +54,25 @@ def _has_many_delays(circuit: Circuit) -> bool:
     return 4 * sum(steps > 1 for _, steps in delays(circuit).values()) > len(circuit.latches)
 
 
+def _compose(machine: Machine) -> Iterator[Finding]:
+    if not machine.circuit.registers:
+        from uhaverify.engines import composition  # numpy loads here, off the others' time.
+
+        yield from composition.check(machine)
+
+
+def _is_small_and_mixed(circuit: Circuit) -> bool:
+    return len(circuit) <= _NODES_AT_USUAL_PACE and bool(circuit.guesses)
+
+
 ENGINES = {
-    "backward": Entrant(backward.check, 60, False, lambda _: False),
+    "backward": Entrant(backward.check, 1, False, lambda _: False),
     "history": Entrant(backward.check_with_history, 0.5, False, _has_many_delays),
     "chain": Entrant(chain.check, 5, False, chain.is_chain),
     "pdr": Entrant(pdr.check, 60, False),
     "reachability": Entrant(reachability.check, 0.3, True, lambda x: bool(x.registers)),
+    "pairs": Entrant(pairs.check, 2, False, lambda _: False),
+    "composition": Entrant(_compose, 2, True, _is_small_and_mixed),
     "bdd": Entrant(bdd.check, 0.3, True, lambda x: len(x.latches) <= _FEW_LATCHES),
     "bmc": Entrant(bmc.check, 0.1, True),
     "simulation": Entrant(simulation.check, 0.1, False, lambda _: False),

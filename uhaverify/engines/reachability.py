@@ -3,7 +3,8 @@
 from array import array
 from collections.abc import Iterator
 
-from uhaverify.queries.machine import Machine
+from uhaverify.queries.circuit import Circuit
+from uhaverify.queries.machine import Machine, pruned
 from uhaverify.queries.verdicts import Bounded, Finding, Proved, Refuted
 
 _MAX_INPUTS = 1 << 12
@@ -11,13 +12,18 @@ _MAX_BYTES = 300 << 20
 _BYTES_PER_ENTRY = 110
 
 
+def has_few_inputs(circuit: Circuit) -> bool:
+    """Whether every symbol can be tried with every guess."""
+    return circuit.symbols << len(circuit.guesses) <= _MAX_INPUTS
+
+
 def check(machine: Machine) -> Iterator[Finding]:
     """Yields bounds, then a verdict unless there are too many inputs or states."""
-    if machine.circuit.symbols << len(machine.circuit.guesses) > _MAX_INPUTS:
+    if not has_few_inputs(machine.circuit):
         return
     from uhaverify.queries.states import Stepper  # numpy loads here, off the other engines' time.
 
-    stepper = Stepper(machine)
+    stepper = Stepper(pruned(machine))
     states, seen = [stepper.start], {stepper.start, None}
     parents, symbols = array("i", [0]), array("i", [0])
     done = length = 0
@@ -44,4 +50,4 @@ def check(machine: Machine) -> Iterator[Finding]:
             done += len(batch)
         yield Bounded(length)
         length += 1
-    yield Proved(states=tuple(states))
+    yield Proved(states=tuple(states), pruned=True)

@@ -5,7 +5,8 @@ position to its neighbour, `set | (hold & itself)`, and is false where it starts
 position if it runs forward, at the last if it runs backward.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
+from copy import copy
 from typing import NamedTuple
 
 FALSE, TRUE = 0, 1
@@ -34,6 +35,11 @@ class Circuit:
 
     def __len__(self) -> int:
         return len(self.kinds)
+
+    def copy(self) -> "Circuit":
+        twin = Circuit(self.symbols)
+        vars(twin).update({name: copy(value) for name, value in vars(self).items()})
+        return twin
 
     def nodes(self) -> Iterator[tuple[int, int, int, int]]:
         """Each node's number, kind, left and right."""
@@ -135,18 +141,22 @@ class Circuit:
                     stack.append(operand)
         return sorted(seen)
 
-    def conjuncts(self, literal: int) -> list[int]:
-        """The literals whose conjunction this is. None of them is a gate, unless negated."""
+    def conjuncts(self, literal: int, whole: Container[int] = ()) -> list[int]:
+        """The literals whose conjunction this is. A gate is split unless negated or in `whole`."""
         found: dict[int, None] = {}
         seen, stack = {TRUE}, [literal]
         while stack:
             if (literal := stack.pop()) not in seen:
                 seen.add(literal)
-                if literal & 1 or self.kinds[literal >> 1] != GATE:
+                if literal & 1 or self.kinds[literal >> 1] != GATE or literal in whole:
                     found[literal] = None
                 else:
                     stack += self.right[literal >> 1], self.left[literal >> 1]
         return list(found)
+
+    def passed_on(self, latch: int) -> int:
+        """The next value of the latch with this number."""
+        return self.disj(self.right[latch], self.conj(self.left[latch], 2 * latch))
 
     def passed_on_by(self, gate: int) -> int | None:
         """The latch whose next value, `set | (hold & itself)`, is the negation of this gate."""

@@ -7,14 +7,10 @@ from uhaverify.queries import cnf
 from uhaverify.queries.circuit import BACKWARD, FALSE, FORWARD, INPUT, Clause, Query
 from uhaverify.queries.cnf import Cnf, Frame
 from uhaverify.queries.copying import Copy, equality, trimmed
-from uhaverify.queries.machine import Machine, one_way
+from uhaverify.queries.machine import Machine, one_way, pruned
 from uhaverify.queries.tables import Product, States
 from uhaverify.queries.unrolling import Remembering, Unrolling
-from uhaverify.queries.verdicts import Lemma, Proved
-
-
-class InvalidEvidence(Exception):
-    """A proof does not hold. The message says which condition fails."""
+from uhaverify.queries.verdicts import InvalidEvidence, Lemma, Proved
 
 
 def verify(query: Query, proof: Proved, new_solver: Callable[[], Cnf]) -> None:
@@ -41,10 +37,16 @@ def verified_reduction(
 
 def verify_invariant(rest: Query, proof: Proved, new_solver: Callable[[], Cnf]) -> None:
     """Checks the proof's invariant against `rest`, the query as its lemmas have reduced it."""
-    if proof.states:
-        _verify_states(one_way(rest), proof.states)
-    elif rest.bad != FALSE or proof.clauses or proof.diagram:
-        _verify_formula(one_way(rest), proof, new_solver())
+    if proof.parts:
+        from uhaverify.queries.composition import verify_parts  # numpy is slow to load.
+
+        verify_parts(rest, proof.parts)
+    elif rest.bad != FALSE or proof.clauses or proof.diagram or proof.states:
+        machine = pruned(one_way(rest)) if proof.pruned else one_way(rest)
+        if proof.states:
+            _verify_states(machine, proof.states)
+        else:
+            _verify_formula(machine, proof, new_solver())
 
 
 def verify_tuples(product: Product | None, tuples: Iterable[States]) -> None:

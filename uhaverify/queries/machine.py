@@ -11,7 +11,8 @@ class Machine(NamedTuple):
     """Every latch runs forward and starts false. Steps must satisfy `constraint`.
 
     A word is a counterexample iff some run on it ends in a state where `bad` holds. A `mirrored`
-    machine reads words from the right. `facts` hold in every state of such a run.
+    machine reads words from the right. `facts` hold in every state of such a run. `query` is the
+    one that it was made from.
     """
 
     circuit: Circuit
@@ -19,6 +20,7 @@ class Machine(NamedTuple):
     constraint: int
     mirrored: bool
     facts: tuple[Clause, ...]
+    query: Query
 
     def word(self, steps: Sequence[int]) -> tuple[int, ...]:
         return tuple(reversed(steps) if self.mirrored else steps)
@@ -72,7 +74,49 @@ def one_way(query: Query) -> Machine:
     (bad,) = source.substitute([query.bad], lambda n: outside.get(n, copy.image[n]), target)
     facts = copy.clauses(query.facts, kept)
     bad, constraint = target.conj(bad, settled), _by_symbol(target, required)
-    return Machine(target, bad, constraint, direction == BACKWARD, facts)
+    return Machine(target, bad, constraint, direction == BACKWARD, facts, query)
+
+
+def ending_together(query: Query) -> Query:
+    """The same query, with a `bad` that reads only latches of the prevailing direction.
+
+    Any other latch ends where those start, and one of them carries its value from there.
+    """
+    source, along = query.circuit, prevailing(query.circuit)
+    against = FORWARD + BACKWARD - along
+    if against not in source.kinds:
+        return query
+    circuit = source.copy()
+
+    def carried(node: int) -> int:
+        if circuit.kinds[node] != against:
+            return 2 * node
+        at_start = circuit.once(along, TRUE) ^ 1
+        return circuit.once(along, circuit.conj(at_start, circuit.passed_on(node)))
+
+    return Query(circuit, *circuit.substitute([query.bad], carried))
+
+
+def pruned(machine: Machine) -> Machine:
+    """The same machine, without the steps after which `bad` plainly can never hold again.
+
+    A latch that stays on will not be off again, and one that can no longer be set will not turn on.
+    Latches and guesses keep their numbers, and an invariant of `machine` is one here too.
+    """
+    circuit = machine.circuit.copy()
+    may_hold = [FALSE] + [TRUE] * (2 * len(circuit) - 1)  # For each literal, after this step.
+    for node in circuit.cone([machine.bad]):
+        kind, a, b = circuit.kinds[node], circuit.left[node], circuit.right[node]
+        if kind == GATE:
+            may_hold[2 * node] = circuit.conj(may_hold[a], may_hold[b])
+            may_hold[2 * node + 1] = circuit.disj(may_hold[a ^ 1], may_hold[b ^ 1])
+        elif kind == FORWARD and node not in circuit.registers:
+            if may_hold[b] != TRUE:
+                may_hold[2 * node] = circuit.disj(circuit.passed_on(node), may_hold[b])
+            if a == TRUE:
+                may_hold[2 * node + 1] = circuit.passed_on(node) ^ 1
+    constraint = circuit.conj(machine.constraint, may_hold[machine.bad])
+    return machine._replace(circuit=circuit, constraint=constraint)
 
 
 def _never_set(query: Query) -> set[int]:

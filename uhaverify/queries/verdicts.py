@@ -1,6 +1,7 @@
 """What an engine can find out about a query."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from uhaverify.queries.circuit import Clause
 
@@ -33,6 +34,20 @@ class Lemma:
     equal: tuple[tuple[int, int], ...] = ()
 
 
+class Part(NamedTuple):
+    """The tables of a `Bimachine` for a node's value inside the word, or else `at_end`.
+
+    A gate may have several parts in a row. Each is the one before and some more `conjuncts`.
+    """
+
+    node: int
+    at_end: bool
+    conjuncts: tuple[int, ...]
+    left: bytes
+    right: bytes
+    values: bytes
+
+
 @dataclass(frozen=True)
 class Proved:
     """No word is a counterexample.
@@ -42,8 +57,10 @@ class Proved:
     any, and otherwise where both `clauses` and `diagram` hold. A diagram's entries are a latch
     and what follows if it is false and if it is true: 0, 1, or an earlier entry counted from 2.
     The last entry is the root. With `remembers`, only those states count in which the latches of
-    `Y` agree with some history, as in `unrolling.Remembering`.
+    `Y` agree with some history, as in `unrolling.Remembering`. With `pruned`, only those steps
+    count that `machine.pruned` leaves.
 
+    With `parts`, what the lemmas leave has automata instead, and those of `bad` never say true.
     For automata alone, the proof may instead be the `tuples` of states that they reach together.
     """
 
@@ -53,6 +70,12 @@ class Proved:
     states: tuple[bytes, ...] = ()
     tuples: tuple[tuple[int, ...], ...] = ()
     remembers: bool = False
+    pruned: bool = False
+    parts: tuple[Part, ...] = ()
 
 
 Finding = Bounded | Refuted | Proved
+
+
+class InvalidEvidence(Exception):
+    """A proof does not hold. The message says which condition fails."""

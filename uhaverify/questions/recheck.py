@@ -18,8 +18,7 @@ from uhaverify.inputs.reading import Reading
 from uhaverify.inputs.roles import context_of
 from uhaverify.models.base import Model
 from uhaverify.models.comparison import Comparison
-from uhaverify.queries.evidence import InvalidEvidence
-from uhaverify.queries.verdicts import EVERY_LENGTH, Bounded, Proved
+from uhaverify.queries.verdicts import EVERY_LENGTH, Bounded, InvalidEvidence, Proved
 from uhaverify.questions.posing import posed
 from uhaverify.runtime.processes import DEFAULT_TIMEOUT, limited
 

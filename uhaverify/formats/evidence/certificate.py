@@ -7,7 +7,7 @@ from uhaverify.errors import InputError
 from uhaverify.formats.json_document import JsonValue, block, object_text, parse_json
 from uhaverify.formats.renaming import parse_renaming, show_renaming
 from uhaverify.models.base import Readout, Source, Word
-from uhaverify.queries.verdicts import Lemma, Proved
+from uhaverify.queries.verdicts import Lemma, Part, Proved
 
 FORMATS = {1: "uhaverify.certificate/1", 2: "uhaverify.certificate/2"}
 
@@ -70,10 +70,16 @@ def dumps(certificate: CertificateFile) -> str:
                 "states": json.dumps([state.hex() for state in proof.states]),
                 "tuples": json.dumps(proof.tuples),
                 "remembers": json.dumps(proof.remembers),
+                "pruned": json.dumps(proof.pruned),
+                "parts": block(map(_part_text, proof.parts), "[]"),
             }
         )
     written = (key for key in _KEYS if key != "allow" or certificate.allow)
     return object_text({key: members[key] for key in written}) + "\n"
+
+
+def _part_text(part: Part) -> str:
+    return json.dumps(part._asdict(), default=bytes.hex)
 
 
 def parse(name: str, text: str, questions: list[str], verdicts: list[str]) -> CertificateFile:
@@ -115,12 +121,8 @@ def _model(value: JsonValue) -> StoredModel:
 
 
 def _proof(value: JsonValue) -> Proved:
-    value.only("lemmas", "clauses", "diagram", "states", "tuples", "remembers")
+    value.only("lemmas", "clauses", "diagram", "states", "tuples", "remembers", "pruned", "parts")
     lemmas = (lemma.only("clauses", "equal") for lemma in value["lemmas"].elements())
-    try:
-        states = tuple(bytes.fromhex(state.string()) for state in value["states"].elements())
-    except ValueError:
-        raise value["states"].expected("hexadecimal strings") from None
     return Proved(
         tuple(
             Lemma(_rows(lemma["clauses"]), tuple((a, b) for a, b in _rows(lemma["equal"], 2)))
@@ -128,10 +130,30 @@ def _proof(value: JsonValue) -> Proved:
         ),
         _rows(value["clauses"]),
         tuple((a, b, c) for a, b, c in _rows(value["diagram"], 3)),
-        states,
+        tuple(map(_bytes, value["states"].elements())),
         _rows(value["tuples"]) if value.get("tuples") else (),
         value["remembers"].boolean() if value.get("remembers") else False,
+        value["pruned"].boolean() if value.get("pruned") else False,
+        tuple(map(_part, value["parts"].elements())) if value.get("parts") else (),
     )
+
+
+def _part(value: JsonValue) -> Part:
+    value.only(*Part._fields)
+    return Part(
+        value["node"].integer(),
+        value["at_end"].boolean(),
+        tuple(literal.integer() for literal in value["conjuncts"].elements()),
+        *(_bytes(value[key]) for key in ("left", "right", "values")),
+    )
+
+
+def _bytes(value: JsonValue) -> bytes:
+    text = value.string()
+    try:
+        return bytes.fromhex(text)
+    except ValueError:
+        raise value.expected("a hexadecimal string") from None
 
 
 def _rows(value: JsonValue, width: int | None = None) -> tuple[tuple[int, ...], ...]:
