@@ -5,7 +5,7 @@ ways. So it suits formulas whose subformulas have few states, however many latch
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from random import Random
@@ -13,13 +13,12 @@ from random import Random
 import numpy as np
 from numpy.typing import NDArray
 
-from uhaverify.automata.exploration import explore, way_to
+from uhaverify.automata.exploration import Rows, explore, way_to
 from uhaverify.errors import LimitError
 from uhaverify.queries.bimachines import (
     TOO_LARGE,
     Bimachine,
     Bits,
-    Numbers,
     Signals,
     aligned,
     conjunction,
@@ -57,26 +56,25 @@ class _Builder:
 
     def build(self) -> Bimachine:
         """The minimal automaton of the bad words, with its states numbered by their distance."""
+        top = self.circuit.cone([self.bad], through_latches=False)
+        latches = [2 * node for node in top if self.circuit.kinds[node] >= FORWARD]
+        self._build_up_to(latches, at_end=False)
+        self._build_up_to([self.bad], at_end=True)
+        return self.signals.of(self.bad, at_end=True)
+
+    def _build_up_to(self, roots: list[int], at_end: bool) -> None:
         circuit, signals = self.circuit, self.signals
-        top = circuit.cone([self.bad], through_latches=False)
-        latches = [2 * node for node in top if circuit.kinds[node] >= FORWARD]
-        for at_end, roots, nodes in (
-            (False, latches, circuit.cone(latches)),
-            (True, [self.bad], top),
-        ):
-            whole = self._kept_whole(roots, nodes, at_end)
-            for node in nodes:
-                if circuit.kinds[node] == GATE:
-                    if 2 * node in whole:
-                        whole.remove(2 * node)
-                        self._conjoin(node, at_end, circuit.conjuncts(2 * node, whole))
-                        whole.add(2 * node)
-                elif circuit.kinds[node] >= FORWARD and at_end:
-                    signals.known[node, True] = self._minimal(node, True, signals.last_value(node))
-                elif circuit.kinds[node] >= FORWARD:
-                    between = _latch(*signals.operands(node))
-                    signals.add_latch(node, self._minimal(node, False, between))
-        return signals.of(self.bad, at_end=True)
+        nodes = circuit.cone(roots, through_latches=not at_end)
+        wanted, built = self._kept_whole(roots, nodes, at_end), set[int]()
+        for node in nodes:
+            kind = circuit.kinds[node]
+            if kind == GATE and 2 * node in wanted:
+                self._conjoin(node, at_end, circuit.conjuncts(2 * node, built))
+                built.add(2 * node)
+            elif kind >= FORWARD and at_end:
+                signals.known[node, True] = self._minimal(node, True, signals.last_value(node))
+            elif kind >= FORWARD:
+                signals.add_latch(node, self._minimal(node, False, _latch(*signals.operands(node))))
 
     def _kept_whole(self, roots: list[int], nodes: list[int], at_end: bool) -> set[int]:
         """The signals that need automata of their own: all but the parts of one conjunction."""
@@ -99,7 +97,7 @@ class _Builder:
         self.signals.known[node, at_end] = so_far
 
     def _minimal(
-        self, node: int, at_end: bool, signal: Bimachine, conjuncts: list[int] | tuple[()] = ()
+        self, node: int, at_end: bool, signal: Bimachine, conjuncts: Sequence[int] = ()
     ) -> Bimachine:
         """Minimises the signal's automata, and adds them to the proof."""
         signal = _merged(_merged(signal).mirrored()).mirrored()
@@ -131,10 +129,10 @@ def _latch(hold: Bimachine, set_: Bimachine) -> Bimachine:
         keys, table = numbered(moves.reshape(2 * len(left), -1).__getitem__, 2 * len(left))
         return Bimachine(table, right, (keys % 2 == 1)[:, None, None])
 
-    def unpacked(rows: Numbers) -> Bits:
+    def unpacked(rows: Rows) -> Bits:
         return np.unpackbits(rows[:, 4:], axis=1, count=len(right)).view(bool)
 
-    def step(rows: Numbers) -> Numbers:
+    def step(rows: Rows) -> Rows:
         states = rows[:, :4].copy().view(np.int32)[:, 0]
         values = sets[states] | held[states] & unpacked(rows)[:, right.T]
         after = left[states].astype(np.int32)[:, :, None].view(np.uint8)
@@ -161,9 +159,9 @@ def _merged(signal: Bimachine) -> Bimachine:
         fewer, count, rounds = count, _distinct(hashes), min(rounds + 1, _MAX_ROUNDS_UNCOUNTED)
     if count == len(table):
         return signal
-    _, first, classes = np.unique(hashes, return_index=True, return_inverse=True)
+    _, first, ranks = np.unique(hashes, return_index=True, return_inverse=True)
     kept = np.sort(first)
-    classes = np.searchsorted(kept, first).astype(np.int32)[classes]
+    classes = np.searchsorted(kept, first).astype(np.int32)[ranks]
     moves, like = classes[table], kept[classes]
     if (moves != moves[like]).any() or (outputs != outputs[like]).any():
         raise LimitError("two different states have one hash")
@@ -172,7 +170,7 @@ def _merged(signal: Bimachine) -> Bimachine:
 
 def _distinct(hashes: NDArray[np.uint64]) -> int:
     ordered = np.sort(hashes)
-    return 1 + np.count_nonzero(ordered[1:] != ordered[:-1])
+    return 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))
 
 
 @lru_cache(64)

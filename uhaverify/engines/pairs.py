@@ -19,7 +19,7 @@ from uhaverify.queries.cnf import Frame
 from uhaverify.queries.machine import Machine, pruned
 from uhaverify.queries.verdicts import Finding, Proved, Refuted
 
-_MAX_LATCHES, _MAX_STATES = 1500, 1 << 19
+_MAX_LATCHES, _MAX_STATES = 1500, 1 << 17
 _BEAM = 8
 """At each depth, so many states with no new pair go on too: those with the most latches on."""
 

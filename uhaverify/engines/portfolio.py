@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from importlib import import_module
 from typing import NamedTuple
 
 from uhaverify.engines import (
@@ -47,6 +48,7 @@ class Entrant(NamedTuple):
     sprint: float
     finds_shortest: bool
     promising: Callable[[Circuit], bool] = lambda _: True
+    uses_numpy: bool = False
 
 
 def _has_many_delays(circuit: Circuit) -> bool:
@@ -65,17 +67,21 @@ def _is_small_and_mixed(circuit: Circuit) -> bool:
     return len(circuit) <= _NODES_AT_USUAL_PACE and bool(circuit.guesses)
 
 
+def _never(_: Circuit) -> bool:
+    return False
+
+
 ENGINES = {
-    "backward": Entrant(backward.check, 1, False, lambda _: False),
+    "backward": Entrant(backward.check, 1, False, _never),
     "history": Entrant(backward.check_with_history, 0.5, False, _has_many_delays),
     "chain": Entrant(chain.check, 5, False, chain.is_chain),
     "pdr": Entrant(pdr.check, 60, False),
-    "reachability": Entrant(reachability.check, 0.3, True, lambda x: bool(x.registers)),
-    "pairs": Entrant(pairs.check, 2, False, lambda _: False),
-    "composition": Entrant(_compose, 2, True, _is_small_and_mixed),
+    "reachability": Entrant(reachability.check, 0.3, True, lambda x: bool(x.registers), True),
+    "pairs": Entrant(pairs.check, 2, False, _never, True),
+    "composition": Entrant(_compose, 3, True, _is_small_and_mixed, True),
     "bdd": Entrant(bdd.check, 0.3, True, lambda x: len(x.latches) <= _FEW_LATCHES),
     "bmc": Entrant(bmc.check, 0.1, True),
-    "simulation": Entrant(simulation.check, 0.1, False, lambda _: False),
+    "simulation": Entrant(simulation.check, 0.1, False, _never),
 }
 
 _FEW_LATCHES = 80
@@ -190,7 +196,7 @@ class _Race:
             failure = None
             while workers or len(self.running) < len(ENGINES):
                 if not workers or time.monotonic() > self.all_start_at:
-                    self._enter(ENGINES)
+                    self._enter_rest()
                 try:
                     messages = workers.receive(_TICK)
                 except LimitError as error:  # One engine is out; another may still win.
@@ -238,6 +244,11 @@ class _Race:
         circuit = self.latest.machine.circuit
         self._enter(name for name, entrant in ENGINES.items() if entrant.promising(circuit))
         self.all_start_at = time.monotonic() + _HEAD_START * self._stretch
+
+    def _enter_rest(self) -> None:
+        self._enter(name for name, entrant in ENGINES.items() if not entrant.uses_numpy)
+        import_module("numpy")  # Once, for the other engines and for the checker.
+        self._enter(ENGINES)
 
     def _enter(self, names: Iterable[str]) -> None:
         for name in names:

@@ -94,7 +94,7 @@ def ending_together(query: Query) -> Query:
         at_start = circuit.once(along, TRUE) ^ 1
         return circuit.once(along, circuit.conj(at_start, circuit.passed_on(node)))
 
-    return Query(circuit, *circuit.substitute([query.bad], carried))
+    return Query(circuit, circuit.substitute([query.bad], carried)[0])
 
 
 def pruned(machine: Machine) -> Machine:
