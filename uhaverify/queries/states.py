@@ -9,6 +9,7 @@ from uhaverify.queries.circuit import GATE
 from uhaverify.queries.machine import Machine
 
 _BITS_PER_PASS = 1 << 28
+_PLACE_VALUES = np.array([1 << k for k in range(8)], np.uint8)
 
 
 class Stepper:
@@ -20,12 +21,12 @@ class Stepper:
         self._latches, self._guesses = circuit.latches, circuit.guesses
         self._gates = [(2 * node, a, b) for node, kind, a, b in circuit.nodes() if kind == GATE]
         self.inputs = circuit.symbols << len(self._guesses)
-        self.start = bytes(len(self._latches) // 8 + 1)
+        self.start = bytes(len(self._latches) // 8 + 1)  # A spare bit keeps it from being empty.
         self.batch = max(1, min(1 << 16, _BITS_PER_PASS // len(circuit)) // self.inputs)
 
     def step(self, states: Sequence[bytes]) -> tuple[int | None, list[bytes | None]]:
         """The index of a bad state if any, and the successor of state k on input m at
-        `m * len(states) + k`. It is None where the guesses fail; the symbol is m % symbols.
+        `m * len(states) + k`. It is None where the constraint fails; the symbol is m % symbols.
         """
         circuit, count = self.machine.circuit, len(states)
         width = count * self.inputs
@@ -37,8 +38,9 @@ class Stepper:
             for node in (symbol + 1, *chosen):
                 values[2 * node] |= block << number * count
                 values[2 * node + 1] = values[2 * node] ^ ones
-        rows = _bits(states, len(self._latches))
-        for node, column in zip(self._latches, _packed(np.tile(rows.T, self.inputs)), strict=True):
+        by_latch = np.ascontiguousarray(_bits(states, len(self._latches)).T)
+        tiled = np.packbits(np.tile(by_latch, self.inputs), axis=1, bitorder="little")
+        for node, column in zip(self._latches, _rows(tiled), strict=True):
             values[2 * node] = value = int.from_bytes(column, "little")
             values[2 * node + 1] = value ^ ones
         for gate, a, b in self._gates:
@@ -46,15 +48,16 @@ class Stepper:
             values[gate + 1] = value ^ ones
         left, right, size = circuit.left, circuit.right, width // 8 + 1
         columns = [values[right[x]] | values[left[x]] & values[2 * x] for x in self._latches]
-        columns.append(values[self.machine.constraint])
+        columns += [0] * (8 * len(self.start) - len(columns))
         after = _bits([column.to_bytes(size, "little") for column in columns], width)
-        invalid = np.flatnonzero(after[-1] == 0).tolist()
-        after[-1] = 0  # The spare bit keeps a state from being empty.
-        successors: list[bytes | None] = [*_packed(after.T)]
-        for index in invalid:
-            successors[index] = None
+        # Packing eight latches into a byte first leaves an eighth as much to transpose.
+        packed = np.einsum("bkw,k->bw", after.reshape(len(self.start), 8, width), _PLACE_VALUES)
+        allowed = values[self.machine.constraint].to_bytes(size, "little")
+        valid = np.flatnonzero(_bits([allowed], width))
+        successors = np.full(width, None)
+        successors[valid] = np.array(_rows(packed.T[valid]), object)
         bad = values[self.machine.bad] & block
-        return (bad & -bad).bit_length() - 1 if bad else None, successors
+        return (bad & -bad).bit_length() - 1 if bad else None, successors.tolist()
 
 
 def _bits(rows: Sequence[bytes], count: int) -> NDArray[np.uint8]:
@@ -62,7 +65,6 @@ def _bits(rows: Sequence[bytes], count: int) -> NDArray[np.uint8]:
     return np.unpackbits(packed, axis=1, count=count, bitorder="little")
 
 
-def _packed(bits: NDArray[np.uint8]) -> list[bytes]:
-    packed = np.packbits(np.ascontiguousarray(bits), axis=1, bitorder="little")
-    rows: list[bytes] = packed.view(f"V{packed.shape[1]}").ravel().tolist()
+def _rows(matrix: NDArray[np.uint8]) -> list[bytes]:
+    rows: list[bytes] = np.ascontiguousarray(matrix).view(f"V{matrix.shape[1]}").ravel().tolist()
     return rows
