@@ -23,6 +23,10 @@ from uhaverify.queries.verdicts import Bounded, InvalidEvidence, Proved, Refuted
 WORDS = list(oracle.words(range(2), 5))
 
 
+def unconstrained(circuit, bad):
+    return Machine(circuit, bad, TRUE, False, (), Query(circuit, bad))
+
+
 def random_circuit(seed, directions=(FORWARD,)):
     """Rich in delays, and in gates that spell a latch's next value."""
     rng, circuit = Random(seed), Circuit(2)
@@ -71,7 +75,7 @@ def test_nothing_holds_before_its_earliest_time(seed):
 @pytest.mark.parametrize("seed", range(30))
 def test_an_unrolling_gives_each_node_its_value_on_the_word(seed):
     circuit, solver = random_circuit(seed), Solver()
-    frames = list(islice(Unrolling(Machine(circuit, FALSE, TRUE, False, ()), solver), 5))
+    frames = list(islice(Unrolling(unconstrained(circuit, FALSE), solver), 5))
     nodes = range(len(circuit) - 1, -1, -1)  # The last first, so that frames wait for each other.
     last = [frames[-1][2 * node] for node in nodes]
     for word in WORDS[-32:]:
@@ -214,4 +218,4 @@ def test_nothing_is_unrolled_for_what_can_never_hold(monkeypatch):
     never = circuit.latch(FORWARD, circuit.symbol(0), circuit.symbol(1))
     circuit.right[never >> 1] = FALSE
     monkeypatch.setattr(Unrolling, "__iter__", lambda _: pytest.fail("it was unrolled"))
-    assert list(bmc.check(Machine(circuit, never, TRUE, False, ()))) == [Bounded(999_999)]
+    assert list(bmc.check(unconstrained(circuit, never))) == [Bounded(999_999)]

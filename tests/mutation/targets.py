@@ -24,7 +24,8 @@ TARGETS = listed("The trusted files")
 # No test that compares with stored text or node numbers, as it would kill harmless mutants too.
 ORACLES = [
     "trust/test_mutants.py", "trust/test_mutants_verdicts.py", "trust/test_mutants_encodings.py",
-    "trust/test_mutants_lowering.py",
+    "trust/test_mutants_lowering.py", "trust/test_parts.py", "engines/test_composition.py",
+    "engines/test_pairs.py", "engines/test_protocols.py",
     "trust/test_planted.py", "encode/test_machine.py", "encode/test_unrolled.py",
     "engines/test_engines.py", "engines/test_unrolling.py",
     "lowering/test_bimachines.py", "models/test_arithmetic.py",

@@ -133,7 +133,7 @@ def test_lemmas_leave_the_same_bad_words_and_true_facts(seed):
 
 
 @pytest.mark.parametrize("seed", range(40))
-@pytest.mark.parametrize("name", ["backward", "pdr", "reachability", "bdd", "bmc"])
+@pytest.mark.parametrize("name", ["backward", "pdr", "reachability", "pairs", "bdd", "bmc"])
 def test_engines_on_guesses_and_facts(name, seed):
     query = random_query(seed, register=seed % 3 == 0)
     long_enough = TRUE
