@@ -37,7 +37,8 @@ def test_a_full_disk_leaves_the_old_file(arguments, checkout):
     (checkout / arguments[-1]).write_text("old")
     before = set(checkout.iterdir())
     limit = f"import resource; resource.setrlimit({resource.RLIMIT_FSIZE}, (50, 50))"
-    code, _, err = finished(arguments, limit)
+    # Otherwise the limit would cut short the bytecode that Python caches, and break later imports.
+    code, _, err = finished(arguments, f"import sys; sys.dont_write_bytecode = True; {limit}")
     assert (code, (checkout / arguments[-1]).read_text()) == (2, "old") and "cannot write" in err
     assert set(checkout.iterdir()) == before
 

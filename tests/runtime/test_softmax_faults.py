@@ -59,5 +59,6 @@ def test_walkers_without_memory_clear_nothing(untouched):
 
 def test_a_full_disk_leaves_the_old_certificate(untouched):
     limit = f"import resource; resource.setrlimit({resource.RLIMIT_FSIZE}, (50, 50))"
+    limit += "; import sys; sys.dont_write_bytecode = True"  # It would be cut short too.
     code, _, err = finished([*QUESTION, "--max-len", "8"], limit)
     assert code == 2 and "cannot write" in err
