@@ -15,7 +15,7 @@ from uhaverify.models.base import Readout
 from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.queries.evidence import verify
 from uhaverify.queries.machine import ending_together, one_way
-from uhaverify.queries.verdicts import Bounded, InvalidEvidence, Proved
+from uhaverify.queries.verdicts import Bounded, Proved
 
 
 def formula_query(seed):
@@ -47,7 +47,6 @@ def test_it_claims_nothing_once_the_proof_is_too_large(monkeypatch):
     assert list(composition.check(one_way(small_query(0)))) == []
 
 
-@pytest.mark.xfail(raises=InvalidEvidence, strict=True, reason="the proof has no parts")
 def test_a_proof_holds_where_ending_together_alone_settles_the_query():
     pair = tuple(load(f"ltl:{x}", "a b", readout="start") for x in ("F true", "F !P true"))
     query = machine(Comparison(Relation.SUBSET, pair, load("ltl:P P a", "a b")))

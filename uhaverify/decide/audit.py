@@ -13,7 +13,7 @@ from uhaverify.models.comparison import Comparison
 from uhaverify.queries.circuit import Query
 from uhaverify.queries.cnf import Cnf
 from uhaverify.queries.evidence import verify, verify_bound, verify_tuples
-from uhaverify.queries.machine import one_way
+from uhaverify.queries.machine import ending_together, one_way, pruned
 from uhaverify.queries.tables import Product
 from uhaverify.queries.verdicts import EVERY_LENGTH, Bounded, InvalidEvidence, Proved, Refuted
 
@@ -62,22 +62,34 @@ class Audit:
             case _:
                 raise InvalidEvidence("there is no evidence of a known kind")
 
-    def fingerprint(self, of_tables: bool) -> str:
-        """A hash of all that an invariant names by number: states of automata, or nodes."""
-        if of_tables:
-            automata = self.automata.tables if self.automata else ()
-            rows = [
-                (x.start, [(*map(int, r), q in x.accepting) for q, r in enumerate(x.next)])
-                for x in automata
-            ]
-            return f"tables:{sha256(repr(rows).encode()).hexdigest()}"
-        # Lemmas name the nodes of the query, and the rest of a proof those of its one-way form.
-        forms = [(x.circuit, x.bad) for x in (self.circuit, one_way(self.circuit))]
-        nodes = [(c.kinds, c.left, c.right, sorted(c.registers), bad) for c, bad in forms]
-        return f"circuit:{sha256(repr(nodes).encode()).hexdigest()}"
+    def fingerprint(self, proof: Proved) -> str:
+        """A hash of all that the proof names by number: states of automata, or nodes."""
+        if proof.tuples:
+            return self._hashed("tables")
+        return self._hashed("parts" if proof.parts else "pruned" if proof.pruned else "circuit")
 
     def has_fingerprint(self, stored: str) -> bool:
-        return stored == self.fingerprint(stored.startswith("tables:"))
+        return stored == self._hashed(stored.partition(":")[0])
+
+    def _hashed(self, form: str) -> str:
+        named = self._table_rows() if form == "tables" else self._nodes(form)
+        return f"{form}:{sha256(repr(named).encode()).hexdigest()}"
+
+    def _table_rows(self) -> list[object]:
+        return [
+            (x.start, [(*map(int, r), q in x.accepting) for q, r in enumerate(x.next)])
+            for x in (self.automata.tables if self.automata else ())
+        ]
+
+    def _nodes(self, form: str) -> list[object]:
+        """Lemmas name the nodes of the query, and the rest of a proof those of its `form`."""
+        query = self.circuit
+        other = ending_together(query) if form == "parts" else one_way(query)
+        roots = [(x.circuit, x.bad) for x in (query, other)]
+        if form == "pruned":
+            narrowed = pruned(one_way(query))
+            roots.append((narrowed.circuit, narrowed.constraint))
+        return [(c.kinds, c.left, c.right, sorted(c.registers), root) for c, root in roots]
 
     def _has_few_words(self, bound: int) -> bool:
         """Whether weights would be tabulated for the sake of a few words."""

@@ -72,7 +72,7 @@ def _never(_: Circuit) -> bool:
 
 
 ENGINES = {
-    "backward": Entrant(backward.check, 1, False, _never),
+    "backward": Entrant(backward.check, 0.5, False, _never),
     "history": Entrant(backward.check_with_history, 0.5, False, _has_many_delays),
     "chain": Entrant(chain.check, 5, False, chain.is_chain),
     "pdr": Entrant(pdr.check, 60, False),

@@ -127,14 +127,16 @@ def numbered(step: Callable[[Numbers], Numbers], limit: int) -> tuple[Numbers, N
     found, rows, count = [np.zeros(1, np.int64)], [], 1
     rank[found[0]] = np.ones(1, np.int32)  # Ranks start at 1, which leaves 0 for what is new.
     while len(found[-1]):
-        rows.append(row := step(found[-1]))
-        new = row[rank[row] == 0]
-        rank[new] = tickets = np.arange(len(new))
-        found.append(new := new[rank[new] == tickets])  # Each keeps one of its tickets.
+        targets = step(found[-1])
+        rows.append(ranks := rank[targets])
+        unranked = targets[is_new := ranks == 0]
+        rank[unranked] = tickets = np.arange(len(unranked))
+        found.append(new := unranked[rank[unranked] == tickets])  # Each keeps one of its tickets.
         rank[new] = np.arange(count + 1, (count := count + len(new)) + 1)
-        if count * row.shape[1] > _MAX_MOVES:
+        ranks[is_new] = rank[unranked]
+        if count * targets.shape[1] > _MAX_MOVES:
             raise LimitError(TOO_LARGE)
-    return np.concatenate(found), rank[np.concatenate(rows)] - 1
+    return np.concatenate(found), np.concatenate(rows) - 1
 
 
 class _MostlyZeros:

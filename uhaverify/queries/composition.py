@@ -82,13 +82,12 @@ def _images(table: Numbers, merged: Numbers) -> Numbers:
 
     The first is 0. The rest are right if the states are numbered by their distance from it.
     """
-    ways_in = np.zeros(len(table), np.int64)
-    ways_in[table.ravel()[::-1]] = np.arange(table.size)[::-1]
-    images = [0] * len(table)
-    for state, way in enumerate(ways_in[1:].tolist(), 1):
-        source, symbol = divmod(way, table.shape[1])
-        images[state] = merged.item(images[source], symbol)
-    return np.array(images)
+    images, done, found = np.zeros(len(table), np.int32), 0, 1
+    while done < found:
+        images[targets := table[done:found]] = merged[images[done:found]]
+        done, found = found, max(found, int(targets.max()) + 1)
+    images[0] = 0
+    return images
 
 
 def _is_latch(between: Bimachine, hold: Bimachine, set_: Bimachine) -> bool:

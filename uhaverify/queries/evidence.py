@@ -7,7 +7,7 @@ from uhaverify.queries import cnf
 from uhaverify.queries.circuit import BACKWARD, FALSE, FORWARD, INPUT, Clause, Query
 from uhaverify.queries.cnf import Cnf, Frame
 from uhaverify.queries.copying import Copy, equality, trimmed
-from uhaverify.queries.machine import Machine, one_way, pruned
+from uhaverify.queries.machine import Machine, ending_together, one_way, pruned
 from uhaverify.queries.tables import Product, States
 from uhaverify.queries.unrolling import Remembering, Unrolling
 from uhaverify.queries.verdicts import InvalidEvidence, Lemma, Proved
@@ -41,7 +41,7 @@ def verify_invariant(rest: Query, proof: Proved, new_solver: Callable[[], Cnf]) 
         from uhaverify.queries.composition import verify_parts  # numpy is slow to load.
 
         verify_parts(rest, proof.parts)
-    elif rest.bad != FALSE or proof.clauses or proof.diagram or proof.states:
+    elif proof.clauses or proof.diagram or proof.states or ending_together(rest).bad != FALSE:
         machine = pruned(one_way(rest)) if proof.pruned else one_way(rest)
         if proof.states:
             _verify_states(machine, proof.states)

@@ -48,7 +48,7 @@ def certificate_text(
 ) -> str:
     certificate, audit = certificate_of(question, loaded, result), Audit(comparison)
     if result.proof is not None and not audit.comparison.is_reflexive:
-        certificate = replace(certificate, fingerprint=audit.fingerprint(bool(result.proof.tuples)))
+        certificate = replace(certificate, fingerprint=audit.fingerprint(result.proof))
     return certificates.dumps(certificate)
 
 
