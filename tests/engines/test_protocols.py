@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from uhaverify import InputError, equiv, recheck
+from uhaverify.decide import audit
 from uhaverify.encode.machine import machine
 from uhaverify.engines import portfolio
 from uhaverify.engines.sat import Solver
@@ -101,3 +102,13 @@ def test_a_part_of_the_wrong_form_is_refused_with_its_place(change, with_parts, 
 def test_a_part_that_fits_no_node_fails_the_recheck(change, with_parts, tmp_path):
     path = with_first_part_changed(with_parts, change, tmp_path / "c.json")
     assert "node" in rechecked("c.json", read_certificate(path)).problem
+
+
+@pytest.mark.parametrize(
+    ("name", "family", "form"),
+    [("composition", "buffer", "ending_together"), ("pairs", "build-order", "pruned")],
+)
+def test_a_proof_about_another_form_is_made_afresh(name, family, form, tmp_path, monkeypatch):
+    certified(name, family, path := tmp_path / "c.json")
+    monkeypatch.setattr(audit, form, lambda unchanged: unchanged)
+    assert (checked := recheck(path)) and checked.afresh

@@ -196,7 +196,7 @@ def test_ending_together_keeps_the_bad_words_and_reads_one_direction(seed):
     assert read & {FORWARD, BACKWARD} <= {prevailing(query.circuit)}
 
 
-@pytest.mark.parametrize("spread", [1, 1 << 30], ids=["dense", "sparse"])
+@pytest.mark.parametrize("spread", [1, 1 << 10, 1 << 30], ids=["few", "dense", "sparse"])
 @pytest.mark.parametrize("seed", range(10))
 def test_numbered_lists_what_zero_reaches_by_its_distance(seed, spread):
     rng = Random(seed)
@@ -206,7 +206,7 @@ def test_numbered_lists_what_zero_reaches_by_its_distance(seed, spread):
         for after in set(moves[state].tolist()) - set(distance):
             distance[after] = distance[state] + 1
             reached.append(after)
-    keys, table = numbered(lambda k: moves[k // spread] * spread, 40 * spread)
+    keys, table = numbered(lambda k: moves[k // spread] * spread, 40 * spread, moves.shape[1])
     assert sorted(keys.tolist()) == sorted(state * spread for state in reached)
     assert [distance[key // spread] for key in keys.tolist()] == sorted(distance.values())
     assert (keys[table] == moves[keys // spread] * spread).all()
@@ -214,6 +214,7 @@ def test_numbered_lists_what_zero_reaches_by_its_distance(seed, spread):
 
 def test_numbered_gives_up_at_its_limit(monkeypatch):
     monkeypatch.setattr(bimachines, "_MAX_MOVES", 10)
-    assert len(numbered(lambda k: (k[:, None] + 1) % 10, 10)[0]) == 10
+    monkeypatch.setattr(bimachines, "_FEW_MOVES", 0)
+    assert len(numbered(lambda k: (k[:, None] + 1) % 10, 10, 1)[0]) == 10
     with pytest.raises(LimitError):
-        numbered(lambda k: (k[:, None] + 1) % 11, 11)
+        numbered(lambda k: (k[:, None] + 1) % 11, 11, 1)

@@ -126,7 +126,8 @@ def _latch(hold: Bimachine, set_: Bimachine) -> Bimachine:
     held, sets = (np.broadcast_to(x, (*left.shape, len(right))) for x in (held, sets))
     if len(right) == 1:  # Then a state is a number, which is much faster.
         moves = np.stack([2 * left + x[:, :, 0] for x in (sets, sets | held)], axis=1)
-        keys, table = numbered(moves.reshape(2 * len(left), -1).__getitem__, 2 * len(left))
+        moves = moves.reshape(2 * len(left), -1)
+        keys, table = numbered(moves.__getitem__, *moves.shape)
         return Bimachine(table, right, (keys % 2 == 1)[:, None, None])
 
     def unpacked(rows: Rows) -> Bits:

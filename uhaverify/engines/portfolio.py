@@ -78,7 +78,7 @@ ENGINES = {
     "pdr": Entrant(pdr.check, 60, False),
     "reachability": Entrant(reachability.check, 0.3, True, lambda x: bool(x.registers), True),
     "pairs": Entrant(pairs.check, 2, False, _never, True),
-    "composition": Entrant(_compose, 3, True, _is_small_and_mixed, True),
+    "composition": Entrant(_compose, 5, True, _is_small_and_mixed, True),
     "bdd": Entrant(bdd.check, 0.3, True, lambda x: len(x.latches) <= _FEW_LATCHES),
     "bmc": Entrant(bmc.check, 0.1, True),
     "simulation": Entrant(simulation.check, 0.1, False, _never),
@@ -91,6 +91,9 @@ _SMALL = 400
 _QUICK_VARIABLES, _QUICK_CONFLICTS, _QUICK_CALLS = 1000, 100, 160
 _HEAD_START = 0.2
 """Seconds for which induction and the promising engines have the processors to themselves."""
+
+_UNPROMISING_SHARE = 0.4
+"""The part of its sprint that an engine gets where it is not promising."""
 
 _NODES_AT_USUAL_PACE = 4000
 """On a larger circuit every step takes longer, so the head start and the sprints grow with it."""
@@ -264,9 +267,11 @@ class _Race:
         yield reduce()
 
     def _job(self, name: str) -> Iterator[_Message]:
+        entrant, machine = ENGINES[name], self.latest.machine
         give_way()
-        slow_down_after(ENGINES[name].sprint * self._stretch)
-        for finding in ENGINES[name].check(self.latest.machine):
+        share = 1 if entrant.promising(machine.circuit) else _UNPROMISING_SHARE
+        slow_down_after(entrant.sprint * share * self._stretch)
+        for finding in entrant.check(machine):
             if isinstance(finding, Proved):
                 yield _Unverified(name, finding, self.latest is not self.start)
             else:

@@ -23,7 +23,7 @@ def check(machine: Machine) -> Iterator[Finding]:
         return
     from uhaverify.queries.states import Stepper  # numpy loads here, off the other engines' time.
 
-    stepper = Stepper(pruned(machine))
+    stepper = Stepper(narrowed := pruned(machine))
     states, seen = [stepper.start], {stepper.start, None}
     parents, symbols = array("i", [0]), array("i", [0])
     done = length = 0
@@ -50,4 +50,4 @@ def check(machine: Machine) -> Iterator[Finding]:
             done += len(batch)
         yield Bounded(length)
         length += 1
-    yield Proved(states=tuple(states), pruned=True)
+    yield Proved(states=tuple(states), pruned=narrowed is not machine)

@@ -14,6 +14,8 @@ Numbers = NDArray[np.signedinteger]
 Bits = NDArray[np.bool_]
 
 _MAX_MOVES, _MAX_VALUES, _MAX_DENSE_KEYS = 1 << 22, 1 << 25, 1 << 24
+_FEW_MOVES = 1 << 14
+"""Up to here a Python loop costs less than a dozen numpy calls for each depth."""
 TOO_LARGE = "a subformula's automaton is too large"
 
 
@@ -114,15 +116,21 @@ def _product(tables: Sequence[Numbers]) -> tuple[Numbers, list[Numbers | slice]]
 def _pairs(one: Numbers, other: Numbers) -> tuple[Numbers, Numbers, Numbers]:
     count = len(other)
     scaled = one * np.int64(count)
-    keys, table = numbered(lambda k: scaled[k // count] + other[k % count], len(one) * count)
+    keys, table = numbered(
+        lambda k: scaled[k // count] + other[k % count], len(one) * count, one.shape[1]
+    )
     return table, keys // count, keys % count
 
 
-def numbered(step: Callable[[Numbers], Numbers], limit: int) -> tuple[Numbers, Numbers]:
+def numbered(
+    step: Callable[[Numbers], Numbers], limit: int, symbols: int
+) -> tuple[Numbers, Numbers]:
     """The numbers below `limit` that 0 reaches, breadth first, and the table of their moves.
 
-    `step` takes some numbers and returns a row of successors for each.
+    `step` takes some numbers and returns a successor for each number and symbol.
     """
+    if limit * symbols <= _FEW_MOVES:
+        return _numbered_one_by_one(step(np.arange(limit)))
     rank = np.zeros(limit, np.int32) if limit <= _MAX_DENSE_KEYS else _MostlyZeros()
     found, rows, count = [np.zeros(1, np.int64)], [], 1
     rank[found[0]] = np.ones(1, np.int32)  # Ranks start at 1, which leaves 0 for what is new.
@@ -134,9 +142,21 @@ def numbered(step: Callable[[Numbers], Numbers], limit: int) -> tuple[Numbers, N
         found.append(new := unranked[rank[unranked] == tickets])  # Each keeps one of its tickets.
         rank[new] = np.arange(count + 1, (count := count + len(new)) + 1)
         ranks[is_new] = rank[unranked]
-        if count * targets.shape[1] > _MAX_MOVES:
+        if count * symbols > _MAX_MOVES:
             raise LimitError(TOO_LARGE)
     return np.concatenate(found), np.concatenate(rows) - 1
+
+
+def _numbered_one_by_one(moves: Numbers) -> tuple[Numbers, Numbers]:
+    keys, rank = [0], {0: 0}
+    for key in keys:
+        for target in moves[key].tolist():
+            if target not in rank:
+                rank[target] = len(keys)
+                keys.append(target)
+    found, ranks = np.array(keys), np.zeros(len(moves), np.int32)
+    ranks[found] = np.arange(len(keys))
+    return found, ranks[moves[found]]
 
 
 class _MostlyZeros:

@@ -115,6 +115,8 @@ def pruned(machine: Machine) -> Machine:
                 may_hold[2 * node] = circuit.disj(circuit.passed_on(node), may_hold[b])
             if a == TRUE:
                 may_hold[2 * node + 1] = circuit.passed_on(node) ^ 1
+    if may_hold[machine.bad] == TRUE:
+        return machine
     constraint = circuit.conj(machine.constraint, may_hold[machine.bad])
     return machine._replace(circuit=circuit, constraint=constraint)
 
