@@ -105,10 +105,15 @@ def test_a_part_that_fits_no_node_fails_the_recheck(change, with_parts, tmp_path
 
 
 @pytest.mark.parametrize(
-    ("name", "family", "form"),
-    [("composition", "buffer", "ending_together"), ("pairs", "build-order", "pruned")],
+    ("name", "family", "form", "changed"),
+    [
+        ("composition", "buffer", "ending_together", lambda query: query._replace(bad=0)),
+        ("pairs", "build-order", "pruned", lambda machine: machine),
+    ],
 )
-def test_a_proof_about_another_form_is_made_afresh(name, family, form, tmp_path, monkeypatch):
+def test_a_proof_about_another_form_is_made_afresh(
+    name, family, form, changed, tmp_path, monkeypatch
+):
     certified(name, family, path := tmp_path / "c.json")
-    monkeypatch.setattr(audit, form, lambda unchanged: unchanged)
+    monkeypatch.setattr(audit, form, changed)
     assert (checked := recheck(path)) and checked.afresh

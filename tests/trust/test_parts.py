@@ -10,12 +10,12 @@ from random_queries import bad_words, short_words, small_query
 from uhaverify.engines import composition
 from uhaverify.engines.sat import Solver
 from uhaverify.errors import LimitError
-from uhaverify.queries import bimachines
-from uhaverify.queries.bimachines import Bimachine, numbered
+from uhaverify.queries import signals
 from uhaverify.queries.circuit import BACKWARD, FALSE, FORWARD, TRUE, Circuit, Query
 from uhaverify.queries.composition import stored
 from uhaverify.queries.evidence import verify
 from uhaverify.queries.machine import ending_together, one_way, prevailing
+from uhaverify.queries.signals import Signal, numbered
 from uhaverify.queries.verdicts import InvalidEvidence, Proved
 
 CIRCUIT = Circuit(2)
@@ -35,7 +35,7 @@ IDLE, SEEN_A, JUST_A = [[0, 0]], [[1, 0], [1, 1]], [[1, 0], [1, 0]]
 
 def signal(left, values=(0, 1), right=IDLE):
     shaped = np.array(values, bool).reshape(len(left), -1, len(right))
-    return Bimachine(np.array(left), np.array(right), shaped)
+    return Signal(np.array(left), np.array(right), shaped)
 
 
 NEVER, ALWAYS, IS_A = signal(IDLE, [0]), signal(IDLE, [1]), signal(IDLE, [1, 0])
@@ -213,8 +213,8 @@ def test_numbered_lists_what_zero_reaches_by_its_distance(seed, spread):
 
 
 def test_numbered_gives_up_at_its_limit(monkeypatch):
-    monkeypatch.setattr(bimachines, "_MAX_MOVES", 10)
-    monkeypatch.setattr(bimachines, "_FEW_MOVES", 0)
+    monkeypatch.setattr(signals, "_MAX_MOVES", 10)
+    monkeypatch.setattr(signals, "_FEW_MOVES", 0)
     assert len(numbered(lambda k: (k[:, None] + 1) % 10, 10, 1)[0]) == 10
     with pytest.raises(LimitError):
         numbered(lambda k: (k[:, None] + 1) % 11, 11, 1)

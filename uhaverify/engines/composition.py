@@ -15,18 +15,18 @@ from numpy.typing import NDArray
 
 from uhaverify.automata.exploration import Rows, explore, way_to
 from uhaverify.errors import LimitError
-from uhaverify.queries.bimachines import (
+from uhaverify.queries.circuit import FORWARD, GATE, TRUE, Query
+from uhaverify.queries.composition import stored
+from uhaverify.queries.machine import Machine, ending_together, prevailing
+from uhaverify.queries.signals import (
     TOO_LARGE,
-    Bimachine,
     Bits,
+    Signal,
     Signals,
     aligned,
     conjunction,
     numbered,
 )
-from uhaverify.queries.circuit import FORWARD, GATE, TRUE, Query
-from uhaverify.queries.composition import stored
-from uhaverify.queries.machine import Machine, ending_together, prevailing
 from uhaverify.queries.verdicts import Bounded, Finding, Part, Proved, Refuted
 
 _MAX_PROOF_BYTES = 40 << 20
@@ -36,17 +36,17 @@ _MAX_ROUNDS_UNCOUNTED = 6
 
 def check(machine: Machine) -> Iterator[Finding]:
     with suppress(LimitError):
-        builder = _Builder(machine.query)
-        table, _, is_bad = builder.build()
+        composer = _Composer(machine.query)
+        table, _, is_bad = composer.build()
         if is_bad.any():
             word = way_to(table, int(is_bad.argmax()))
             yield Refuted(machine.word(word))
             yield Bounded(len(word) - 1)
         else:
-            yield Proved(parts=tuple(builder.parts))
+            yield Proved(parts=tuple(composer.parts))
 
 
-class _Builder:
+class _Composer:
     def __init__(self, query: Query) -> None:
         along = prevailing(query.circuit)
         self.circuit, self.bad, *_ = ending_together(query)
@@ -54,7 +54,7 @@ class _Builder:
         self.parts: list[Part] = []
         self._bytes = 0
 
-    def build(self) -> Bimachine:
+    def build(self) -> Signal:
         """The minimal automaton of the bad words, with its states numbered by their distance."""
         top = self.circuit.cone([self.bad], through_latches=False)
         latches = [2 * node for node in top if self.circuit.kinds[node] >= FORWARD]
@@ -97,8 +97,8 @@ class _Builder:
         self.signals.known[node, at_end] = so_far
 
     def _minimal(
-        self, node: int, at_end: bool, signal: Bimachine, conjuncts: Sequence[int] = ()
-    ) -> Bimachine:
+        self, node: int, at_end: bool, signal: Signal, conjuncts: Sequence[int] = ()
+    ) -> Signal:
         """Minimises the signal's automata, and adds them to the proof."""
         signal = _merged(_merged(signal).mirrored()).mirrored()
         self.parts.append(part := stored(node, at_end, conjuncts, signal))
@@ -108,11 +108,11 @@ class _Builder:
         return signal
 
 
-def _states(signal: Bimachine) -> int:
+def _states(signal: Signal) -> int:
     return len(signal.left) * len(signal.right)
 
 
-def _lateness(signal: Bimachine) -> int:
+def _lateness(signal: Signal) -> int:
     """Conjuncts that can fail for good come early, since they leave the others fewer states."""
     if _states(signal) == 1:
         return 0
@@ -120,7 +120,7 @@ def _lateness(signal: Bimachine) -> int:
     return 2 if signal.values[stays].any(axis=(1, 2)).all() else 1
 
 
-def _latch(hold: Bimachine, set_: Bimachine) -> Bimachine:
+def _latch(hold: Signal, set_: Signal) -> Signal:
     """A state of `left` also knows the latch's value for each state that `right` may be in."""
     left, right, (held, sets) = aligned(hold, set_)
     held, sets = (np.broadcast_to(x, (*left.shape, len(right))) for x in (held, sets))
@@ -128,7 +128,7 @@ def _latch(hold: Bimachine, set_: Bimachine) -> Bimachine:
         moves = np.stack([2 * left + x[:, :, 0] for x in (sets, sets | held)], axis=1)
         moves = moves.reshape(2 * len(left), -1)
         keys, table = numbered(moves.__getitem__, *moves.shape)
-        return Bimachine(table, right, (keys % 2 == 1)[:, None, None])
+        return Signal(table, right, (keys % 2 == 1)[:, None, None])
 
     def unpacked(rows: Rows) -> Bits:
         return np.unpackbits(rows[:, 4:], axis=1, count=len(right)).view(bool)
@@ -141,10 +141,10 @@ def _latch(hold: Bimachine, set_: Bimachine) -> Bimachine:
 
     most = min(_MAX_SUBSETS, _MAX_PROOF_BYTES // (right.size + 4 * left.shape[1]))
     rows, table = explore(np.zeros(4 + (len(right) + 7) // 8, np.uint8), step, most)
-    return Bimachine(table, right, unpacked(rows)[:, None])
+    return Signal(table, right, unpacked(rows)[:, None])
 
 
-def _merged(signal: Bimachine) -> Bimachine:
+def _merged(signal: Signal) -> Signal:
     """Merges the states of `left` that no word tells apart: Moore's method, on hashes."""
     table, right, values = signal
     if len(table) == 1:
@@ -166,7 +166,7 @@ def _merged(signal: Bimachine) -> Bimachine:
     moves, like = classes[table], kept[classes]
     if (moves != moves[like]).any() or (outputs != outputs[like]).any():
         raise LimitError("two different states have one hash")
-    return Bimachine(moves[kept], right, values[kept])
+    return Signal(moves[kept], right, values[kept])
 
 
 def _distinct(hashes: NDArray[np.uint64]) -> int:

@@ -30,7 +30,7 @@ def check(machine: Machine) -> Iterator[Finding]:
         return
     machine = pruned(machine)
     pairs = ValuePairs(circuit.latches)
-    search = _Search(machine, pairs)
+    search = _NoveltySearch(machine, pairs)
     if (word := search.run([0], beam_depth=len(circuit.latches))) is not None:
         yield Refuted(machine.word(word))
         return
@@ -42,7 +42,7 @@ def check(machine: Machine) -> Iterator[Finding]:
         yield finding
 
 
-class _Search:
+class _NoveltySearch:
     def __init__(self, machine: Machine, pairs: ValuePairs) -> None:
         from uhaverify.queries.states import Stepper  # numpy loads here, off the others' time.
 

@@ -1,4 +1,4 @@
-"""Checks a proof that gives each part of a circuit a bimachine, from the symbols up to `bad`."""
+"""Checks a proof that gives each part of a circuit its automata, from the symbols up to `bad`."""
 
 from collections.abc import Iterable, Sequence
 from functools import reduce
@@ -6,23 +6,23 @@ from itertools import groupby
 
 import numpy as np
 
-from uhaverify.queries.bimachines import (
-    Bimachine,
+from uhaverify.queries.circuit import FORWARD, GATE, TRUE, Query
+from uhaverify.queries.machine import ending_together, prevailing
+from uhaverify.queries.signals import (
     Numbers,
+    Signal,
     Signals,
     aligned,
     arriving,
     conjunction,
     leaving,
 )
-from uhaverify.queries.circuit import FORWARD, GATE, TRUE, Query
-from uhaverify.queries.machine import ending_together, prevailing
 from uhaverify.queries.verdicts import InvalidEvidence, Part
 
 _STATE = np.dtype("<i4")
 
 
-def stored(node: int, at_end: bool, conjuncts: Sequence[int], signal: Bimachine) -> Part:
+def stored(node: int, at_end: bool, conjuncts: Sequence[int], signal: Signal) -> Part:
     left, right = (table.astype(_STATE).tobytes() for table in (signal.left, signal.right))
     return Part(node, at_end, tuple(conjuncts), left, right, signal.values.tobytes())
 
@@ -67,7 +67,7 @@ def _verify_node(signals: Signals, node: int, at_end: bool, parts: Iterable[Part
         signals.add_latch(node, so_far)
 
 
-def _agree(claimed: Bimachine, actual: Bimachine) -> bool:
+def _agree(claimed: Signal, actual: Signal) -> bool:
     """Whether `claimed` is `actual` with some states merged, and has the same values."""
     rows, columns = _images(actual.left, claimed.left), _images(actual.right, claimed.right)
     return bool(
@@ -90,13 +90,13 @@ def _images(table: Numbers, merged: Numbers) -> Numbers:
     return images
 
 
-def _is_latch(between: Bimachine, hold: Bimachine, set_: Bimachine) -> bool:
+def _is_latch(between: Signal, hold: Signal, set_: Signal) -> bool:
     """Whether it starts false, whatever is to come, and then follows the rule of a latch."""
     _, _, (held, sets, before, after) = aligned(hold, set_, arriving(between), leaving(between))
     return not between.values[0].any() and bool((after == sets | held & before).all())
 
 
-def _loaded(part: Part, symbols: int) -> Bimachine:
+def _loaded(part: Part, symbols: int) -> Signal:
     malformed = InvalidEvidence(f"the tables of node {part.node} are no automata")
     try:
         left, right = (np.frombuffer(x, _STATE).reshape(-1, symbols) for x in part[3:5])
@@ -106,4 +106,4 @@ def _loaded(part: Part, symbols: int) -> Bimachine:
     closed = all(table.min() >= 0 and table.max() < len(table) for table in (left, right))
     if not closed or values.shape[1] not in (1, symbols):
         raise malformed
-    return Bimachine(left, right, values)
+    return Signal(left, right, values)

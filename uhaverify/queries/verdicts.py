@@ -35,7 +35,7 @@ class Lemma:
 
 
 class Part(NamedTuple):
-    """The tables of a `Bimachine` for a node's value inside the word, or else `at_end`.
+    """The tables of a `Signal` for a node's value inside the word, or else `at_end`.
 
     A gate may have several parts in a row. Each is the one before and some more `conjuncts`.
     """

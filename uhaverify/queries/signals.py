@@ -1,4 +1,4 @@
-"""A signal of a circuit as a pair of automata, one for each side of a position."""
+"""The value of a node as a bimachine: a pair of automata, one for each side of a position."""
 
 from collections.abc import Callable, Sequence
 from itertools import repeat
@@ -19,7 +19,7 @@ _FEW_MOVES = 1 << 14
 TOO_LARGE = "a subformula's automaton is too large"
 
 
-class Bimachine(NamedTuple):
+class Signal(NamedTuple):
     """Two automata that start in state 0, given as tables of `[state, symbol]`.
 
     `left` reads the symbols before a position, and `right` reads those after it, from the far end.
@@ -31,68 +31,68 @@ class Bimachine(NamedTuple):
     right: Numbers
     values: Bits
 
-    def negated(self) -> "Bimachine":
-        return Bimachine(self.left, self.right, ~self.values)
+    def negated(self) -> "Signal":
+        return Signal(self.left, self.right, ~self.values)
 
-    def mirrored(self) -> "Bimachine":
-        return Bimachine(self.right, self.left, self.values.T)
+    def mirrored(self) -> "Signal":
+        return Signal(self.right, self.left, self.values.T)
 
 
 class Signals:
-    """The bimachines of a circuit's literals, inside the word and at its end.
+    """The signals of a circuit's literals, inside the word and at its end.
 
-    A latch has a value between each two positions. Its bimachine gives that value, with `left`
-    running the latch's way. Every other bimachine has `left` running `along`.
+    A latch has a value between each two positions. The signal `between` gives that value, with
+    `left` running the latch's way. In every other signal, `left` runs `along`.
     """
 
     def __init__(self, circuit: Circuit, along: int) -> None:
         self.circuit, self.along = circuit, along
         self._idle = idle = np.zeros((1, circuit.symbols), np.int32)
-        false = Bimachine(idle, idle, np.zeros((1, 1, 1), bool))
+        false = Signal(idle, idle, np.zeros((1, 1, 1), bool))
         self.known = {(0, False): false, (0, True): false}
         for k, row in enumerate(np.eye(circuit.symbols, dtype=bool)):
-            self.known[k + 1, False] = Bimachine(idle, idle, row[None, :, None])
-        self._latches: dict[int, Bimachine] = {}
+            self.known[k + 1, False] = Signal(idle, idle, row[None, :, None])
+        self._latches: dict[int, Signal] = {}
 
-    def of(self, literal: int, at_end: bool = False) -> Bimachine:
+    def of(self, literal: int, at_end: bool = False) -> Signal:
         signal = self.known[literal >> 1, at_end]
         return signal.negated() if literal & 1 else signal
 
-    def operands(self, latch: int) -> tuple[Bimachine, Bimachine]:
+    def operands(self, latch: int) -> tuple[Signal, Signal]:
         """The latch's `hold` and `set`, with `left` running its way."""
         hold, set_ = self.of(self.circuit.left[latch]), self.of(self.circuit.right[latch])
         return self._turned(latch, hold), self._turned(latch, set_)
 
-    def add_latch(self, latch: int, between: Bimachine) -> None:
+    def add_latch(self, latch: int, between: Signal) -> None:
         self._latches[latch] = between
         self.known[latch, False] = self._turned(latch, arriving(between))
 
-    def last_value(self, latch: int) -> Bimachine:
+    def last_value(self, latch: int) -> Signal:
         """What a latch that runs `along` holds after the whole word, where `right` is at 0."""
         between = self._latches[latch]
-        return Bimachine(between.left, self._idle, between.values[:, :1, :1])
+        return Signal(between.left, self._idle, between.values[:, :1, :1])
 
-    def _turned(self, latch: int, signal: Bimachine) -> Bimachine:
+    def _turned(self, latch: int, signal: Signal) -> Signal:
         return signal if self.circuit.kinds[latch] == self.along else signal.mirrored()
 
 
-def arriving(between: Bimachine) -> Bimachine:
+def arriving(between: Signal) -> Signal:
     """A latch's value as it comes to each position."""
     left, right, values = between
-    return Bimachine(left, right, values[:, 0][:, right.T] if len(right) > 1 else values[:, :1])
+    return Signal(left, right, values[:, 0][:, right.T] if len(right) > 1 else values[:, :1])
 
 
-def leaving(between: Bimachine) -> Bimachine:
+def leaving(between: Signal) -> Signal:
     """The value that a latch passes on from each position."""
     return between._replace(values=between.values[:, 0][between.left])
 
 
-def conjunction(one: Bimachine, other: Bimachine) -> Bimachine:
+def conjunction(one: Signal, other: Signal) -> Signal:
     left, right, (first, second) = aligned(one, other)
-    return Bimachine(left, right, first & second)
+    return Signal(left, right, first & second)
 
 
-def aligned(*signals: Bimachine) -> tuple[Numbers, Numbers, list[Bits]]:
+def aligned(*signals: Signal) -> tuple[Numbers, Numbers, list[Bits]]:
     """The signals' values over one pair of automata, with only the reachable states."""
     left, rows = _product([signal.left for signal in signals])
     right, columns = _product([signal.right for signal in signals])
