@@ -10,6 +10,7 @@ from samples import AB, KINDS, finite_automaton, finite_formula, sample
 from uhaverify.decide.verdict import decide
 from uhaverify.encode.machine import machine
 from uhaverify.engines import induction, portfolio
+from uhaverify.engines.entrants import Entrant
 from uhaverify.engines.sat import Solver
 from uhaverify.engines.simulation import Samples, batches
 from uhaverify.errors import InternalError
@@ -129,7 +130,7 @@ def _needs_an_engine():
 @pytest.mark.parametrize("lie", [Proved(), Refuted((0, 0))])
 def test_a_lying_engine_is_caught(lie, monkeypatch):
     monkeypatch.setattr(portfolio, "_SMALL", 0)
-    liar = portfolio.Entrant(lambda _: [lie], 60, True)
+    liar = Entrant(lambda _: [lie], 60, True)
     monkeypatch.setattr(portfolio, "ENGINES", dict.fromkeys(portfolio.ENGINES, liar))
     with pytest.raises(InternalError):
         list(decide(_needs_an_engine()))

@@ -13,6 +13,7 @@ import pytest
 
 from uhaverify import LimitError, empty, translate
 from uhaverify.engines import portfolio
+from uhaverify.engines.entrants import Entrant
 from uhaverify.runtime import memory
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -83,7 +84,7 @@ def test_out_of_memory_is_unknown(monkeypatch):
 
 
 def test_the_race_survives_a_killed_engine(monkeypatch):
-    killed = portfolio.Entrant(lambda _: os.kill(os.getpid(), signal.SIGKILL), 60, True)
+    killed = Entrant(lambda _: os.kill(os.getpid(), signal.SIGKILL), 60, True)
     monkeypatch.setattr(portfolio, "_SMALL", 0)
     question = "ltl:Y Y Y a & !Y Y P true"
     monkeypatch.setattr(portfolio.induction, "lemmas", lambda *_: ())

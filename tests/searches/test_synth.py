@@ -219,7 +219,7 @@ def test_free_bits_are_not_dropped_if_that_changes_the_answers():
     ffn = FeedForward(np.array([[1, 1]]), np.array([0]), np.array([[1], [0]]), np.array([0, 0]))
     model = filled(shape, shape, np.array([0, 0, 0, 0, 1, 1, 1, -1, -1]))
     model = model.changed(layers=(Layer((), ffn),))  # The first coordinate reaches 3.
-    searcher = search.Search(
+    searcher = search.ModelSearch(
         Language(model), HeadScheme((Side.LEFTMOST,)), "uhat", Sizes(dim=2), None
     )
     assert model.accepts(()) and searcher._sized(model).precision.bits == 3

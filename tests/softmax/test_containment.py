@@ -15,7 +15,7 @@ from uhaverify.models.comparison import Comparison, Relation
 from uhaverify.models.transformer import Head, Norm
 from uhaverify.softmax.cells import Trellis, _Keys, _score_range
 from uhaverify.softmax.means import Means, Terms
-from uhaverify.softmax.network import Network, Normaliser, Roundoff
+from uhaverify.softmax.network import BoundedModel, Normaliser, Roundoff
 from uhaverify.softmax.trellis import Column, Paths
 from uhaverify.softmax.zonotopes import Zone, finished, lows, normalised
 
@@ -149,7 +149,10 @@ def test_the_corners_of_a_set_through_the_positionwise_blocks(activation, norm):
         rng, dim = np.random.default_rng(seed), 2 + seed % 3
         parts = (activation, *norm, "biases", *["gate"] * (seed % 2))
         model = random_model(seed, 1, dim, parts=parts)
-        layer, network = replace(model.layers[0], bias=None), Network(model, Roundoff(np.float64))
+        layer, network = (
+            replace(model.layers[0], bias=None),
+            BoundedModel(model, Roundoff(np.float64)),
+        )
         sizes = np.array([1e-5, 0.01, 0.1, 0.3, 0.3, 0.6, 1, 0, 0, 0])
         radii = np.array([0, 0.01, 0, 0, 0.1, 0, 0, 0.05, 0.3, 0.6])
         centres = rng.normal(size=(10, dim)) * 2
@@ -243,7 +246,10 @@ def test_means_with_weights_and_values_at_the_ends_of_their_ranges(dim, by_key):
 def test_scores_of_queries_and_keys_at_the_edges_of_their_sets(parts):
     for seed, radii in enumerate(product((0, 0.05, 1), repeat=2)):
         rng, model = np.random.default_rng(seed), random_model(seed, 1, 2, parts=parts)
-        head, precision = Network(model, Roundoff(np.float64)).levels[0].heads[0], model.precision
+        head, precision = (
+            BoundedModel(model, Roundoff(np.float64)).levels[0].heads[0],
+            model.precision,
+        )
         sides, vectors = [], []
         for count, radius, of in zip((1, 3), radii, (Head.queries, Head.keys), strict=True):
             centres, positions = rng.normal(size=(count, 2)), rng.integers(9, size=count)

@@ -39,7 +39,7 @@ from uhaverify.softmax.chunks import chain, has_root, reads_in_order, tree_chunk
 from uhaverify.softmax.exact import ExactEvaluator
 from uhaverify.softmax.fast import FastEvaluator
 from uhaverify.softmax.heads import FastHead
-from uhaverify.softmax.network import Network, Normaliser, Roundoff, length
+from uhaverify.softmax.network import BoundedModel, Normaliser, Roundoff, length
 from uhaverify.softmax.task import Answers, NextTokens
 from uhaverify.softmax.walk import Walk
 
@@ -243,7 +243,7 @@ def test_the_gains_of_a_head_cover_sums_in_which_nothing_cancels():
         Random(0), AB, 8, 1, FLOAT32, sides=(Pooling.SOFT,), parts=(),
         pool=np.random.default_rng(0).normal(size=200),
     )  # fmt: skip
-    head = FastHead(Network(model, Roundoff(np.float64)).levels[0].heads[0])
+    head = FastHead(BoundedModel(model, Roundoff(np.float64)).levels[0].heads[0])
     for gain, metric in (
         (head._query_gain, head._query_metric),
         (head._key_gain, head._key_metric),

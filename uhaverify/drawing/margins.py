@@ -12,7 +12,7 @@ _WIDTH, _HEIGHT, _LEFT, _TOP = 380, 170, 48, 46
 _MOST_DOTS = 60
 
 
-class Failure(NamedTuple):
+class MarkedFailure(NamedTuple):
     """A counterexample, and the margin by which the model is wrong on it."""
 
     word: Word
@@ -20,7 +20,9 @@ class Failure(NamedTuple):
     shortest: bool
 
 
-def margin_scene(title: str, margins: Sequence[float | None], failure: Failure | None) -> Scene:
+def margin_scene(
+    title: str, margins: Sequence[float | None], failure: MarkedFailure | None
+) -> Scene:
     """The plot. `margins` starts at length 0, and has None where no word is asked about."""
     known = [(length, margin) for length, margin in enumerate(margins) if margin is not None]
     values = [0, *(margin for _, margin in known), -failure.margin if failure else 0]
@@ -47,7 +49,7 @@ def margin_scene(title: str, margins: Sequence[float | None], failure: Failure |
     return scene
 
 
-def _add_failure(scene: Scene, axes: Axes, failure: Failure, first_open: int) -> None:
+def _add_failure(scene: Scene, axes: Axes, failure: MarkedFailure, first_open: int) -> None:
     length = len(failure.word)
     point = axes.at(length, -failure.margin)
     scene.curves += [

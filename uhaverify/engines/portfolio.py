@@ -6,24 +6,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from importlib import import_module
-from typing import NamedTuple
 
 from uhaverify.engines import (
     backward,
-    bdd,
     bmc,
-    chain,
     induction,
-    pairs,
-    pdr,
     product,
-    reachability,
     simulation,
 )
+from uhaverify.engines.entrants import ENGINES, has_many_delays
 from uhaverify.engines.sat import Solver
 from uhaverify.engines.simulation import Samples, WordBatch
 from uhaverify.errors import InternalError, LimitError
-from uhaverify.queries.circuit import FALSE, Circuit, Query
+from uhaverify.queries.circuit import FALSE, Query
 from uhaverify.queries.evidence import (
     verified_reduction,
     verify_invariant,
@@ -31,60 +26,9 @@ from uhaverify.queries.evidence import (
 )
 from uhaverify.queries.machine import Machine, one_way
 from uhaverify.queries.tables import Product
-from uhaverify.queries.unrolling import delays
 from uhaverify.queries.verdicts import Finding, InvalidEvidence, Lemma, Proved, Refuted
 from uhaverify.runtime.processes import Workers, give_way, slow_down_after
 
-Engine = Callable[[Machine], Iterable[Finding]]
-
-
-class Entrant(NamedTuple):
-    """An engine in the race. It starts at once where it is `promising`, and else a little later.
-
-    After `sprint` seconds it seldom wins, so its priority drops.
-    """
-
-    check: Engine
-    sprint: float
-    finds_shortest: bool
-    promising: Callable[[Circuit], bool] = lambda _: True
-    uses_numpy: bool = False
-
-
-def _has_many_delays(circuit: Circuit) -> bool:
-    """Whether a quarter of its latches repeat something from two or more steps before."""
-    return 4 * sum(steps > 1 for _, steps in delays(circuit).values()) > len(circuit.latches)
-
-
-def _compose(machine: Machine) -> Iterator[Finding]:
-    if not machine.circuit.registers:
-        from uhaverify.engines import composition  # numpy loads here, off the others' time.
-
-        yield from composition.check(machine)
-
-
-def _is_small_and_mixed(circuit: Circuit) -> bool:
-    return len(circuit) <= _NODES_AT_USUAL_PACE and bool(circuit.guesses)
-
-
-def _never(_: Circuit) -> bool:
-    return False
-
-
-ENGINES = {
-    "backward": Entrant(backward.check, 0.5, False, _never),
-    "history": Entrant(backward.check_with_history, 0.5, False, _has_many_delays),
-    "chain": Entrant(chain.check, 5, False, chain.is_chain),
-    "pdr": Entrant(pdr.check, 60, False),
-    "reachability": Entrant(reachability.check, 0.3, True, lambda x: bool(x.registers), True),
-    "pairs": Entrant(pairs.check, 2, False, _never, True),
-    "composition": Entrant(_compose, 5, True, _is_small_and_mixed, True),
-    "bdd": Entrant(bdd.check, 0.3, True, lambda x: len(x.latches) <= _FEW_LATCHES),
-    "bmc": Entrant(bmc.check, 0.1, True),
-    "simulation": Entrant(simulation.check, 0.1, False, _never),
-}
-
-_FEW_LATCHES = 80
 _SMALL = 400
 """Nodes of a circuit on which a short try costs less than starting processes."""
 
@@ -168,7 +112,7 @@ def _short_try(reduction: _Reduction, refuted: bool) -> Iterator[Report]:
     machine = reduction.machine
     yield from (("bmc", x) for x in bmc.check(machine, _QUICK_VARIABLES, _QUICK_CONFLICTS))
     if not refuted:
-        name = "history" if _has_many_delays(machine.circuit) else "backward"
+        name = "history" if has_many_delays(machine.circuit) else "backward"
         for finding in backward.check(machine, _QUICK_CALLS, remembers=name == "history"):
             yield name, reduction.verified(finding) if isinstance(finding, Proved) else finding
 

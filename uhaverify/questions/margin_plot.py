@@ -3,7 +3,7 @@
 from typing import Unpack
 
 from uhaverify.decide.results import Result, Verdict
-from uhaverify.drawing.margins import Failure, margin_scene
+from uhaverify.drawing.margins import MarkedFailure, margin_scene
 from uhaverify.drawing.scene import Colour, Scene, legible
 from uhaverify.errors import InputError, LimitError
 from uhaverify.inputs.question import QuestionOptions
@@ -28,7 +28,7 @@ def result_scene(result: Result) -> Scene:
         cause = f"the verdict is {result.verdict}, but only soft attention in float32 has"
         raise InputError(f"{cause} a margin at each length; `margin` gives the least of all")
     word = result.counterexample
-    failure = None if word is None else Failure(word, result.margin, bool(result.shortest))
+    failure = None if word is None else MarkedFailure(word, result.margin, bool(result.shortest))
     title = " against ".join(legible(model.name, 28) for model in result.models)
     scene = margin_scene(title, result.margin_by_length, failure)
     scene.notes += [(f"Where {legible(text, 200)}.", Colour.GREY) for text in result.conditions]

@@ -18,7 +18,7 @@ from uhaverify.models.base import Model, Readout
 from uhaverify.runtime.processes import DEFAULT_TIMEOUT, latest
 from uhaverify.searches.fidelity import PROOF_SECONDS, is_proved_equal
 from uhaverify.searches.synthesis.results import OutputKind, Synthesis
-from uhaverify.searches.synthesis.search import Search
+from uhaverify.searches.synthesis.search import ModelSearch
 from uhaverify.searches.synthesis.sizes import Sizes
 
 
@@ -65,7 +65,7 @@ def synth(
             blank = replace(blank, conditions=strictness(goal.source))
         else:
             blank = replace(blank, alphabet_inferred=goal.inferred, examples=len(goal.labels))
-        yield from Search(goal, architecture, kind, sizes, blank).run()
+        yield from ModelSearch(goal, architecture, kind, sizes, blank).run()
 
     result, error = latest(work, timeout, result)
     reason = str(error or "the searches ended without an answer")

@@ -13,19 +13,19 @@ SLOPE_ERROR = 1e-3
 _PIECES = 4
 
 
-class _Function(Protocol):
+class _Evaluator(Protocol):
     def __call__(self, x: Numbers, slopes: Numbers | None = None) -> Numbers:
         """The values at x. It also fills in `slopes`, if given."""
 
 
-class Curve(NamedTuple):
+class SmoothActivation(NamedTuple):
     """Its slope lies within `slopes`, and its second derivative is at most `bend` in size.
     At a distance a from 0, that bound shrinks by the factor 1.6 exp(-0.6 a), where this is less.
 
     An implementation may be off by so many `roundings` of its input's size, and by `offset`.
     """
 
-    of: _Function
+    of: _Evaluator
     slopes: tuple[float, float]
     bend: float
     roundings: int = 10
@@ -96,9 +96,9 @@ def _gelu(x: Numbers, slopes: Numbers | None = None) -> Numbers:
 
 
 CURVES = {
-    Activation.RELU: Curve(_relu, (0, 1), np.inf, 0),
+    Activation.RELU: SmoothActivation(_relu, (0, 1), np.inf, 0),
     # Our recipe and a library's each lie within 5e-7 of x Φ(x).
-    Activation.GELU: Curve(_gelu, (-0.13, 1.13), 0.8, offset=2e-6),
-    Activation.GELU_TANH: Curve(_gelu_tanh, (-0.13, 1.13), 0.8),
-    Activation.SILU: Curve(_silu, (-0.1, 1.1), 0.5),
+    Activation.GELU: SmoothActivation(_gelu, (-0.13, 1.13), 0.8, offset=2e-6),
+    Activation.GELU_TANH: SmoothActivation(_gelu_tanh, (-0.13, 1.13), 0.8),
+    Activation.SILU: SmoothActivation(_silu, (-0.1, 1.1), 0.5),
 }

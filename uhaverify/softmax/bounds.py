@@ -16,7 +16,7 @@ import numpy as np
 from uhaverify.models.base import Readout
 from uhaverify.models.precision import Doubles, Numbers, quietly
 from uhaverify.queries.verdicts import Refuted
-from uhaverify.softmax.boxes import Margins
+from uhaverify.softmax.boxes import CellMargins
 from uhaverify.softmax.cells import Attended, Cells, Trellis
 from uhaverify.softmax.chunks import Truths, has_root, rejects_unread
 from uhaverify.softmax.reader import Reader
@@ -151,7 +151,7 @@ class Bounds:
     ) -> tuple[Attended, Doubles, list[Refuted]]:
         cells, x = cells.taken(branches.cells), x.taken(branches.cells)
         attended = self.trellis.attended(self._depth, cells, x, branches.allowed)
-        margins, pushes = Margins(self._network, self.task.rule, attended, cells.states).least(
+        margins, pushes = CellMargins(self._network, self.task.rule, attended, cells.states).least(
             cutting
         )
         open_ = margins < 0

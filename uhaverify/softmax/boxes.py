@@ -10,7 +10,7 @@ import numpy as np
 
 from uhaverify.models.precision import Doubles, Numbers
 from uhaverify.softmax.cells import Attended
-from uhaverify.softmax.network import Network, length
+from uhaverify.softmax.network import BoundedModel, length
 from uhaverify.softmax.task import Rule
 from uhaverify.softmax.zonotopes import Zone, lows
 
@@ -58,10 +58,12 @@ class _Boxes(NamedTuple):
         return shrunk.taken(np.flatnonzero(~empty))
 
 
-class Margins:
+class CellMargins:
     """Of the cells that are in these `states`, and whose last layer has `attended`."""
 
-    def __init__(self, network: Network, rule: Rule, attended: Attended, states: Numbers) -> None:
+    def __init__(
+        self, network: BoundedModel, rule: Rule, attended: Attended, states: Numbers
+    ) -> None:
         self._network, self._rule, self._states, self._zone = network, rule, states, attended.zone
         self._dense = network.levels[-1].dense if network.levels else None
         # The heads' generators come last in the set.

@@ -14,7 +14,7 @@ from uhaverify.models.base import Readout
 from uhaverify.models.precision import Doubles, Numbers
 from uhaverify.softmax.chunks import Truths, has_root, readout_token, reads_in_order, sees_symbols
 from uhaverify.softmax.means import Means, Terms
-from uhaverify.softmax.network import Attention, Operand, length, network_of
+from uhaverify.softmax.network import BoundedHead, Operand, length, network_of
 from uhaverify.softmax.task import Task
 from uhaverify.softmax.trellis import Column, Paths
 from uhaverify.softmax.zonotopes import Zone, finished, normalised
@@ -207,7 +207,7 @@ class Trellis:
         return Attended(Zone(centre, np.concatenate(generators, axis=1), radius), paths, means)
 
     def _terms(
-        self, depth: int, head: Attention, paths: Paths, keys: _Keys, own: _Keys
+        self, depth: int, head: BoundedHead, paths: Paths, keys: _Keys, own: _Keys
     ) -> tuple[Terms, Doubles, Truths]:
         """The weights and values, the rounding of their mean, and which queries see anything."""
         mask, count = head.head.mask, len(keys.centre) + 1
@@ -266,7 +266,7 @@ class Trellis:
             np.asarray(visible.any(axis=0)),
         )
 
-    def _exact_scores(self, head: Attention, own: _Keys, both: _Keys) -> Numbers:
+    def _exact_scores(self, head: BoundedHead, own: _Keys, both: _Keys) -> Numbers:
         """[key, query], in the first layer and the stated arithmetic."""
         model, block, precision = self.model, head.head, self.model.precision
         x, y = (
@@ -292,7 +292,7 @@ def _ranks(scores: Numbers) -> Numbers:
     return np.take_along_axis(rises.cumsum(axis=0), order.argsort(axis=0), 0)
 
 
-def _score_range(head: Attention, own: _Keys, keys: _Keys, count: int) -> tuple[Doubles, Doubles]:
+def _score_range(head: BoundedHead, own: _Keys, keys: _Keys, count: int) -> tuple[Doubles, Doubles]:
     """[key, query]: bounds on the log-weights, up to what is the same for all of a query's keys."""
     q, k = (
         head.turned(side.centre @ linear.matrix.T + linear.bias, side.positions, 1)

@@ -15,7 +15,7 @@ _MOST_VISITS = 512
 """That are kept waiting for fuller batches."""
 
 
-class Shape(NamedTuple):
+class WordTree(NamedTuple):
     """The words of up to some length from one state. `ways[leaf]` lists the nodes to a leaf."""
 
     tree: Tree
@@ -23,7 +23,7 @@ class Shape(NamedTuple):
     ways: Numbers
 
 
-class Place(NamedTuple):
+class BatchKey(NamedTuple):
     """Of prefixes that can be in one batch. Those that are `shared` are in every worker's share."""
 
     length: int
@@ -32,7 +32,7 @@ class Place(NamedTuple):
 
 
 class Batch(NamedTuple):
-    place: Place
+    place: BatchKey
     words: Numbers
     memories: Memories
 
@@ -42,7 +42,7 @@ class Visit:
     """A batch, the subtree below each of its prefixes, and the memories of that."""
 
     batch: Batch
-    shape: Shape
+    shape: WordTree
     memories: list[Numbers]
 
     @property
@@ -76,13 +76,13 @@ class Frontier:
     and so do the longest prefixes while too much is kept, which is a search depth first."""
 
     def __init__(self) -> None:
-        self._waiting: dict[Place, list[Waiting]] = {}
-        self._sizes: dict[Place, int] = {}
-        self._counts: Counter[Place] = Counter()
+        self._waiting: dict[BatchKey, list[Waiting]] = {}
+        self._sizes: dict[BatchKey, int] = {}
+        self._counts: Counter[BatchKey] = Counter()
         self._uses: Counter[Visit] = Counter()
         self._bytes = 0
 
-    def add(self, place: Place, waiting: Waiting, batch_size: int) -> None:
+    def add(self, place: BatchKey, waiting: Waiting, batch_size: int) -> None:
         self._waiting.setdefault(place, []).append(waiting)
         self._sizes[place] = batch_size
         self._counts[place] += len(waiting.rows)
@@ -103,7 +103,7 @@ class Frontier:
         memories = tuple(np.concatenate([x.memory(k) for x in pieces]) for k in models)
         return Batch(place, words, memories)
 
-    def _taken(self, place: Place) -> list[Waiting]:
+    def _taken(self, place: BatchKey) -> list[Waiting]:
         """A batch's worth, the oldest first."""
         queue, room, pieces = self._waiting[place], self._sizes[place], []
         while queue and room:

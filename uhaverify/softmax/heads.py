@@ -7,7 +7,7 @@ import numpy as np
 from uhaverify.models.precision import Numbers
 from uhaverify.softmax.balls import Ball, applied, times
 from uhaverify.softmax.chunks import Chunk
-from uhaverify.softmax.network import Attention, Operand, length, spectral
+from uhaverify.softmax.network import BoundedHead, Operand, length, spectral
 
 _SUMMED = 4
 """Rows of a head's memory after its keys and values: see `FastHead.remember`."""
@@ -46,7 +46,7 @@ class FastHead:
     """If the logarithms of the weights move by d, the mean moves by the covariance of d and the
     values. That is at most the product of their deviations, which are cheap to carry along."""
 
-    def __init__(self, attention: Attention) -> None:
+    def __init__(self, attention: BoundedHead) -> None:
         self.attention = attention
         self._keys, self._values = len(attention.key.matrix), len(attention.value.matrix)
         self.rows = self._keys + self._values + _SUMMED + _GREATEST

@@ -22,7 +22,7 @@ from uhaverify.models.transformer import (
     Transformer,
     parts,
 )
-from uhaverify.softmax.activations import CURVES, Curve
+from uhaverify.softmax.activations import CURVES, SmoothActivation
 
 KNOWN_PARTS = parts.PLAIN | {
     *("Head.side", "Head.sums", "Head.query_bias", "Head.key_bias", "Head.value_bias"),
@@ -148,7 +148,7 @@ class Operand(NamedTuple):
     input_error: Any
 
 
-class Attention:
+class BoundedHead:
     """A head. Its `query` includes the scale of the scores."""
 
     def __init__(
@@ -216,7 +216,7 @@ class Dense:
         self.first = Linear(ffn.w1, ffn.b1, roundoff, self.before)
         self.gate = None if ffn.w3 is None else Linear(ffn.w3, ffn.b3, roundoff, self.before)
         self.second = Linear(ffn.w2, ffn.b2, roundoff)
-        self.curve: Curve = CURVES[ffn.activation]
+        self.curve: SmoothActivation = CURVES[ffn.activation]
         self.curve_error = roundoff.of(self.curve.roundings)
         """Of a hidden unit, relative to its input."""
 
@@ -251,13 +251,13 @@ class Dense:
         return float(abs(self.slope_form).sum(dtype=np.float64))
 
 
-class Level:
+class BoundedLayer:
     """A layer."""
 
     def __init__(self, layer: Layer, dim: int, roundoff: Roundoff) -> None:
         self.before, self.after = _norms(layer.norm, roundoff)
         terms = sum(len(head.value) + 1 for head in layer.heads)
-        self.heads = [Attention(head, self.before, terms, roundoff) for head in layer.heads]
+        self.heads = [BoundedHead(head, self.before, terms, roundoff) for head in layer.heads]
         self.bias: Doubles = np.zeros(dim) if layer.bias is None else layer.bias.astype(np.float64)
         self.bias_rounding = roundoff.of(terms + 4) * float(length(self.bias))
         self.sum_error = roundoff.of(len(layer.heads) + 1)
@@ -266,7 +266,7 @@ class Level:
 
 
 @dataclass
-class Network:
+class BoundedModel:
     """Raises `LimitError` for a model whose rounding it cannot bound."""
 
     model: Transformer
@@ -278,7 +278,7 @@ class Network:
         model.check_parts(KNOWN_PARTS, "the analysis of rounding")
         if model.precision != Float("float32"):
             raise LimitError(f"rounding in {model.precision} is too coarse to bound")
-        self.levels = [Level(layer, model.dim, roundoff) for layer in model.layers]
+        self.levels = [BoundedLayer(layer, model.dim, roundoff) for layer in model.layers]
         self.norm = Normaliser(model.output.norm, roundoff) if model.output.norm else None
         weight, bias = np.atleast_2d(model.output.weight), np.atleast_1d(model.output.bias)
         self.output = Linear(weight, bias, roundoff, self.norm)
@@ -319,9 +319,9 @@ class Network:
 
 
 @lru_cache(maxsize=4)
-def network_of(model: Transformer, dtype: type) -> Network:
+def network_of(model: Transformer, dtype: type) -> BoundedModel:
     """One for all the engines on a question, so that they share its spectral norms."""
-    return Network(model, Roundoff(dtype))
+    return BoundedModel(model, Roundoff(dtype))
 
 
 def _check_factors(factors: Numbers) -> None:

@@ -18,7 +18,7 @@ from uhaverify.models.base import Readout
 from uhaverify.models.precision import Numbers, quietly
 from uhaverify.queries.verdicts import Refuted
 from uhaverify.softmax.chunks import Tree, Truths
-from uhaverify.softmax.frontier import Batch, Frontier, Place, Shape, Visit, Waiting
+from uhaverify.softmax.frontier import Batch, BatchKey, Frontier, Visit, Waiting, WordTree
 from uhaverify.softmax.reader import Care, Judgement, Reader
 from uhaverify.softmax.task import Cleared, Task
 
@@ -105,7 +105,7 @@ class Walk:
         self._margins = np.full(self._planned + 1, np.inf)
         self._any_kernel = np.full(self._planned + 1, not reader.is_exact)
         self._spare = _SPARE_POSITIONS
-        place = Place(0, 0, self.share.workers > 1)
+        place = BatchKey(0, 0, self.share.workers > 1)
         root = Batch(place, np.zeros((1, 0), np.int32), reader.start())
         if task.shortest == 0 and task.asked[0]:
             judgement = reader.whole(root.words, np.zeros(1, int))
@@ -126,7 +126,7 @@ class Walk:
             ).sum(1)
         return sizes
 
-    def _step(self, place: Place) -> int:
+    def _step(self, place: BatchKey) -> int:
         """The depth of the next subtree. The last ones hold most words, so they are full.
 
         Until the words are shared out, every worker must take the same steps.
@@ -173,7 +173,7 @@ class Walk:
                 mixing = np.random.default_rng(length).integers(1 << 20, size=length)
                 mine = (visit.words(rows, leaves) @ mixing >> 4) % workers == self.share.number
                 rows, leaves = rows[mine], leaves[mine]
-            place = Place(length, state, batch.place.shared and not light)
+            place = BatchKey(length, state, batch.place.shared and not light)
             nodes = int(self._below[self._step(place), state])
             size = max(1, _NUMBERS_AT_ONCE // (max(nodes, 16) * max(length + nodes, self._width)))
             if len(rows):
@@ -232,7 +232,7 @@ class Walk:
     def _careful_reader(self) -> Reader:
         return Reader(self.task, Care.DOUBLES)
 
-    def _built_shape(self, state: int, depth: int) -> Shape:
+    def _built_shape(self, state: int, depth: int) -> WordTree:
         nodes: list[tuple[int, int, list[int]]] = []  # A symbol, its state, and the way to it.
         level: list[tuple[int, list[int]]] = [(state, [])]
         for _ in range(depth):
@@ -248,4 +248,4 @@ class Walk:
             above[way[-1], way[:-1]] = True
         tree = Tree(np.array([symbols], np.int32), np.array(list(map(len, ways))), above)
         leaves = np.array([way for _, way in level], int).reshape(len(level), depth)
-        return Shape(tree, np.array(states), leaves)
+        return WordTree(tree, np.array(states), leaves)

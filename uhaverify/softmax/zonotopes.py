@@ -12,7 +12,15 @@ from typing import NamedTuple
 import numpy as np
 
 from uhaverify.models.precision import Doubles, Numbers
-from uhaverify.softmax.network import TINY, Dense, Level, Linear, Network, Normaliser, length
+from uhaverify.softmax.network import (
+    TINY,
+    BoundedLayer,
+    BoundedModel,
+    Dense,
+    Linear,
+    Normaliser,
+    length,
+)
 
 Pullback = Callable[[Doubles], tuple[Doubles, Doubles]]
 """From directions [set, k, coordinate] to directions for the first set, and a slack for each.
@@ -107,7 +115,7 @@ def normalised(norm: Normaliser, x: Zone, alone: bool = True) -> tuple[Zone, Dou
     return image.widened(rounding), 1 / (least * scale) - 1
 
 
-def settled(norm: Normaliser | None, x: Zone, network: Network) -> Zone:
+def settled(norm: Normaliser | None, x: Zone, network: BoundedModel) -> Zone:
     """Through a norm that follows a block, with its weight and bias."""
     if norm is None:
         return x
@@ -142,7 +150,7 @@ class _Units(NamedTuple):
         return cls(y.centre @ linear.matrix.T + linear.bias, generators, reach, slip)
 
 
-def fed_forward(dense: Dense, x: Zone, network: Network) -> Zone:
+def fed_forward(dense: Dense, x: Zone, network: BoundedModel) -> Zone:
     y, copy = normalised(dense.before, x, alone=False) if dense.before else (x, 0 * x.radius)
     curve, second = dense.curve, dense.second.matrix
     first = _Units.of(dense.first, y, copy)
@@ -186,7 +194,7 @@ def fed_forward(dense: Dense, x: Zone, network: Network) -> Zone:
     return settled(dense.after, image.widened(rounding + network.roundoff.of(2) * x.size), network)
 
 
-def finished(level: Level, y: Zone, network: Network) -> Zone:
+def finished(level: BoundedLayer, y: Zone, network: BoundedModel) -> Zone:
     """A layer's output, from the sum of its input and its heads."""
     y = settled(level.after, y, network)
     return y if level.dense is None else fed_forward(level.dense, y, network)
@@ -205,7 +213,7 @@ class Lows(NamedTuple):
     linear: Doubles
 
 
-def lows(network: Network, first: Zone, forms: Doubles) -> Lows:
+def lows(network: BoundedModel, first: Zone, forms: Doubles) -> Lows:
     """For the last layer's sums of input and heads, or with no layer for the embedding."""
     x = finished(network.levels[-1], first, network) if network.levels else first
     y, output = normalised(network.norm, x)[0] if network.norm else x, network.output

@@ -14,7 +14,7 @@ Parameter = int | str | tuple[str, ...]
 _SINK = object()
 
 
-class Rule(NamedTuple):
+class Recogniser(NamedTuple):
     """A start state, a step on each symbol, and a test. A step to None rejects the word."""
 
     start: Any
@@ -41,7 +41,7 @@ class Entry(NamedTuple):
     definition: str
     source: str
     alphabet: Symbols | Callable[..., Symbols]
-    rule: Callable[..., Rule]
+    rule: Callable[..., Recogniser]
     defaults: Mapping[str, Parameter] = MappingProxyType({})
     any_alphabet: bool = False
     variant: str | None = None
@@ -51,15 +51,15 @@ class Entry(NamedTuple):
         return self.alphabet(**parameters) if callable(self.alphabet) else self.alphabet
 
 
-def _prefix(word: str) -> Rule:
+def _prefix(word: str) -> Recogniser:
     def step(k: int, x: str) -> int | None:
         return k if k == len(word) else k + 1 if x == word[k] else None
 
-    return Rule(0, step, lambda k: k == len(word))
+    return Recogniser(0, step, lambda k: k == len(word))
 
 
-def _subsequence(word: str) -> Rule:
-    return Rule(0, lambda k, x: k + (x == word[k : k + 1]), lambda k: k == len(word))
+def _subsequence(word: str) -> Recogniser:
+    return Recogniser(0, lambda k, x: k + (x == word[k : k + 1]), lambda k: k == len(word))
 
 
 def _overlap(words: tuple[str, ...]) -> Callable[[str, str], str]:
@@ -73,11 +73,11 @@ def _overlap(words: tuple[str, ...]) -> Callable[[str, str], str]:
     return step
 
 
-def _suffix(word: str) -> Rule:
-    return Rule("", _overlap((word,)), lambda end: end == word)
+def _suffix(word: str) -> Recogniser:
+    return Recogniser("", _overlap((word,)), lambda end: end == word)
 
 
-def _factors(require: tuple[str, ...] = (), forbid: tuple[str, ...] = ()) -> Rule:
+def _factors(require: tuple[str, ...] = (), forbid: tuple[str, ...] = ()) -> Recogniser:
     overlap = _overlap(require + forbid)
 
     def step(state: tuple[str, Symbols], x: str) -> tuple[str, Symbols] | None:
@@ -85,27 +85,27 @@ def _factors(require: tuple[str, ...] = (), forbid: tuple[str, ...] = ()) -> Rul
         missing = tuple(word for word in state[1] if not end.endswith(word))
         return None if end.endswith(forbid) else (end, missing)
 
-    return Rule(("", require), step, lambda state: not state[1])
+    return Recogniser(("", require), step, lambda state: not state[1])
 
 
-def _parity() -> Rule:
-    return Rule(False, lambda odd, x: odd != (x == "1"), bool)
+def _parity() -> Recogniser:
+    return Recogniser(False, lambda odd, x: odd != (x == "1"), bool)
 
 
-def _even_pairs() -> Rule:
-    return Rule("", lambda ends, x: (ends[:1] or x) + x, lambda ends: ends[:1] == ends[1:])
+def _even_pairs() -> Recogniser:
+    return Recogniser("", lambda ends, x: (ends[:1] or x) + x, lambda ends: ends[:1] == ends[1:])
 
 
-def _table(accepting: str, **rows: str) -> Callable[[], Rule]:
+def _table(accepting: str, **rows: str) -> Callable[[], Recogniser]:
     """A row has the successors on 0 and on 1, or - for none. The first row starts."""
 
     def step(state: str, x: str) -> str | None:
         return rows[state][int(x)].strip("-") or None
 
-    return lambda: Rule(next(iter(rows)), step, lambda state: state in accepting)
+    return lambda: Recogniser(next(iter(rows)), step, lambda state: state in accepting)
 
 
-def _tomita_3(after: str) -> Rule:
+def _tomita_3(after: str) -> Recogniser:
     # State s follows an odd run of 1s and an even run of 0s. The variants part on its next 1.
     return _table("pqs", p="pq", q="rp", r="s-", s="rs" if after == "anywhere" else "rq")()
 
@@ -116,7 +116,7 @@ def _brackets(kinds: int, **_: int) -> Symbols:
     return tuple(f"{side}{kind + 1}" for kind in range(kinds) for side in "()")
 
 
-def _dyck(depth: int, kinds: int) -> Rule:
+def _dyck(depth: int, kinds: int) -> Recogniser:
     brackets = _brackets(kinds)
     closer = dict(zip(brackets[::2], brackets[1::2], strict=True))
 
@@ -125,7 +125,7 @@ def _dyck(depth: int, kinds: int) -> Rule:
             return (*awaited, closer[x]) if len(awaited) < depth else None
         return awaited[:-1] if awaited[-1:] == (x,) else None
 
-    return Rule((), step, lambda awaited: not awaited)
+    return Recogniser((), step, lambda awaited: not awaited)
 
 
 def _executed(bit: str, instruction: str) -> str | None:
@@ -135,7 +135,7 @@ def _executed(bit: str, instruction: str) -> str | None:
     return bit if bit and instruction in ("i", "i0", "i1", f"r{bit}") else None
 
 
-def _ending(end: str, rule: Rule) -> Rule:
+def _ending(end: str, rule: Recogniser) -> Recogniser:
     """The flip-flop `rule`, kept to words whose last instruction is a read if `end` says so."""
 
     def step(state: tuple[Any, bool], x: str) -> tuple[Any, bool] | None:
@@ -145,10 +145,10 @@ def _ending(end: str, rule: Rule) -> Rule:
 
     if end == "any":
         return rule
-    return Rule((rule.start, False), step, lambda state: state[1] and rule.accepts(state[0]))
+    return Recogniser((rule.start, False), step, lambda state: state[1] and rule.accepts(state[0]))
 
 
-def _flip_flop(end: str) -> Rule:
+def _flip_flop(end: str) -> Recogniser:
     def step(state: tuple[str, str], x: str) -> tuple[str, str] | None:
         bit, pending = state
         if bool(pending) != x.isdigit():
@@ -157,7 +157,7 @@ def _flip_flop(end: str) -> Rule:
             return bit, x
         return (after, "") if (after := _executed(bit, pending + x)) else None
 
-    return _ending(end, Rule(("", ""), step, lambda state: not state[1]))
+    return _ending(end, Recogniser(("", ""), step, lambda state: not state[1]))
 
 
 _BITS, _LETTERS = ("0", "1"), ("a", "b", "c")
@@ -173,11 +173,13 @@ _YAO = "Yao et al. 2021, Self-attention networks can process bounded hierarchica
 _WITH_EMPTY = "the empty word is included"
 
 
-def _open(definition: str, source: str, rule: Callable[..., Rule], **defaults: Parameter) -> Entry:
+def _open(
+    definition: str, source: str, rule: Callable[..., Recogniser], **defaults: Parameter
+) -> Entry:
     return Entry(definition, source, _LETTERS if defaults else _BITS, rule, defaults, True)
 
 
-def _flip_flops(definition: str, alphabet: Symbols, rule: Callable[..., Rule]) -> Entry:
+def _flip_flops(definition: str, alphabet: Symbols, rule: Callable[..., Recogniser]) -> Entry:
     return Entry(
         definition,
         _LIU,
@@ -189,7 +191,7 @@ def _flip_flops(definition: str, alphabet: Symbols, rule: Callable[..., Rule]) -
     )
 
 
-def _tomita(definition: str, rule: Callable[..., Rule], **fields: Any) -> Entry:
+def _tomita(definition: str, rule: Callable[..., Recogniser], **fields: Any) -> Entry:
     return Entry(definition, _TOMITA, _BITS, rule, **fields)
 
 
@@ -230,7 +232,7 @@ CATALOGUE: dict[str, Entry] = {
     "flip-flop-fused": _flip_flops(
         "flip-flop with each pair as one symbol, and i without a bit",
         ("w0", "w1", "r0", "r1", "i"),
-        lambda end: _ending(end, Rule("", _executed)),
+        lambda end: _ending(end, Recogniser("", _executed)),
     ),
     "parity": _open("an odd number of 1s", _CHIANG, _parity)._replace(
         variant="some papers mean its complement, an even number of 1s"

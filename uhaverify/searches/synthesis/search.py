@@ -35,7 +35,7 @@ _MAX_INPUTS = 18
 
 
 @dataclass
-class Search:
+class ModelSearch:
     target: Task
     scheme: HeadScheme
     kind: OutputKind

@@ -31,7 +31,7 @@ def folder_document(config: Config, tensors: dict[str, Doubles], names: Sequence
     return root
 
 
-class _Reader(ABC):
+class _FamilyReader(ABC):
     """The tensors other than the head have the `prefix`, unless the body was saved alone."""
 
     prefix: str
@@ -85,7 +85,7 @@ class _Reader(ABC):
     def layer(self, depth: int) -> Document: ...
 
 
-class _Gpt2(_Reader):
+class _Gpt2(_FamilyReader):
     prefix, embedding, final_norm = "transformer.", "wte.weight", "ln_f"
 
     def norm(self, name: str) -> Document:
@@ -117,7 +117,7 @@ class _Gpt2(_Reader):
         }
 
 
-class _Llama(_Reader):
+class _Llama(_FamilyReader):
     prefix, embedding, final_norm = "model.", "embed_tokens.weight", "norm"
 
     def norm(self, name: str) -> Document:
