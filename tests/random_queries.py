@@ -1,4 +1,4 @@
-"""Small random queries, and their bad words by brute force."""
+"""Small random queries, their bad words by brute force, and the runs of their machines."""
 
 from random import Random
 
@@ -40,3 +40,11 @@ def short_words(query):
 def bad_words(query):
     """Those among the short words, shortest first."""
     return [word for word in short_words(query) if oracle.bad_on(query, word)]
+
+
+def ends(stepper, word):
+    """The last state of each run on the word."""
+    states, symbols = [stepper.start], stepper.machine.circuit.symbols
+    for letter in stepper.machine.word(word):
+        states = [x for state in states for x in stepper.step([state])[1][letter::symbols] if x]
+    return states

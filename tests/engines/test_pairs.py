@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 import oracle
-from random_queries import bad_words, short_words, small_query
+from random_queries import bad_words, ends, short_words, small_query
 from uhaverify.engines import pairs, reachability
 from uhaverify.engines.sat import Solver
 from uhaverify.engines.value_pairs import ValuePairs
@@ -15,14 +15,6 @@ from uhaverify.queries.evidence import verify
 from uhaverify.queries.machine import one_way, pruned
 from uhaverify.queries.states import Stepper
 from uhaverify.queries.verdicts import Bounded, InvalidEvidence, Proved, Refuted
-
-
-def ends(stepper, word):
-    """The last state of each run on the word."""
-    states, symbols = [stepper.start], stepper.machine.circuit.symbols
-    for letter in stepper.machine.word(word):
-        states = [x for state in states for x in stepper.step([state])[1][letter::symbols] if x]
-    return states
 
 
 @pytest.mark.parametrize("seed", range(60))

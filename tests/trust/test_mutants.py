@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 import oracle
+from random_queries import ends
 from uhaverify.engines import induction, portfolio
 from uhaverify.engines.sat import Solver
 from uhaverify.engines.simulation import Samples
@@ -98,10 +99,7 @@ def random_query(seed, register=False):
 def accepted(machine, word):
     """How many runs on the word end in a bad state."""
     stepper = Stepper(machine)
-    states = [stepper.start]
-    for letter in reversed(word) if machine.mirrored else word:
-        states = [x for state in states for x in stepper.step([state])[1][letter::2] if x]
-    return sum(stepper.step([state])[0] is not None for state in states)
+    return sum(stepper.step([state])[0] is not None for state in ends(stepper, word))
 
 
 @pytest.mark.parametrize("seed", range(60))

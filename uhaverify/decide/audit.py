@@ -84,11 +84,16 @@ class Audit:
     def _nodes(self, form: str) -> list[object]:
         """Lemmas name the nodes of the query, and the rest of a proof those of its `form`."""
         query = self.circuit
-        other = ending_together(query) if form == "parts" else one_way(query)
-        roots = [(x.circuit, x.bad) for x in (query, other)]
-        if form == "pruned":
-            narrowed = pruned(one_way(query))
-            roots.append((narrowed.circuit, narrowed.constraint))
+        roots = [(query.circuit, query.bad)]
+        if form == "parts":
+            together = ending_together(query)
+            roots.append((together.circuit, together.bad))
+        else:
+            stepping = one_way(query)
+            roots.append((stepping.circuit, stepping.bad))
+            if form == "pruned":
+                narrowed = pruned(stepping)
+                roots.append((narrowed.circuit, narrowed.constraint))
         return [(c.kinds, c.left, c.right, sorted(c.registers), root) for c, root in roots]
 
     def _has_few_words(self, bound: int) -> bool:

@@ -17,7 +17,7 @@ from uhaverify.automata.exploration import Rows, explore, way_to
 from uhaverify.errors import LimitError
 from uhaverify.queries.circuit import FORWARD, GATE, TRUE, Query
 from uhaverify.queries.composition import stored
-from uhaverify.queries.machine import Machine, ending_together, prevailing
+from uhaverify.queries.machine import Machine
 from uhaverify.queries.signals import (
     TOO_LARGE,
     Bits,
@@ -48,9 +48,8 @@ def check(machine: Machine) -> Iterator[Finding]:
 
 class _Composer:
     def __init__(self, query: Query) -> None:
-        along = prevailing(query.circuit)
-        self.circuit, self.bad, *_ = ending_together(query)
-        self.signals = Signals(self.circuit, along)
+        self.signals = Signals(query)
+        self.circuit, self.bad = self.signals.circuit, self.signals.bad
         self.parts: list[Part] = []
         self._bytes = 0
 

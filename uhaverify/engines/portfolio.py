@@ -7,23 +7,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from importlib import import_module
 
-from uhaverify.engines import (
-    backward,
-    bmc,
-    induction,
-    product,
-    simulation,
-)
+from uhaverify.engines import backward, bmc, induction, product, simulation
 from uhaverify.engines.entrants import ENGINES, has_many_delays
 from uhaverify.engines.sat import Solver
 from uhaverify.engines.simulation import Samples, WordBatch
 from uhaverify.errors import InternalError, LimitError
 from uhaverify.queries.circuit import FALSE, Query
-from uhaverify.queries.evidence import (
-    verified_reduction,
-    verify_invariant,
-    verify_tuples,
-)
+from uhaverify.queries.evidence import verified_reduction, verify_invariant, verify_tuples
 from uhaverify.queries.machine import Machine, one_way
 from uhaverify.queries.tables import Product
 from uhaverify.queries.verdicts import Finding, InvalidEvidence, Lemma, Proved, Refuted

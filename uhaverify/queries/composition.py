@@ -7,7 +7,6 @@ from itertools import groupby
 import numpy as np
 
 from uhaverify.queries.circuit import FORWARD, GATE, TRUE, Query
-from uhaverify.queries.machine import ending_together, prevailing
 from uhaverify.queries.signals import (
     Numbers,
     Signal,
@@ -28,13 +27,11 @@ def stored(node: int, at_end: bool, conjuncts: Sequence[int], signal: Signal) ->
 
 
 def verify_parts(query: Query, parts: Sequence[Part]) -> None:
-    along = prevailing(query.circuit)
-    query = ending_together(query)
-    signals = Signals(query.circuit, along)
+    signals = Signals(query)
     try:
         for (node, at_end), group in groupby(parts, lambda part: (part.node, part.at_end)):
             _verify_node(signals, node, at_end, group)
-        bad = signals.of(query.bad, at_end=True)
+        bad = signals.of(signals.bad, at_end=True)
     except KeyError:
         raise InvalidEvidence("a signal is used before it has its automata") from None
     if bad.values.any():
@@ -99,7 +96,9 @@ def _is_latch(between: Signal, hold: Signal, set_: Signal) -> bool:
 def _loaded(part: Part, symbols: int) -> Signal:
     malformed = InvalidEvidence(f"the tables of node {part.node} are no automata")
     try:
-        left, right = (np.frombuffer(x, _STATE).reshape(-1, symbols) for x in part[3:5])
+        left, right = (
+            np.frombuffer(x, _STATE).reshape(-1, symbols) for x in (part.left, part.right)
+        )
         values = np.frombuffer(part.values, np.uint8).reshape(len(left), -1, len(right)) != 0
     except ValueError:
         raise malformed from None

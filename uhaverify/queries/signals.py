@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uhaverify.errors import LimitError
-from uhaverify.queries.circuit import Circuit
+from uhaverify.queries.circuit import Query
+from uhaverify.queries.machine import ending_together, prevailing
 
 Numbers = NDArray[np.signedinteger]
 Bits = NDArray[np.bool_]
@@ -39,14 +40,16 @@ class Signal(NamedTuple):
 
 
 class Signals:
-    """The signals of a circuit's literals, inside the word and at its end.
+    """The signals of the literals of `ending_together(query)`, inside the word and at its end.
 
     A latch has a value between each two positions. The signal `between` gives that value, with
     `left` running the latch's way. In every other signal, `left` runs `along`.
     """
 
-    def __init__(self, circuit: Circuit, along: int) -> None:
-        self.circuit, self.along = circuit, along
+    def __init__(self, query: Query) -> None:
+        self.along = prevailing(query.circuit)
+        circuit, self.bad, *_ = ending_together(query)
+        self.circuit = circuit
         self._idle = idle = np.zeros((1, circuit.symbols), np.int32)
         false = Signal(idle, idle, np.zeros((1, 1, 1), bool))
         self.known = {(0, False): false, (0, True): false}
