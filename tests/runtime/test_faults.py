@@ -116,6 +116,16 @@ def test_ctrl_c_in_a_batch_or_a_race(arguments):
     assert finished(arguments, prelude)[0] == 130
 
 
+def test_a_second_ctrl_c_while_ending_changes_nothing():
+    prelude = (
+        "import atexit, os, time, uhaverify.formats.load as m\n"
+        f"press = lambda: os.killpg(0, {int(signal.SIGINT)})\n"
+        "m.parse = lambda *_: press() or time.sleep(60)\n"
+        "atexit.register(lambda: press() or time.sleep(0.05))"
+    )
+    assert finished(["empty", "re:a"], prelude)[0] == 130
+
+
 def test_ctrl_c_while_starting():
     prelude = (
         "import builtins, signal, sys\n"
