@@ -2,14 +2,13 @@
 
 import os
 import re
-import select
 import signal
 import subprocess
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
 from threading import Event
@@ -50,19 +49,19 @@ def measure(
     pipe, ended = subprocess.PIPE, Event()
     with (
         tempfile.TemporaryFile() as output,
-        ThreadPoolExecutor(1) as sampler,
+        ThreadPoolExecutor(2) as watchers,
         subprocess.Popen(
             shell, cwd=folder, stdin=pipe, stdout=pipe, stderr=output, process_group=0
         ) as process,
-        os.fdopen(os.pidfd_open(process.pid)) as ending,
     ):
         assert process.stdin and process.stdout
         try:
             process.stdout.readline()
-            kilobytes = sampler.submit(_peak_kilobytes, process.pid, ended)
+            kilobytes = watchers.submit(_peak_kilobytes, process.pid, ended)
+            ending = watchers.submit(os.waitid, os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
             start = time.perf_counter()
             process.stdin.close()
-            finished = select.select([ending], [], [], cap)[0]
+            finished = wait([ending], cap).done
             seconds = time.perf_counter() - start
         finally:
             ended.set()

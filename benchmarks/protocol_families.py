@@ -40,7 +40,9 @@ def lock(k: int) -> Spellings:
         after_take = [since(work, take) for take in takes]
         after_take[-1] |= excuse
         free = ~since(work, any_of(takes))
-        return only_if(any_of(takes), free) & all_of(map(only_if, releases, after_take))
+        return only_if(any_of(takes), free) & all_of(
+            map(only_if, releases, after_take, strict=True)
+        )
 
     edited = by_last_operation(chain(past, operations))
     return Spellings(alphabet, by_holder, by_last_operation(FALSE), edited)
@@ -153,7 +155,9 @@ def build_order(k: int) -> Spellings:
         ready = zip(tasks, map(ran, lists), strict=True)
         return all_of(past(first(task) & condition) for task, condition in ready)
 
-    in_order = all_of(map(only_if, tasks, (ran(sorted(earlier)) for earlier in ancestors)))
+    in_order = all_of(
+        map(only_if, tasks, (ran(sorted(earlier)) for earlier in ancestors), strict=True)
+    )
     edited = by_needs([*needs[:-1], [0]])
     return Spellings(alphabet, in_order & ran(range(k)), by_needs(needs), edited)
 
@@ -167,9 +171,11 @@ def elevator(k: int) -> Spellings:
     near = [any_of(floors[max(0, n - 1) : n + 2]) for n in range(k)]
 
     def arrivals(origins: Sequence[Term]) -> Term:
-        return all_of(map(only_if, floors, (~yesterday(~origin) for origin in origins)))
+        return all_of(
+            map(only_if, floors, (~yesterday(~origin) for origin in origins), strict=True)
+        )
 
-    departures = all_of(map(only_if, map(yesterday, floors), near))
+    departures = all_of(map(only_if, map(yesterday, floors), near, strict=True))
     ends = past(floors[0]) & past(floors[-1])
     express = [*near]
     express[k // 2 + 1] |= floors[k // 2 - 1]

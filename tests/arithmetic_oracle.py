@@ -144,7 +144,7 @@ def output(model, word):
         return total
 
     def mean(head, shares, column):
-        terms = list(map(rules.times, shares, column))
+        terms = list(map(rules.times, shares, column, strict=True))
         if "sums" in head:
             total = running(terms)
         else:
@@ -176,7 +176,9 @@ def output(model, word):
                 z = norm(ffn, "before", x[i])
                 hidden = [activated(ffn, value) for value in affine(ffn["w1"], z, ffn["b1"])]
                 if "w3" in ffn:
-                    hidden = list(map(rules.times, hidden, affine(ffn["w3"], z, ffn.get("b3"))))
+                    hidden = list(
+                        map(rules.times, hidden, affine(ffn["w3"], z, ffn.get("b3")), strict=True)
+                    )
                 x[i] = norm(ffn, "after", added(x[i], affine(ffn["w2"], hidden, ffn["b2"])))
     last = data["output"]
     return (affine if "tokens" in data else rules.dot)(

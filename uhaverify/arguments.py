@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cache, wraps
 from numbers import Real
-from types import NoneType, UnionType
+from types import NoneType
 from typing import Any, Literal, Union, Unpack, get_args, get_origin, get_type_hints
 
 from uhaverify.errors import InputError
@@ -49,7 +49,7 @@ def checked(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(function)
     def call(*values: object, **named: object) -> object:
-        values = *map(argument, positional, values), *values[len(positional) :]
+        values = *map(argument, positional, values, strict=False), *values[len(positional) :]
         return function(*values, **{name: argument(name, x) for name, x in named.items()})
 
     return call
@@ -70,7 +70,7 @@ def _as_type(value: Any, wanted: Any) -> Any:
     if type(value) is wanted or wanted in (Any, object):
         return value
     kind, parts = get_origin(wanted) or wanted, get_args(wanted)
-    if kind in (Union, UnionType):
+    if kind is Union:
         return value if type(value) in parts else _as_one_of(value, wanted)
     if kind in (bool, int, float):
         return _as_number(value, kind)
@@ -120,7 +120,7 @@ def _item(value: object, wanted: Any, key: object) -> Any:
 
 def _described(wanted: Any) -> str:
     kind = get_origin(wanted) or wanted
-    if kind in (Union, UnionType):
+    if kind is Union:
         *most, last = dict.fromkeys(map(_described, get_args(wanted)))
         return f"{', '.join(most)} or {last}" if most else last
     if kind in _NOUNS:

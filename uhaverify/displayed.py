@@ -8,10 +8,10 @@ Bundle = dict[str, str | bytes]
 
 
 class Displayed:
-    renderer: ClassVar[Callable[["Displayed"], Bundle]]
+    renderer: ClassVar[Callable[[Displayed], Bundle]]
     """Calls `notebook.bundle`, which this layer may not import. `__init__.py` sets it."""
 
-    reporter: ClassVar[Callable[["Displayed"], str]]
+    reporter: ClassVar[Callable[[Displayed], str]]
     """Calls `cli.printed.printed`, likewise."""
 
     def __str__(self) -> str:

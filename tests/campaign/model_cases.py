@@ -146,7 +146,7 @@ def translated(rng, source):
             )
             assert len(set(map(source.accepts, words))) == 2, "the certificate is wrong"
         return minimal_dfa(source)
-    except (LimitError, NotANumber):
+    except LimitError, NotANumber:
         return source
 
 

@@ -38,7 +38,7 @@ def shrunk(comparison, judges):
     for candidate in candidates():
         try:
             candidate = written(candidate)
-        except (InputError, AssertionError, KeyError):  # The edit left no well-formed model.
+        except InputError, AssertionError, KeyError:  # The edit left no well-formed model.
             continue
         if disagreement(Case(candidate), judges, Counter()):
             return shrunk(candidate, judges)

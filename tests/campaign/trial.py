@@ -72,7 +72,7 @@ def tried(seed):
     tally = Counter(cases=1)
     try:
         return disagreement(case(seed), judges_for(seed), tally), tally
-    except (LimitError, MemoryError):
+    except LimitError, MemoryError:
         raise
     except Exception:
         return traceback.format_exc(), tally

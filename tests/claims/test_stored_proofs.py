@@ -53,6 +53,7 @@ def test_a_tampered_certificate_fails_its_proof():
     [
         ('expect = "refuted"', 'expect = "maybe"', r"toml:5:1: expect: unknown verdict"),
         ('expect = "refuted"', "expect = refuted", r"toml:5:10: not valid TOML"),
+        pytest.param('"refuted"', "9" * 5000, "toml: a number has too many digits", id="long"),
         ('expect = "refuted"', 'expected = "refuted"', r"toml:5:1: expected: unknown key"),
         ('expect = "refuted"', "", r"toml:1:1: expect: this key is missing"),
         ('["a"]', '"a"', r"toml:6:1: counterexample: expected a list of strings"),

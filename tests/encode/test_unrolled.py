@@ -149,7 +149,7 @@ def test_every_position():
 
 @pytest.mark.parametrize("readouts", list(itertools.product(Readout, repeat=2)))
 def test_only_a_shared_marker_is_compared(readouts):
-    pair = map(Formula, [AB, AB], readouts, [symbol("a") | symbol("b"), TRUE])
+    pair = map(Formula, [AB, AB], readouts, [symbol("a") | symbol("b"), TRUE], strict=True)
     shared = readouts[0] is readouts[1] is not Readout.LAST
     *_, verdict = check(unrolled(equiv(*pair, every_position=True), 2))
     assert verdict == (Refuted(()) if shared else Bounded(2))

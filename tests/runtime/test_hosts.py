@@ -138,6 +138,16 @@ print(failure(lambda: os.kill(os.getpid(), signal.SIGKILL)))
     assert printed(program).startswith("refuted None None\na worker process ")
 
 
+def test_a_host_with_threads_gets_no_warning_about_forks():
+    program = """
+import threading, warnings
+threading.Thread(target=threading.Event().wait, daemon=True).start()
+with warnings.catch_warnings(record=True, action="always") as seen:
+    print(u.empty("re:a").verdict, [str(warning.message) for warning in seen])
+"""
+    assert printed(program) == "refuted []"
+
+
 def test_signals_of_workers_do_not_reach_the_host():
     program = """
 import asyncio

@@ -40,5 +40,5 @@ def components(automaton: Automaton) -> list[set[int]]:
     return sorted(nx.strongly_connected_components(_moves(automaton)), key=min)
 
 
-def _moves(automaton: Automaton) -> "nx.DiGraph[int]":
+def _moves(automaton: Automaton) -> nx.DiGraph[int]:
     return nx.DiGraph({p: [q for q in row if q != p] for p, row in enumerate(automaton.next)})

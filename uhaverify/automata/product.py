@@ -14,4 +14,4 @@ def in_step(*tables: Transitions) -> Callable[[States], Iterator[States]]:
 
     The tables must have the same symbols in the same order.
     """
-    return lambda states: zip(*map(getitem, tables, states), strict=True)
+    return lambda states: zip(*map(getitem, tables, states, strict=True), strict=True)

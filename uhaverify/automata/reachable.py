@@ -1,9 +1,9 @@
 """Numbers the states that a rule for successors can reach, and tabulates their moves."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from itertools import chain, islice
 
-from uhaverify.automata.search import State, Successors
+from uhaverify.automata.search import Successors
 from uhaverify.errors import LimitError
 from uhaverify.models.automaton import Automaton
 
@@ -16,7 +16,7 @@ _BATCH = 64
 TOO_MANY = "building the automaton would take more than {:,} states"
 
 
-def reachable_in_batches(
+def reachable_in_batches[State: Hashable](
     start: State,
     successors: Callable[[list[State]], Iterable[State | None]],
     batch: int,
@@ -42,7 +42,7 @@ def reachable_in_batches(
     return states, moves
 
 
-def reachable(
+def reachable[State: Hashable](
     start: State, successors: Successors[State], most: int = MAX_STATES, too_many: str = TOO_MANY
 ) -> tuple[list[State], list[list[int]]]:
     """The reachable states and their table, where `successors` takes one state at a time."""
@@ -53,7 +53,7 @@ def reachable(
     return states, [moves[at : at + width] for at in range(0, len(moves), width)]
 
 
-def automaton_of(
+def automaton_of[State: Hashable](
     alphabet: tuple[str, ...],
     start: State,
     successors: Callable[[State], Iterable[State]],

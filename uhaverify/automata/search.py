@@ -1,15 +1,11 @@
 """Breadth-first search through states of any kind, with a shortest word to each."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import Generic, TypeVar
 
-State = TypeVar("State", bound=Hashable)
-Symbol = TypeVar("Symbol")
-
-Successors = Callable[[State], Iterable[State | None]]
+type Successors[State] = Callable[[State], Iterable[State | None]]
 
 
-class BreadthFirst(Generic[Symbol, State]):
+class BreadthFirst[Symbol, State: Hashable]:
     """One search from `start`. Iterating gives each reachable state once, nearest first.
 
     `successors` returns the next state for each symbol of `alphabet`, or None where there is no

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from uhaverify.decide.results import Result, Verdict
 from uhaverify.displayed import Displayed
@@ -30,7 +30,6 @@ from uhaverify.runtime.processes import DEFAULT_TIMEOUT, limited
 if TYPE_CHECKING:
     from uhaverify.claims.check import ClaimResult
 
-Choice = TypeVar("Choice", bound=StrEnum)
 
 _NOT_OPTIONS = {"format", "question", "expect", "models", "counterexample", "certificate"}
 _NOT_FOR_CLAIMS = {
@@ -130,7 +129,7 @@ def _rerun(file: ProofFile, timeout: float) -> ProofResult:
 
 def _claim(
     file: ProofFile, models: tuple[str, ...], options: dict[str, Any], timeout: float
-) -> tuple["ClaimResult", _Evidence]:
+) -> tuple[ClaimResult, _Evidence]:
     from uhaverify.claims.check import check
 
     for key in sorted(file.values.keys() & _NOT_FOR_CLAIMS):
@@ -191,7 +190,7 @@ def _located(file: ProofFile, spec: str) -> str:
     return spec if is_inline(spec) else os.fspath(Path(file.name).parent / spec)
 
 
-def _choice(file: ProofFile, key: str, choices: type[Choice]) -> Choice:
+def _choice[Choice: StrEnum](file: ProofFile, key: str, choices: type[Choice]) -> Choice:
     try:
         return one_of(choices, file.values[key])
     except InputError as error:

@@ -41,7 +41,7 @@ def check(
     jobs: int | None,
     scheduler: str | None,
     as_json: bool,
-    **given: "Unpack[CheckOptions]",
+    **given: Unpack[CheckOptions],
 ) -> int:
     """Do these CLAIMS of the paper hold?"""
     from uhaverify.claims.check import check_each, claim_named
@@ -62,7 +62,7 @@ def check(
     return overall(codes)
 
 
-def report(result: "ClaimResult") -> reports.Report:
+def report(result: ClaimResult) -> reports.Report:
     surprise = "" if result else f", but {result.expected} was expected"
     rows = reports.wrapped("claim", result.statement) + reports.wrapped("method", result.method)
     rows += reports.under("covered", result.coverage)
@@ -79,7 +79,7 @@ def report(result: "ClaimResult") -> reports.Report:
     return reports.plain(result, "conditions"), [headline, *reports.aligned(rows)]
 
 
-def _listing(claim: "Claim", width: int) -> reports.Report:
+def _listing(claim: Claim, width: int) -> reports.Report:
     data = {"claim": claim.name, "statement": claim.statement, "expected": claim.expected}
     return data, textwrap.wrap(
         f"{claim.name:{width}}  {claim.statement}", 100, subsequent_indent=" " * (width + 2)

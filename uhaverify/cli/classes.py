@@ -26,7 +26,7 @@ _SETTINGS = {"dual": " (mask i<j, read at start)", "stutter_invariant": " (neede
 _MOST_COUNTERS = 6
 
 
-def in_words(row: "Classification") -> Iterator[str]:
+def in_words(row: Classification) -> Iterator[str]:
     if row.error:
         yield f"unknown: {row.error}"
     if row.states is None:
@@ -63,7 +63,7 @@ def in_words(row: "Classification") -> Iterator[str]:
     yield from reports.aligned([*lines, reports.alphabet_row(row.alphabet, row.alphabet_inferred)])
 
 
-def depth_range(depth: "Depth") -> str:
+def depth_range(depth: Depth) -> str:
     if depth.least is None:
         return "none"
     if depth.most is None:
@@ -71,7 +71,7 @@ def depth_range(depth: "Depth") -> str:
     return str(depth.least) if depth.most == depth.least else f"{depth.least} to {depth.most}"
 
 
-def _headline(row: "Classification") -> tuple[str, str]:
+def _headline(row: Classification) -> tuple[str, str]:
     if row.leftmost:
         others = "So can rightmost attention, and soft or average attention at finite precision."
         return "leftmost hard attention can recognise this language", others
@@ -84,7 +84,7 @@ def _headline(row: "Classification") -> tuple[str, str]:
     return "no hard attention can recognise this language, with any mix of sides and masks", modulo
 
 
-def _alike(row: "Classification", label: str, words: Sequence[Word]) -> list[reports.Row]:
+def _alike(row: Classification, label: str, words: Sequence[Word]) -> list[reports.Row]:
     inside, outside = sorted(words, key=lambda word: word not in row.accepted)
     return [
         ("", f"     {label}"),
@@ -93,7 +93,7 @@ def _alike(row: "Classification", label: str, words: Sequence[Word]) -> list[rep
     ]
 
 
-def _c_rasp(row: "Classification") -> Iterator[str]:
+def _c_rasp(row: Classification) -> Iterator[str]:
     if (evidence := row.c_rasp_evidence) is None:
         yield "the automaton has too large a strongly connected component"
         return
@@ -115,7 +115,7 @@ def _c_rasp(row: "Classification") -> Iterator[str]:
         yield "and so on; --json has all the counters"
 
 
-def _counter(changes: Sequence["Change"]) -> str:
+def _counter(changes: Sequence[Change]) -> str:
     terms: list[str] = []
     for symbol, when, by in sorted(changes, key=lambda change: change.by < 0):
         term = f"{'that' if terms else 'the count'} of {reports.word_excerpt((symbol,))}"

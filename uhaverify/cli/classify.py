@@ -43,7 +43,7 @@ _COLUMNS = (
 @options.reading
 @options.common
 def classify(
-    models: tuple[str, ...], as_json: bool, as_csv: bool, **given: "Unpack[ClassifyOptions]"
+    models: tuple[str, ...], as_json: bool, as_csv: bool, **given: Unpack[ClassifyOptions]
 ) -> int:
     """Which architectures can recognise the languages of these MODELS, or of lang:all?"""
     from uhaverify.formats.automata.builtin import expanded
@@ -83,12 +83,12 @@ def classify(
     return BAD_INPUT if BAD_INPUT in codes else max(codes)
 
 
-def report(row: "Classification") -> reports.Report:
+def report(row: Classification) -> reports.Report:
     left_out = "bad_input", "conditions", *([] if row.error else ["error"])
     return reports.plain(row, *left_out), in_words(row)
 
 
-def _table_row(row: "Classification", depth: bool, widths: Sequence[int]) -> str:
+def _table_row(row: Classification, depth: bool, widths: Sequence[int]) -> str:
     cells = [shortened(row.model), *_cells(row, depth, ANSWERS, "?"), ANSWERS[row.c_rasp]]
     note = f"  {'error' if row.bad_input else 'unknown'}: {row.error}" if row.error else ""
     if row.states is not None and not row.automaton_proved:
@@ -98,14 +98,16 @@ def _table_row(row: "Classification", depth: bool, widths: Sequence[int]) -> str
     return _table_line(cells[:1] if row.states is None else cells, widths) + note
 
 
-def _cells(row: "Classification", depth: bool, truth: dict[Any, str], unknown: str) -> list[str]:
+def _cells(row: Classification, depth: bool, truth: dict[Any, str], unknown: str) -> list[str]:
     values = [getattr(row, name) for name in _COLUMNS]
     cells = [unknown if x is None else truth[x] if isinstance(x, bool) else str(x) for x in values]
     return cells + [depth_range(row.depth[x]) if row.depth else unknown for x in DEPTHS if depth]
 
 
 def _table_line(cells: Sequence[str], widths: Sequence[int]) -> str:
-    return "  ".join([cells[0].ljust(widths[0]), *map(str.rjust, cells[1:], widths[1:])])
+    return "  ".join(
+        [cells[0].ljust(widths[0]), *map(str.rjust, cells[1:], widths[1:], strict=False)]
+    )
 
 
 def _csv_line(cells: Sequence[str]) -> str:

@@ -32,7 +32,7 @@ HOLDS_AND_FAILS = {
 @click.argument("b")
 @click.option("--every-position", is_flag=True, help="Compare two formulas or programs everywhere.")
 @options.comparing
-def equiv(a: str, b: str, as_json: bool, **given: "Unpack[Options]") -> int:
+def equiv(a: str, b: str, as_json: bool, **given: Unpack[Options]) -> int:
     """Do A and B accept the same words?"""
     return compare("equiv", (a, b), as_json, **given)
 
@@ -41,7 +41,7 @@ def equiv(a: str, b: str, as_json: bool, **given: "Unpack[Options]") -> int:
 @click.argument("a")
 @click.argument("b")
 @options.comparing
-def subset(a: str, b: str, as_json: bool, **given: "Unpack[Options]") -> int:
+def subset(a: str, b: str, as_json: bool, **given: Unpack[Options]) -> int:
     """Does B accept every word that A accepts?"""
     return compare("subset", (a, b), as_json, **given)
 
@@ -49,7 +49,7 @@ def subset(a: str, b: str, as_json: bool, **given: "Unpack[Options]") -> int:
 @click.command(epilog="Example: uhaverify empty ltl:'Y a & H b'")
 @click.argument("a")
 @options.comparing
-def empty(a: str, as_json: bool, **given: "Unpack[Options]") -> int:
+def empty(a: str, as_json: bool, **given: Unpack[Options]) -> int:
     """Does A accept nothing?"""
     return compare("empty", (a,), as_json, **given)
 
@@ -59,7 +59,7 @@ def empty(a: str, as_json: bool, **given: "Unpack[Options]") -> int:
 @click.argument("language")
 @options.allow
 @options.comparing
-def predicts(model: str, language: str, as_json: bool, **given: "Unpack[Options]") -> int:
+def predicts(model: str, language: str, as_json: bool, **given: Unpack[Options]) -> int:
     """Is the next-token MODEL right after every prefix of a word of LANGUAGE?
 
     A symbol is legal if some word goes on with it, and <eos> if the prefix is a word.
@@ -72,7 +72,7 @@ def compare(
     models: tuple[str, ...],
     as_json: bool,
     beyond: bool = False,
-    **given: "Unpack[Options]",
+    **given: Unpack[Options],
 ) -> int:
     """Asks the question, prints its report and returns the exit code."""
     from uhaverify.inputs.question import Kind

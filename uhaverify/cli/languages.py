@@ -31,7 +31,7 @@ def languages(as_json: bool, timeout: float) -> int:
     return OK
 
 
-def report(language: "BuiltIn") -> reports.Report:
+def report(language: BuiltIn) -> reports.Report:
     heading = f"{language.model}  over {' '.join(language.alphabet)}"
     lines = [heading, f"  {language.definition}", f"  source: {language.source}"]
     if language.variant:

@@ -85,7 +85,7 @@ def exit_code(arguments: list[str]) -> int:
         data = {"verdict": Verdict.UNKNOWN, "bound": bound, "reason": reason}
         emit("--json" in arguments, data, [f"unknown: {reason}"], err=True)
         return UNKNOWN
-    except (click.Abort, KeyboardInterrupt):
+    except click.Abort, KeyboardInterrupt:
         return INTERRUPTED
     except OSError as error:
         click.echo(f"error: {error.strerror or error}", err=True)

@@ -5,13 +5,10 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 import click
 
 from uhaverify.decide.results import Result, Verdict
-
-T = TypeVar("T")
 
 _SHOW_CURSOR = "\x1b[?25h"
 _QUIET_SECONDS = 1.0
@@ -46,7 +43,7 @@ def status_line() -> Iterator[Callable[[Result], object] | None]:
             sys.stderr.flush()
 
 
-def with_bar(results: Iterable[T], total: int) -> Iterator[T]:
+def with_bar[T](results: Iterable[T], total: int) -> Iterator[T]:
     """Yields the results under a progress bar, which is erased while each one is printed."""
     if total < 2 or not sys.stderr.isatty():
         yield from results

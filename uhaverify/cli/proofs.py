@@ -45,7 +45,7 @@ def proofs(
     return OK if all(results) else FAILED
 
 
-def report(result: "ProofResult") -> reports.Report:
+def report(result: ProofResult) -> reports.Report:
     line = f"ok      {result.proof}: {result.verdict}, as the file expects"
     if not result:
         line = f"FAILED  {result.proof}: {result.problem}"

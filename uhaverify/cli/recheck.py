@@ -29,7 +29,7 @@ def recheck(certificates: tuple[str, ...], timeout: float, as_json: bool) -> int
     return code
 
 
-def report(result: "Recheck") -> reports.Report:
+def report(result: Recheck) -> reports.Report:
     stated = f"{result.question} {' '.join(result.models)} is {result.verdict}"
     if result.bound is not None:
         stated += f" {reports.lengths(result.bound)}"

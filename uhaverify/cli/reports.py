@@ -123,7 +123,7 @@ def where_rows(conditions: Iterable[str]) -> list[Row]:
     return [("where", text) for text in conditions]
 
 
-def scope_rows(result: "Result | RunResult | Translation | Picture") -> list[Row]:
+def scope_rows(result: Result | RunResult | Translation | Picture) -> list[Row]:
     """The last rows of a report: the conditions of the question, and its alphabet if known."""
     known = [alphabet_row(result.alphabet, result.alphabet_inferred)] if result.alphabet else []
     return where_rows(result.conditions) + known
@@ -157,7 +157,7 @@ def lengths(bound: int | None, least: int = 0) -> str:
 
 
 def certificate_rows(
-    certificate: "Certificate", mirrored: bool = False, other_mask: bool = False
+    certificate: Certificate, mirrored: bool = False, other_mask: bool = False
 ) -> list[Row]:
     """The pairs of words that a certificate stands for, and then the parts that they are made of.
 
@@ -187,7 +187,7 @@ def certificate_rows(
     ]
 
 
-def _first_pair_rows(cycle: "Cycle") -> list[Row]:
+def _first_pair_rows(cycle: Cycle) -> list[Row]:
     """The two words of a cycle for k = 1."""
     one, other = map(word_excerpt, cycle.confused(1))
     return [

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 @options.rename
 @options.reading
 @options.common
-def run(model: str, words: tuple[str, ...], as_json: bool, **given: "Unpack[_RunOptions]") -> int:
+def run(model: str, words: tuple[str, ...], as_json: bool, **given: Unpack[_RunOptions]) -> int:
     """Does MODEL accept each of the WORDS? A next-token model gives its logits after each.
 
     A long word may have powers, as in 'a b^100' or '(a b)^50'.
@@ -46,7 +46,7 @@ def run(model: str, words: tuple[str, ...], as_json: bool, **given: "Unpack[_Run
     return OK
 
 
-def report(result: "RunResult") -> reports.Report:
+def report(result: RunResult) -> reports.Report:
     def lines() -> Iterator[str]:
         for number, word in enumerate(result.words):
             if result.tokens and result.logits:
@@ -90,7 +90,7 @@ def _logit_rows(tokens: Sequence[str], logits: list[float]) -> list[list[str]]:
     ]
 
 
-def _trace_rows(trace: "Trace", word: Word, first: str) -> list[list[str]]:
+def _trace_rows(trace: Trace, word: Word, first: str) -> list[list[str]]:
     symbols = [first, *map(show_symbol, word), "end"]
     return [
         ["position", *map(str, trace.positions)],
@@ -105,4 +105,6 @@ def _trace_rows(trace: "Trace", word: Word, first: str) -> list[list[str]]:
 def _columns(rows: list[list[str]]) -> Iterator[str]:
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     for label, *cells in rows:
-        yield "  ".join(["", label.ljust(first), *map(str.rjust, cells, widths)]).rstrip()
+        yield "  ".join(
+            ["", label.ljust(first), *map(str.rjust, cells, widths, strict=True)]
+        ).rstrip()

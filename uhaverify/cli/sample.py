@@ -53,7 +53,7 @@ def sample(
     form: str | None,
     output: str | None,
     as_json: bool,
-    **given: "Unpack[_SampleOptions]",
+    **given: Unpack[_SampleOptions],
 ) -> int:
     """Write seeded, balanced, labelled words of MODEL.
 
@@ -88,7 +88,7 @@ def sample(
     return OK
 
 
-def report(result: "Sample", output: str | None = None) -> reports.Report:
+def report(result: Sample, output: str | None = None) -> reports.Report:
     """The report on a sample, which was written to the file `output` if that is given."""
     rows = []
     if result.layers is not None:

@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 @options.reading
 @options.common
 def show(
-    model: str, word: str | None, output: str, as_json: bool, **given: "Unpack[_ShowOptions]"
+    model: str, word: str | None, output: str, as_json: bool, **given: Unpack[_ShowOptions]
 ) -> int:
     """Draw MODEL, or its attention on WORD, or write it as LaTeX.
 
@@ -60,7 +60,7 @@ def show(
     return OK
 
 
-def report(picture: "Picture") -> reports.Report:
+def report(picture: Picture) -> reports.Report:
     headline = f"wrote {picture.output}" if picture.output else f"a picture as {picture.format}"
     data = reports.plain(picture, "data", "conditions", "result") | {"result": None}
     if picture.result is not None:

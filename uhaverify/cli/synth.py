@@ -36,7 +36,7 @@ _EXIT_CODES = {True: OK, False: FAILED, None: UNKNOWN}
 @click.option("-o", "--output", metavar="FILE", help="[default: standard output]")
 @options.reading
 @options.common
-def synth(target: str, output: str | None, as_json: bool, **given: "Unpack[_SynthOptions]") -> int:
+def synth(target: str, output: str | None, as_json: bool, **given: Unpack[_SynthOptions]) -> int:
     """Find the smallest model for TARGET, a model or a file of labelled words.
 
     Sizes that are not given are free, and the layers are then the fewest.
@@ -54,14 +54,14 @@ def synth(target: str, output: str | None, as_json: bool, **given: "Unpack[_Synt
     return _EXIT_CODES[result.found]
 
 
-def report(result: "Synthesis", output: str | None = None) -> reports.Report:
+def report(result: Synthesis, output: str | None = None) -> reports.Report:
     """The report on a result, whose model was written to the file `output` if that is given."""
     data = reports.plain(result, "model", "conditions", *(["text"] if output else []))
     data |= {"output": output} | ({"verdict": "unknown"} if result.found is None else {})
     return data, _lines(result, output)
 
 
-def _lines(result: "Synthesis", output: str | None) -> list[str]:
+def _lines(result: Synthesis, output: str | None) -> list[str]:
     from uhaverify.languages.classes import MirroredCycle, Stutter
 
     shown = result.shape if result.kind == "uhat" else ("attention", "layers", "mask", "readout")

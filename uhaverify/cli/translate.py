@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 @options.reading
 @options.common
 def translate(
-    model: str, to: str, output: str | None, as_json: bool, **given: "Unpack[_TranslateOptions]"
+    model: str, to: str, output: str | None, as_json: bool, **given: Unpack[_TranslateOptions]
 ) -> int:
     """Write the language of MODEL as another kind of model, checked first."""
     from uhaverify.formats.load import ending_syntax
@@ -63,7 +63,7 @@ def translate(
     return OK if result.exists else FAILED
 
 
-def report(result: "Translation", output: str | None = None) -> reports.Report:
+def report(result: Translation, output: str | None = None) -> reports.Report:
     """The report on a translation, which was written to the file `output` if that is given."""
     data = reports.plain(result, "model", "check", "conditions", *(["text"] if output else []))
     data["output"] = output

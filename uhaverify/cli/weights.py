@@ -64,7 +64,7 @@ def export(model: str, output: str, timeout: float, as_json: bool) -> int:
 )
 @options.common
 def import_(
-    file: str, output: str, named: tuple[str, ...], as_json: bool, **given: "Unpack[ImportOptions]"
+    file: str, output: str, named: tuple[str, ...], as_json: bool, **given: Unpack[ImportOptions]
 ) -> int:
     """Make a model of FILE: a Hugging Face folder, a PyTorch state dict, or a model to round.
 
@@ -82,7 +82,7 @@ def import_(
     return OK
 
 
-def report(result: "Imported", output: str | None = None) -> reports.Report:
+def report(result: Imported, output: str | None = None) -> reports.Report:
     """The report on a model, which was written to the file `output` if that is given."""
     from uhaverify.models.transformer import Predictor
 

@@ -54,7 +54,7 @@ class Race:
         self._always_fails = cache(partial(fails_in_any_kernel, task))
         self._details: tuple[object, dict[str, Any]] = None, {}
 
-    def reports(self, searching: bool = True) -> Generator[Report, None, None]:
+    def reports(self, searching: bool = True) -> Generator[Report]:
         """Goes on until every engine has given up, so the caller stops once it knows enough."""
         keep_freed_memory()
         threadpool_limits(1, "blas")  # Each core gets a worker of its own.

@@ -48,7 +48,7 @@ def decide(
     max_len: int | None = None,
     engine: Engine = Engine.AUTO,
     shortest: bool = False,
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """Yields ever better results, so that a caller can stop at any time and keep the last.
 
     With `shortest` or `max_len`, it goes on until a counterexample is known to be a shortest one.
@@ -103,7 +103,7 @@ def smt_script(command: str, names: list[str], comparison: Comparison, max_len: 
     return unrolled(comparison, max_len, title).text
 
 
-def softmax_task(comparison: Comparison, max_len: int | None) -> "Task":
+def softmax_task(comparison: Comparison, max_len: int | None) -> Task:
     """Raises `LimitError` if the models beside the transformers have no small automaton."""
     from uhaverify.decide.tasks import task_of
 
@@ -132,8 +132,8 @@ def _proved_automaton(model: Model) -> Automaton:
 
 
 def _untabulated(
-    knowledge: "_Knowledge", max_len: int | None, cause: LimitError
-) -> Generator[Report, None, None]:
+    knowledge: _Knowledge, max_len: int | None, cause: LimitError
+) -> Generator[Report]:
     comparison = knowledge.comparison
     with suppress(LimitError):
         if any(model.weights for model in comparison.everything):
@@ -146,9 +146,7 @@ def _untabulated(
     yield from (("enumeration", finding) for finding in all_words(comparison, max_len, cause))
 
 
-def _reports(
-    knowledge: "_Knowledge", max_len: int | None, engine: Engine
-) -> Generator[Report, None, None]:
+def _reports(knowledge: _Knowledge, max_len: int | None, engine: Engine) -> Generator[Report]:
     comparison = knowledge.comparison
     if engine is Engine.SMT:
         from uhaverify.encode.unrolled.comparison import unrolled

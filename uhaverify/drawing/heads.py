@@ -34,7 +34,7 @@ def head_name(layer: int | None, head: int | None) -> str:
 
 
 def looks(
-    model: "Program | Transformer", word: Word, side: Side | None, only: int | None = None
+    model: Program | Transformer, word: Word, side: Side | None, only: int | None = None
 ) -> list[Looks]:
     """Where each head looks, lowest layer first. If `side` is given, all ties go to it.
 
@@ -61,7 +61,7 @@ def _of_program(program: Program, word: Word, side: Side | None) -> Iterator[Loo
         yield Looks(names[operation], own_side, mask, weights, best, columns[twin])
 
 
-def _of_transformer(model: "Transformer", word: Word, only: int | None) -> Iterator[Looks]:
+def _of_transformer(model: Transformer, word: Word, only: int | None) -> Iterator[Looks]:
     import numpy as np  # Programs are drawn without it.
 
     precision, positions = model.precision, model.evaluated(len(word))

@@ -95,7 +95,7 @@ class Scene:
     texts: list[Text] = field(default_factory=list)
     notes: list[tuple[str, Colour]] = field(default_factory=list)
 
-    def with_legend(self) -> "Scene":
+    def with_legend(self) -> Scene:
         """A copy with the notes drawn in small print under the picture."""
         scene = replace(self, texts=list(self.texts), notes=[])
         columns = max(_NOTE_COLUMNS, int(self.width / (0.58 * SMALL)))

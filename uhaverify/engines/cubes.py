@@ -23,7 +23,7 @@ class Obligation(NamedTuple):
 
     cube: Cube
     symbol: int = 0
-    then: "Obligation | None" = None
+    then: Obligation | None = None
 
     def symbols(self) -> list[int]:
         """The symbols that lead from `cube` to a bad state."""

@@ -39,7 +39,7 @@ class WordBatch:
         self._against = FORWARD + BACKWARD - self._along
 
     @classmethod
-    def of(cls, circuit: Circuit, words: Sequence[Sequence[int]]) -> "WordBatch":
+    def of(cls, circuit: Circuit, words: Sequence[Sequence[int]]) -> WordBatch:
         """The circuit evaluated on these words, which have one length."""
         batch = cls(circuit, len(words), len(words[0]))
         # A character for each bit, highest first: a symbol's node, or 0 at a gap.
@@ -182,7 +182,7 @@ class Samples(NamedTuple):
     @classmethod
     def of_batches(
         cls, circuit: Circuit, runs: Iterable[WordBatch], constraint: int = TRUE
-    ) -> "Samples":
+    ) -> Samples:
         bits, width = dict.fromkeys(circuit.latches, 0), 1
         for batch in runs:
             reached = batch.obeying(constraint)
@@ -193,7 +193,7 @@ class Samples(NamedTuple):
         return cls({2 * x + s: bits[x] ^ signs[s] for x in bits for s in (0, 1)}, width)
 
     @classmethod
-    def of_circuit(cls, circuit: Circuit, constraint: int = TRUE) -> "Samples":
+    def of_circuit(cls, circuit: Circuit, constraint: int = TRUE) -> Samples:
         return cls.of_batches(circuit, survey(circuit), constraint)
 
     @property

@@ -8,13 +8,11 @@ import re
 import sys
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from uhaverify.errors import InputError, Place
 from uhaverify.formats.files import place_at
 from uhaverify.formats.symbols import QUOTED, checked_alphabet, excerpt, quote
-
-Choice = TypeVar("Choice", bound=str)
 
 _DECODER = json.JSONDecoder()
 _PUNCTUATION = re.compile(r"[\s,:]*")
@@ -52,23 +50,23 @@ class JsonValue:
         found = kinds.get(type(self.data)) or excerpt(json.dumps(self.data, ensure_ascii=False))
         return self.error(f"expected {wanted}, found {found}")
 
-    def __getitem__(self, step: str | int) -> "JsonValue":
+    def __getitem__(self, step: str | int) -> JsonValue:
         if isinstance(step, str) and step not in self._object():
             raise self.error(f"the key {quote(step)} is missing")
         return JsonValue(self.name, self.text, self.raw[step], (*self.path, step))
 
-    def get(self, key: str) -> "JsonValue | None":
+    def get(self, key: str) -> JsonValue | None:
         """An optional member; null counts as absent."""
         return None if self._object().get(key) is None else self[key]
 
-    def only(self, *keys: str) -> "JsonValue":
+    def only(self, *keys: str) -> JsonValue:
         """This object, which must have no other keys."""
         for key in self._object():
             if key not in keys:
                 raise self[key].error(f"unknown key; expected {_listed(keys)}", at_key=True)
         return self
 
-    def members(self) -> dict[str, "JsonValue"]:
+    def members(self) -> dict[str, JsonValue]:
         return {key: self[key] for key in self._object()}
 
     def length(self, wanted: int | None = None, entries: str = "entries") -> int:
@@ -79,7 +77,7 @@ class JsonValue:
             raise self.error(f"expected {wanted} {entries}, found {len(self.raw)}")
         return len(self.raw)
 
-    def elements(self) -> list["JsonValue"]:
+    def elements(self) -> list[JsonValue]:
         return [self[index] for index in range(self.length())]
 
     def string(self) -> str:
@@ -112,7 +110,7 @@ class JsonValue:
             raise self.expected("a positive number")
         return number
 
-    def choice(self, choices: Iterable[Choice]) -> Choice:
+    def choice[Choice: str](self, choices: Iterable[Choice]) -> Choice:
         """One of some strings, or a member of a string enumeration."""
         named = {str(choice): choice for choice in choices}
         if not isinstance(self.data, str) or self.data not in named:
@@ -181,8 +179,8 @@ def _syntax_error(error: json.JSONDecodeError) -> tuple[str, int]:
     before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :].lstrip()
     if not after:
         return "the JSON stops short" if before else "the file is empty", len(before)
-    if before.endswith(",") and after[0] in "]}":
-        return "JSON allows no comma after the last entry", len(before) - 1
+    if error.msg.startswith("Illegal trailing comma"):
+        return "JSON allows no comma after the last entry", error.pos
     if after.startswith(("#", "//", "/*")):
         return "JSON allows no comments", error.pos
     reason = error.msg.removesuffix(" at").removesuffix(" starting")

@@ -19,7 +19,7 @@ MAX_ATOMS = 10
 _ADVICE = "for one atom at each position, list them with --alphabet"
 
 
-def is_ltlf(model: object) -> "TypeGuard[LtlfFormula]":
+def is_ltlf(model: object) -> TypeGuard[LtlfFormula]:
     return isinstance(model, Model) and model.source is not None and model.source.syntax == "ltlf"
 
 

@@ -3,23 +3,20 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import TypeVar
 
 from uhaverify.errors import InputError
 from uhaverify.formats.files import only_files, read_bytes
 from uhaverify.formats.load import is_inline
 
-T = TypeVar("T")
 
-
-def _with_files(
+def _with_files[T](
     job: Callable[[], Iterable[T]], files: dict[str, bytes | InputError]
 ) -> Iterator[T]:
     with only_files(files):
         yield from job()
 
 
-def carrying(
+def carrying[T](
     job: Callable[[], Iterable[T]], specs: Iterable[object], scheduler: str | None
 ) -> Callable[[], Iterable[T]]:
     """The job, with the content of the files among `specs` packed in if it goes to a cluster."""

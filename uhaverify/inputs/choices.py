@@ -2,14 +2,11 @@
 
 import re
 from enum import StrEnum
-from typing import TypeVar
 
 from uhaverify.errors import InputError
 
-Choice = TypeVar("Choice", bound=StrEnum)
 
-
-def one_of(choices: type[Choice], name: str) -> Choice:
+def one_of[Choice: StrEnum](choices: type[Choice], name: str) -> Choice:
     """The member with this name. Any other name is an `InputError` that lists the choices."""
     if name not in list(choices):
         what = re.findall("[A-Z][a-z]*", choices.__name__)[-1].lower()  # The noun of its name.

@@ -81,7 +81,7 @@ class Question:
         plus: str | None = None,
         version: int = TEXT_VERSION,
         **scope: Unpack[_QuestionFields],
-    ) -> "Question":
+    ) -> Question:
         """The question that the keywords of a public function, or of a stored proof, ask."""
         return Question(kind, models, Reading(alphabet, readout, plus, version), **scope)
 
@@ -210,7 +210,7 @@ def load_alone(
     return question.subjects(question.fitted([reading.load(spec, rename)]))[0]
 
 
-def attending(model: Model) -> "Program | Transformer":
+def attending(model: Model) -> Program | Transformer:
     """The model itself if it is of a kind that has attention; otherwise an `InputError`."""
     if isinstance(model, Program):
         return model

@@ -7,7 +7,6 @@ earlier counters. The rule follows Yang, Veseli and others (arXiv 2608.13433).
 from collections import defaultdict
 from fractions import Fraction
 from math import gcd, lcm
-from typing import TypeVar
 
 from uhaverify.automata.partial_order import components
 from uhaverify.automata.words import access_word
@@ -28,7 +27,6 @@ from uhaverify.models.automaton import Automaton
 MAX_STEPS = 400_000
 """The arithmetic operations allowed for one component, which take about a second."""
 
-_Key = TypeVar("_Key")
 _Kind = tuple[Values, int]
 """The earlier counters' values and a symbol. Moves of one kind change a counter alike."""
 
@@ -147,7 +145,7 @@ class _Component:
             raise LimitError("the component is too large")
 
 
-def _add_to(sums: dict[_Key, Amount], terms: dict[_Key, Amount], factor: Amount) -> None:
+def _add_to[Key](sums: dict[Key, Amount], terms: dict[Key, Amount], factor: Amount) -> None:
     for key, amount in terms.items():
         sums[key] = sums.get(key, 0) + factor * amount
         if not sums[key]:

@@ -1,7 +1,6 @@
 """Glushkov's automaton of a regular expression, kept as a tree so that its size stays linear."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 from uhaverify.models.regex import (
     EMPTY_WORD,
@@ -14,8 +13,6 @@ from uhaverify.models.regex import (
     repeat,
 )
 from uhaverify.models.terms import Op, Term, fold
-
-T = TypeVar("T")
 
 
 class Glushkov:
@@ -40,7 +37,7 @@ class Glushkov:
             skipped = term is EMPTY_WORD or (term.op is Op.REPEAT and term.label[0] == 0)
             self._nullable[node] = skipped or (all if term.op is Op.CONCAT else any)(below)
 
-    def flow(
+    def flow[T](
         self, at_start: T, matched: Sequence[T], never: T, either: Callable[[T, T], T]
     ) -> tuple[T, list[T]]:
         """Whether the prefix is accepted, and whether each position may match the next symbol.

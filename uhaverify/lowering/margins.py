@@ -28,7 +28,7 @@ class _Lead(NamedTuple):
     value: int = -1
     rival: float = -inf
 
-    def joined(self, score: float, value: int) -> "_Lead":
+    def joined(self, score: float, value: int) -> _Lead:
         if value == self.value:
             return self._replace(best=max(self.best, score))
         if score > self.best:
@@ -68,7 +68,9 @@ def on_short_words(model: Transformer, longest: int) -> Iterator[Margin]:
     for length in range(model.readout is Readout.LAST, longest + 1):
         words, positions = list(product(model.alphabet, repeat=length)), model.evaluated(length)
         stages = list(model.stages(words))
-        yield from map(Margin, np.abs(model.precision.real(model.outputs(words))).tolist(), words)
+        yield from map(
+            Margin, np.abs(model.precision.real(model.outputs(words))).tolist(), words, strict=True
+        )
         for depth, (layer, stage) in enumerate(zip(model.layers, stages, strict=False), 1):
             x, rows = number_rows(stage.x.reshape(-1, model.dim))
             asking = (

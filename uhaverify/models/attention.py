@@ -13,7 +13,7 @@ class Side(StrEnum):
     RIGHTMOST = "rightmost"
 
     @property
-    def mirrored(self) -> "Side":
+    def mirrored(self) -> Side:
         return Side.RIGHTMOST if self is Side.LEFTMOST else Side.LEFTMOST
 
 
@@ -46,7 +46,7 @@ class Mask(StrEnum):
         return self in (Mask.AFTER, Mask.FROM, Mask.ALL)
 
     @property
-    def mirrored(self) -> "Mask":
+    def mirrored(self) -> Mask:
         return Mask(self.translate(str.maketrans("ij", "ji")))
 
     def visible(self, i: int, length: int) -> range:

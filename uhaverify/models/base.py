@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import chain, count
-from typing import ClassVar, NamedTuple, Self, TypeVar
+from typing import ClassVar, NamedTuple, Self
 
 from uhaverify.displayed import Displayed
 from uhaverify.errors import shortened
 
 Word = tuple[str, ...]
-T = TypeVar("T")
 
 STRICTNESS = "LTL operators are strict, and each position has one symbol"
 _BATCH = 256
@@ -147,23 +146,23 @@ class Model(Displayed, ABC):
         """A copy with other fields, which the source text no longer describes."""
         return replace(self, source=None, **fields)  # type: ignore[arg-type]
 
-    def __invert__(self) -> "Model":
+    def __invert__(self) -> Model:
         """The words over the alphabet that this model rejects."""
         from uhaverify.models.combination import complement
 
         return complement(self)
 
-    def __and__(self, other: "Model") -> "Model":
+    def __and__(self, other: Model) -> Model:
         from uhaverify.models.combination import Connective, joined
 
         return joined(Connective.AND, self, other) if isinstance(other, Model) else NotImplemented
 
-    def __or__(self, other: "Model") -> "Model":
+    def __or__(self, other: Model) -> Model:
         from uhaverify.models.combination import Connective, joined
 
         return joined(Connective.OR, self, other) if isinstance(other, Model) else NotImplemented
 
-    def __sub__(self, other: "Model") -> "Model":
+    def __sub__(self, other: Model) -> Model:
         return self & ~other if isinstance(other, Model) else NotImplemented
 
 
@@ -172,7 +171,7 @@ def accepted(model: Model, words: list[Word]) -> list[bool]:
     return in_batches(model.accepts_each, words)
 
 
-def in_batches(evaluate: Callable[[list[Word]], list[T]], words: list[Word]) -> list[T]:
+def in_batches[T](evaluate: Callable[[list[Word]], list[T]], words: list[Word]) -> list[T]:
     """The answer for each word, where `evaluate` takes several of one length."""
     by_length = defaultdict(list)
     for word in dict.fromkeys(words):

@@ -6,12 +6,10 @@ from enum import StrEnum
 from functools import cached_property
 from itertools import count
 from operator import and_, not_, or_
-from typing import ClassVar, NamedTuple, Self, TypeVar
+from typing import ClassVar, NamedTuple, Self
 
 from uhaverify.errors import InputError, Place, shortened
 from uhaverify.models.base import Model, Word, with_stand_in
-
-T = TypeVar("T")
 
 _NAMED_NODES = 12
 
@@ -53,7 +51,7 @@ class Combination(Model):
             if isinstance(node, Model)
         )
 
-    def value(
+    def value[T](
         self,
         answers: Sequence[T],
         negate: Callable[[T], T],

@@ -60,7 +60,7 @@ class Comparison:
             fails = [self.differing_position(word) is not None for word in admitted]
         else:
             answers = [model.accepts_each(admitted) for model in self.models]
-            fails = list(map(self.relation.fails, *answers))
+            fails = list(map(self.relation.fails, *answers, strict=True))
         refuting = set(compress(admitted, fails))
         return [word in refuting for word in words]
 

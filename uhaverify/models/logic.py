@@ -3,13 +3,11 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self, TypeVar
+from typing import Self
 
 from uhaverify.models.base import Readout
 from uhaverify.models.syntactic import Rule, Syntactic
 from uhaverify.models.terms import Op, Term
-
-L = TypeVar("L", bound="Logical")
 
 Column = bytes
 """One truth value for each position 0 … n+1, whether or not the readout has a marker there."""
@@ -46,7 +44,7 @@ class Logical(Syntactic):
         position = self.readout.position(len(word))
         return position is not None and bool(self.column(word)[position])
 
-    def rewritten_as(self, kind: type[L], rule: Rule) -> L:
+    def rewritten_as[L: Logical](self, kind: type[L], rule: Rule) -> L:
         """`rewritten`, as a model of another `kind` with the same alphabet and readout."""
         image = self.rewritten(rule)
         return kind(self.alphabet, self.readout, image.term, image.names, inferred=self.inferred)

@@ -30,7 +30,7 @@ class Allow:
     probability: float = 0.0
 
     @classmethod
-    def named(cls, name: str) -> "Allow":
+    def named(cls, name: str) -> Allow:
         """The inverse of `str`."""
         if name in ("top", "positive"):
             return cls(name)
@@ -90,7 +90,7 @@ class Reduced(Transformer):
     rule: Callable[[Numbers], Numbers] = field(repr=False)
 
     @classmethod
-    def of(cls, predictor: Predictor, rule: Callable[[Numbers], Numbers]) -> "Reduced":
+    def of(cls, predictor: Predictor, rule: Callable[[Numbers], Numbers]) -> Reduced:
         return cls(**{f.name: getattr(predictor, f.name) for f in fields(Transformer)}, rule=rule)
 
     @property

@@ -3,10 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 from weakref import ref
-
-T = TypeVar("T")
 
 
 class Op(StrEnum):
@@ -46,11 +44,11 @@ class Term:
     __slots__ = ("__weakref__", "args", "label", "op", "reads_j")
 
     op: Op
-    args: tuple["Term", ...]
+    args: tuple[Term, ...]
     label: Any
     reads_j: bool
 
-    def __new__(cls, op: Op, args: tuple["Term", ...] = (), label: Any = None) -> "Term":
+    def __new__(cls, op: Op, args: tuple[Term, ...] = (), label: Any = None) -> Term:
         key = (op, args, label)
         entry = _INTERNED.get(key)
         if entry is None or (term := entry()) is None:
@@ -60,25 +58,25 @@ class Term:
             _INTERNED[key] = ref(term, partial(_INTERNED.pop, key))
         return term
 
-    def __invert__(self) -> "Term":
+    def __invert__(self) -> Term:
         return Term(_NOT, (self,))
 
-    def __and__(self, other: "Term") -> "Term":
+    def __and__(self, other: Term) -> Term:
         return Term(_AND, (self, other))
 
-    def __or__(self, other: "Term") -> "Term":
+    def __or__(self, other: Term) -> Term:
         return Term(_OR, (self, other))
 
     def __repr__(self) -> str:
         return f"<Term {self.op}{'' if self.label is None else f' {self.label}'}>"
 
-    def over(self, args: Sequence["Term"]) -> "Term":
+    def over(self, args: Sequence[Term]) -> Term:
         """The same operator on other operands."""
         return Term(self.op, tuple(args), self.label)
 
 
 _Enter = Callable[[Term], bool] | None
-_Rule = Callable[[Term, list[T]], T]
+type _Rule[T] = Callable[[Term, list[T]], T]
 
 _INTERNED: dict[tuple[Op, tuple[Term, ...], Any], ref[Term]] = {}
 """Each entry goes with its term. A `WeakValueDictionary` does the same at three times the cost."""
@@ -123,7 +121,7 @@ def postorder(*roots: Term, enter: _Enter = None) -> list[Term]:
     return order
 
 
-def fold_all(roots: Iterable[Term], rule: _Rule[T], enter: _Enter = None) -> dict[Term, T]:
+def fold_all[T](roots: Iterable[Term], rule: _Rule[T], enter: _Enter = None) -> dict[Term, T]:
     """`rule(term, results of its operands)` for every subterm; a leaf gets no results."""
     results: dict[Term, T] = {}
     for term in postorder(*roots, enter=enter):
@@ -132,7 +130,7 @@ def fold_all(roots: Iterable[Term], rule: _Rule[T], enter: _Enter = None) -> dic
     return results
 
 
-def fold(root: Term, rule: _Rule[T], enter: _Enter = None) -> T:
+def fold[T](root: Term, rule: _Rule[T], enter: _Enter = None) -> T:
     """`fold_all` for the root alone. Other results may be large, so each goes once used."""
     order = postorder(root, enter=enter)
     operands = {term: term.args if enter is None or enter(term) else () for term in order}

@@ -36,7 +36,7 @@ class Circuit:
     def __len__(self) -> int:
         return len(self.kinds)
 
-    def copy(self) -> "Circuit":
+    def copy(self) -> Circuit:
         twin = Circuit(self.symbols)
         vars(twin).update({name: copy(value) for name, value in vars(self).items()})
         return twin
@@ -168,7 +168,7 @@ class Circuit:
         return latch if self._latches.get(key) == latch else None
 
     def substitute(
-        self, roots: list[int], leaf: Callable[[int], int], into: "Circuit | None" = None
+        self, roots: list[int], leaf: Callable[[int], int], into: Circuit | None = None
     ) -> list[int]:
         """The roots' gates rebuilt, with `leaf(node)` for each input and latch below them."""
         target = self if into is None else into

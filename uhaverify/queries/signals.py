@@ -32,10 +32,10 @@ class Signal(NamedTuple):
     right: Numbers
     values: Bits
 
-    def negated(self) -> "Signal":
+    def negated(self) -> Signal:
         return Signal(self.left, self.right, ~self.values)
 
-    def mirrored(self) -> "Signal":
+    def mirrored(self) -> Signal:
         return Signal(self.right, self.left, self.values.T)
 
 

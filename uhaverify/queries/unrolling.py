@@ -92,7 +92,7 @@ class Remembering(Frame):
     At those earlier positions, all inputs and all other latches are free.
     """
 
-    def __init__(self, solver: Cnf, circuit: Circuit, later: "Remembering | None" = None) -> None:
+    def __init__(self, solver: Cnf, circuit: Circuit, later: Remembering | None = None) -> None:
         super().__init__(solver, circuit)
         self._delays: Delays = later._delays if later else delays(circuit)
         self._history: list[Remembering] = later._history if later else []

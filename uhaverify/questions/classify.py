@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import starmap
 from typing import NamedTuple, Unpack
 
 from uhaverify.automata.cycle import Counter, Cycle
@@ -123,7 +122,7 @@ def classify_each(
 ) -> Iterator[Classification]:
     """One row for each model, in order. A model that fails has an `error`, and stops no other."""
     given: list[ModelLike] = expanded(models)
-    return starmap(_row, zip(given, _outcomes(given, **options), strict=True))
+    return map(_row, given, _outcomes(given, **options), strict=True)
 
 
 def _outcomes(

@@ -51,7 +51,7 @@ def each_head(model: ModelLike, **options: Unpack[Options]) -> Iterator[HeadResu
         yield HeadResult(**vars(result), **head)
 
 
-def _heads(model: "Transformer") -> Iterator[_Flip]:
+def _heads(model: Transformer) -> Iterator[_Flip]:
     sides = [head.side for head in model.heads]
     places = (
         {"layer": depth, "head": number}

@@ -118,7 +118,7 @@ def _vectors(model: Formula | Program, word: Word) -> Iterator[Row]:
         yield label, list(columns[term])
 
 
-def _activations(model: "Transformer", word: Word) -> Iterator[Row]:
+def _activations(model: Transformer, word: Word) -> Iterator[Row]:
     from uhaverify.models.transformer import NO_PICK
 
     for depth, stage in enumerate(model.stages([word])):

@@ -223,14 +223,14 @@ def _check_options(view: View, has_word: bool, sink: bool, as_given: bool) -> No
             raise InputError(f"{name} is for the view {' or '.join(views)}, not {view}")
 
 
-def _sides(model: "Program | Transformer") -> list[object]:
+def _sides(model: Program | Transformer) -> list[object]:
     """The tie rule of each head or operation. Refuses a model with too many to draw."""
     sides: list[object] = [side for side, _ in model.attention]
     check_size(len(sides), MAX_HEADS, "heads" if model.weights else "attention operations")
     return sides
 
 
-def _panel_sides(model: "Program | Transformer") -> list[Side | None]:
+def _panel_sides(model: Program | Transformer) -> list[Side | None]:
     """The side to which each panel breaks all ties; None leaves them as they are.
 
     The first panel always shows the model as it was given.
@@ -242,7 +242,7 @@ def _panel_sides(model: "Program | Transformer") -> list[Side | None]:
 
 
 def _with_separating_word(
-    picture: Picture, model: "Program | Transformer", timeout: float
+    picture: Picture, model: Program | Transformer, timeout: float
 ) -> Picture:
     """The picture with a word on which the sides differ or, if none exists, the automaton view."""
     from uhaverify.decide.tasks import has_no_table
@@ -282,7 +282,7 @@ def _drawn(picture: Picture, model: Model, sink: bool, as_given: bool) -> tuple[
 
 
 def _attention(
-    picture: Picture, model: "Program | Transformer", as_given: bool
+    picture: Picture, model: Program | Transformer, as_given: bool
 ) -> tuple[Picture, Scene]:
     word = picture.word
     assert word is not None
@@ -319,7 +319,7 @@ def _attention(
     return replace(picture, tie=tie), attention_scene(word, panels, answer_at, bos, marked)
 
 
-def _top_tokens(model: "Predictor", word: Word) -> tuple[str, ...]:
+def _top_tokens(model: Predictor, word: Word) -> tuple[str, ...]:
     (logits,) = model.logits([word])
     return tuple(compress(model.tokens, logits == logits.max()))
 

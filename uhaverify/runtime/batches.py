@@ -7,27 +7,25 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Generic, TypeVar
 
 from uhaverify.errors import InputError, LimitError
 from uhaverify.runtime.memory import out_of_memory
 from uhaverify.runtime.processes import Job, Workers, bare, check_timeout, out_of_time
-
-T = TypeVar("T")
 
 _SHARES_PER_WORKER = 8
 """Jobs are handed out in this many groups a worker, since a fork costs more than a small job."""
 
 
 @dataclass
-class Outcome(Generic[T]):
+class Outcome[T]:
     """The last thing that a job yielded, and what stopped it if it did not end."""
 
     latest: T | None = None
     error: InputError | LimitError | None = None
 
 
-_Message = tuple[int, int, Outcome[T], bool]  # The process, the job, its outcome, whether it ended.
+type _Message[T] = tuple[int, int, Outcome[T], bool]
+"""The process, the job, its outcome, and whether it ended."""
 
 
 def shares(jobs: int, at_once: int) -> deque[range]:
@@ -42,11 +40,11 @@ def backstop(timeout: float) -> float:
     return 2 * timeout + 10
 
 
-def once(job: Callable[[], T]) -> Iterator[T]:
+def once[T](job: Callable[[], T]) -> Iterator[T]:
     yield job()
 
 
-def outcomes(
+def outcomes[T](
     jobs: Sequence[Job[T]], timeout: float, at_once: int | None = None
 ) -> Iterator[Outcome[T]]:
     """Runs the jobs in parallel and yields their outcomes in order. A failure stops no other."""
@@ -67,7 +65,7 @@ def usable_cores() -> int:
 
 
 @dataclass
-class _Share(Generic[T]):
+class _Share[T]:
     """The jobs that a worker has yet to end. The first is running."""
 
     numbers: range
@@ -75,7 +73,7 @@ class _Share(Generic[T]):
     outcome: Outcome[T]
 
 
-class _Batch(Generic[T]):
+class _Batch[T]:
     def __init__(
         self, workers: Workers[_Message[T]], jobs: Sequence[Job[T]], timeout: float, at_once: int
     ) -> None:

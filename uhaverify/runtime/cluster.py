@@ -7,21 +7,19 @@ import sys
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from uhaverify.errors import InputError, InternalError, LimitError, Place
 from uhaverify.runtime.batches import Outcome, outcomes, shares
 from uhaverify.runtime.forking import end_with_parent
 from uhaverify.runtime.processes import Job, check_timeout
 
-T = TypeVar("T")
-
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 1
 _WITHOUT_WORKERS_SECONDS = 60.0
 
 
-def outcomes_anywhere(
+def outcomes_anywhere[T](
     jobs: Sequence[Job[T]], timeout: float, at_once: int | None, scheduler: str | None
 ) -> Iterator[Outcome[T]]:
     """`outcomes`, here or on a `scheduler`, where jobs must pickle and carry their files."""
@@ -78,7 +76,7 @@ def _awaited(client: Any, future: Any, count: int) -> list[Outcome[Any]]:
                 staffed = time.monotonic()
             if time.monotonic() - staffed > _WITHOUT_WORKERS_SECONDS:
                 raise LimitError("the cluster has no worker") from None
-        except (KilledWorker, ChildProcessError):
+        except KilledWorker, ChildProcessError:
             return [Outcome(None, LimitError("each worker that took it was lost"))] * count
         except CancelledError:
             raise LimitError("the connection to the scheduler was lost") from None

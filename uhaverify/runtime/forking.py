@@ -8,9 +8,9 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
-from functools import cached_property
+from contextlib import suppress
 from importlib import _bootstrap
 from queue import SimpleQueue
 from typing import BinaryIO, NoReturn
@@ -49,8 +49,6 @@ class Child:
 
     def __init__(self, serve: Callable[[BinaryIO], NoReturn]) -> None:
         self._reaped = threading.Event()
-        self._handle: int | None = None
-        self._gone = False
         self._caller = threading.get_ident()
         try:
             if threading.current_thread() is threading.main_thread():
@@ -62,12 +60,11 @@ class Child:
 
     def is_ours(self) -> bool:
         """Whether `pid` is still this child's. It is not once the host program has reaped it."""
-        if self._handle is not None and sys.platform == "linux":
-            try:
-                signal.pidfd_send_signal(self._handle, 0)
-            except ProcessLookupError:
-                self._gone = True
-        return not self._gone
+        try:
+            os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        except ChildProcessError:
+            return False
+        return True
 
     def kill(self, how: int) -> None:
         if self.is_ours():
@@ -77,14 +74,12 @@ class Child:
     def reap(self) -> int | None:
         """Waits for its exit code, which is None if the host reaped it or ignores SIGCHLD."""
         try:
-            return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1]) if self.is_ours() else None
+            return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
         except ChildProcessError:
             return None
         finally:
             self._reaped.set()
             os.close(self.reader)
-            if self._handle is not None:
-                os.close(self._handle)
 
     def _fork_from_lasting_thread(self, serve: Callable[[BinaryIO], NoReturn]) -> None:
         """Forks from a thread that outlives the child, which Linux kills when that thread ends."""
@@ -105,6 +100,9 @@ class Child:
 
     def _fork(self, serve: Callable[[BinaryIO], NoReturn]) -> None:
         threaded = len(sys._current_frames()) > 1
+        # Python warns against forking beside threads, which is the case that this module handles.
+        # The filter is set each time, since pytest and others put their own in front.
+        warnings.filterwarnings("ignore", ".*use of fork", DeprecationWarning, __name__)
         with NO_FORK:  # Another thread's child would keep the writing end open.
             self.reader, writer = map(_above_standard_streams, os.pipe())
             try:
@@ -116,11 +114,6 @@ class Child:
                 raise
             finally:
                 os.close(writer)
-        try:
-            if sys.platform == "linux":
-                self._handle = _above_standard_streams(os.pidfd_open(self.pid))
-        except (OSError, AttributeError) as error:  # Old kernels and builds have no such handles.
-            self._gone = isinstance(error, ProcessLookupError)
         if threaded and os.read(self.reader, 1) == _UNFIT:
             self.reap()
             raise ImportUnderWay
@@ -180,8 +173,6 @@ def _above_standard_streams(descriptor: int) -> int:
 def _leave_host() -> None:
     """Resets, in a new child, the import locks and signal handlers that it inherited."""
     _bootstrap._module_locks.clear()  # type: ignore[attr-defined]
-    if sys.version_info < (3, 12):  # It shares a lock among all instances, which may be held.
-        cached_property.lock = property(lambda _: nullcontext(), lambda *_: None)  # type: ignore[attr-defined]
     signal.set_wakeup_fd(-1)  # Else asyncio would take our signals for the host's.
     for number in _SIGNALS:
         if number in (signal.SIGTERM, signal.SIGALRM, signal.SIGCHLD):

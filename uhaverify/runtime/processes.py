@@ -14,16 +14,13 @@ from collections.abc import Callable, Container, Generator, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
-from typing import BinaryIO, Generic, NoReturn, Self, TypeVar
+from typing import BinaryIO, NoReturn, Self
 
 from uhaverify.errors import InputError, InternalError, LimitError
 from uhaverify.runtime.forking import NO_FORK, Child, ImportUnderWay, await_imports, end_with_parent
 from uhaverify.runtime.memory import cap_memory, memory_limits, out_of_memory
 
-T = TypeVar("T")
-E = TypeVar("E", bound=Exception)
-
-Job = Callable[[], Iterable[T]]
+type Job[T] = Callable[[], Iterable[T]]
 
 DEFAULT_TIMEOUT = 60.0
 
@@ -50,7 +47,7 @@ class _Imported(list[str]):
     """A job's last message: the modules that it imported."""
 
 
-class Workers(Generic[T]):
+class Workers[T]:
     """Jobs that each yield messages from a process of their own."""
 
     def __init__(self) -> None:
@@ -144,7 +141,7 @@ def check_timeout(timeout: float) -> None:
         raise InputError(f"the timeout must be a positive number of seconds, not {timeout}")
 
 
-def bare(error: E) -> E:
+def bare[E: Exception](error: E) -> E:
     """The error without its causes and traceback, which Dask would try to pickle with it."""
     error.__context__ = error.__cause__ = None
     return error.with_traceback(None)
@@ -154,7 +151,7 @@ def out_of_time(timeout: float) -> LimitError:
     return LimitError(f"time ran out after {timeout:g} s")
 
 
-def supervised(job: Job[T], timeout: float) -> Iterator[T]:
+def supervised[T](job: Job[T], timeout: float) -> Iterator[T]:
     """The messages of `job`, then `LimitError` if time or memory ran out before its end."""
     check_timeout(timeout)
     deadline = time.monotonic() + timeout
@@ -180,7 +177,7 @@ def supervised(job: Job[T], timeout: float) -> Iterator[T]:
                     yield message
 
 
-def latest(job: Job[T], timeout: float, first: T) -> tuple[T, LimitError | None]:
+def latest[T](job: Job[T], timeout: float, first: T) -> tuple[T, LimitError | None]:
     """The last message of `job`, or else `first`, and the limit that cut it short, if any."""
     last = first
     try:
@@ -191,13 +188,13 @@ def latest(job: Job[T], timeout: float, first: T) -> tuple[T, LimitError | None]
     return last, None
 
 
-def limited(work: Callable[[], T], timeout: float) -> T:
+def limited[T](work: Callable[[], T], timeout: float) -> T:
     """The result of `work`, or `LimitError`."""
     (result,) = supervised(lambda: [work()], timeout)
     return result
 
 
-def raced(*jobs: Job[object]) -> Generator[object, None, None]:
+def raced(*jobs: Job[object]) -> Generator[object]:
     """Runs the jobs at once and yields their messages, and None at least every 50 ms.
 
     A job that runs out of time or memory ends without an error.

@@ -20,10 +20,10 @@ class Ball(NamedTuple):
     size: Numbers
 
     @classmethod
-    def around(cls, centre: Numbers, radius: Numbers) -> "Ball":
+    def around(cls, centre: Numbers, radius: Numbers) -> Ball:
         return cls(centre, radius, length(centre, 0) + radius)
 
-    def at(self, nodes: slice) -> "Ball":
+    def at(self, nodes: slice) -> Ball:
         return Ball(*(np.ascontiguousarray(x[..., nodes]) for x in self))
 
 

@@ -37,7 +37,7 @@ class _Branches(NamedTuple):
     cells: Numbers
     allowed: Truths
 
-    def taken(self, which: Numbers | slice) -> "_Branches":
+    def taken(self, which: Numbers | slice) -> _Branches:
         return _Branches(self.cells[which], self.allowed[..., which])
 
 

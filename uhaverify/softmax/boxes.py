@@ -4,6 +4,7 @@ A box is a range of coefficients for each generator. The smaller it is, the less
 activations lose, and the more of it may be shown to hold no path's mean at all.
 """
 
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +29,7 @@ class _Boxes(NamedTuple):
     low: Doubles
     high: Doubles
 
-    def taken(self, which: Numbers | slice) -> "_Boxes":
+    def taken(self, which: Numbers | slice) -> _Boxes:
         return _Boxes(*(x[which] for x in self))
 
     def of(self, zone: Zone) -> Zone:
@@ -37,13 +38,13 @@ class _Boxes(NamedTuple):
         centre = centre + (shifts[:, None] @ generators)[:, 0]
         return Zone(centre, generators * scales[..., None], radius)
 
-    def halved(self, along: Numbers) -> "_Boxes":
+    def halved(self, along: Numbers) -> _Boxes:
         at, low, high = (np.arange(len(along)), along), self.low.copy(), self.high.copy()
         low[at] = high[at] = (low[at] + high[at]) / 2
         owners = np.tile(self.owners, 2)
         return _Boxes(owners, np.vstack([self.low, low]), np.vstack([high, self.high]))
 
-    def within(self, normals: Doubles, limits: Doubles) -> "_Boxes":
+    def within(self, normals: Doubles, limits: Doubles) -> _Boxes:
         """Shrunk about their points that keep every limit, and dropped if they have none."""
         normals, low, high = normals[self.owners], self.low[:, None], self.high[:, None]
         least = (normals * np.where(normals > 0, low, high)).sum(axis=2)
@@ -69,7 +70,7 @@ class CellMargins:
         # The heads' generators come last in the set.
         ends = np.cumsum([0, *(x.zone.generators.shape[1] for x in attended.means)])
         ends += self._zone.generators.shape[1] - ends[-1]
-        self._heads = list(zip(attended.means, map(slice, ends, ends[1:]), strict=True))
+        self._heads = list(zip(attended.means, starmap(slice, pairwise(ends)), strict=True))
 
     def least(self, cutting: bool) -> tuple[Doubles, Doubles]:
         """For each set, a lower bound on the margin or -inf, and a direction in which it falls."""

@@ -36,7 +36,7 @@ class Cells(NamedTuple):
     states: Numbers
     lengths: Numbers
 
-    def taken(self, which: Numbers | slice) -> "Cells":
+    def taken(self, which: Numbers | slice) -> Cells:
         return Cells(*(x[which] for x in self))
 
 

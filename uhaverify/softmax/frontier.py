@@ -61,7 +61,7 @@ class Waiting(NamedTuple):
     rows: Numbers
     leaves: Numbers
 
-    def at(self, some: slice) -> "Waiting":
+    def at(self, some: slice) -> Waiting:
         return Waiting(self.visit, self.rows[some], self.leaves[some])
 
     def memory(self, model: int) -> Numbers:

@@ -30,7 +30,7 @@ class Pairs(NamedTuple):
     taken: Numbers
 
     @classmethod
-    def of(cls, tokens: Numbers, nodes: int) -> "Pairs | None":
+    def of(cls, tokens: Numbers, nodes: int) -> Pairs | None:
         """None if there are too many to be of use to so many nodes."""
         count, size = tokens.shape
         holders = np.full((size, int(tokens.max()) + 1), -1)

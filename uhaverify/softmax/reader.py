@@ -49,7 +49,7 @@ class Judgement(NamedTuple):
         """The margins, but 0 for a word that is not known to be right."""
         return np.where(self.right & (self.margin > 0), self.margin, 0)
 
-    def at(self, columns: Numbers | slice) -> "Judgement":
+    def at(self, columns: Numbers | slice) -> Judgement:
         error = None if self.error is None else self.error[:, columns]
         return Judgement(self.margin[:, columns], error, self.right[:, columns])
 
@@ -123,7 +123,7 @@ class Reader:
                 states[:, at + 1 : at + 1 + _STRETCH],
             )
             added, judgement = self.extend(memories, tree, at, reached)
-            memories = tuple(map(joined, memories, added))
+            memories = tuple(map(joined, memories, added, strict=True))
             pieces.append(judgement)
         margin, error, right = zip(*pieces, strict=True)
         return Judgement(

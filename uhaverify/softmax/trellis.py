@@ -26,14 +26,14 @@ class Column(NamedTuple):
     incoming: Numbers
 
     @classmethod
-    def of(cls, sources: Numbers, tokens: Numbers, reached: Numbers) -> "Column":
+    def of(cls, sources: Numbers, tokens: Numbers, reached: Numbers) -> Column:
         states, targets, counts = np.unique(reached, return_inverse=True, return_counts=True)
         order, rank = np.argsort(targets, kind="stable"), np.arange(counts.max(initial=1))[:, None]
         incoming = order[counts.cumsum() - counts + rank * (rank < counts)]
         return cls(sources, tokens, targets, states, incoming)
 
     @classmethod
-    def after(cls, states: Numbers, table: Numbers) -> "Column":
+    def after(cls, states: Numbers, table: Numbers) -> Column:
         sources, tokens = np.nonzero(table[states] != GONE)
         return cls.of(sources, tokens, table[states[sources], tokens])
 

@@ -43,10 +43,10 @@ class Zone(NamedTuple):
     back: Pullback = _unchanged
 
     @classmethod
-    def of_points(cls, points: Doubles) -> "Zone":
+    def of_points(cls, points: Doubles) -> Zone:
         return cls(points, np.zeros((len(points), 0, points.shape[1])), np.zeros(len(points)))
 
-    def taken(self, sets: Numbers | slice) -> "Zone":
+    def taken(self, sets: Numbers | slice) -> Zone:
         """Some of the sets, as first sets."""
         return Zone(self.centre[sets], self.generators[sets], self.radius[sets])
 
@@ -61,7 +61,7 @@ class Zone(NamedTuple):
         """No point is longer. It is cruder than `extent`, and only ever scales a rounding error."""
         return np.asarray(length(self.centre) + length(self.generators).sum(axis=1) + self.radius)
 
-    def widened(self, radius: Doubles) -> "Zone":
+    def widened(self, radius: Doubles) -> Zone:
         """With a further error of at most this length."""
 
         def back(directions: Doubles) -> tuple[Doubles, Doubles]:
@@ -70,7 +70,7 @@ class Zone(NamedTuple):
 
         return Zone(self.centre, self.generators, self.radius + radius, back)
 
-    def reduced(self, most: int) -> "Zone":
+    def reduced(self, most: int) -> Zone:
         """With the longest generators only, as first sets."""
         if self.generators.shape[1] <= most:
             return self.taken(slice(None))
@@ -140,7 +140,7 @@ class _Units(NamedTuple):
     slip: Doubles
 
     @classmethod
-    def of(cls, linear: Linear, y: Zone, copy: Doubles) -> "_Units":
+    def of(cls, linear: Linear, y: Zone, copy: Doubles) -> _Units:
         generators, slip = (
             _times(y.generators, linear.matrix.T),
             linear.rounding(y.size * (1 + copy)),

@@ -31,7 +31,7 @@ _PROCESSOR_SECONDS = 0.05
 
 
 def beyond_leftmost(
-    rightmost: "Program | Transformer",
+    rightmost: Program | Transformer,
     assuming: Model | None,
     patient: bool,
     any_size: bool = False,

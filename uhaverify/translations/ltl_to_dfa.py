@@ -28,7 +28,7 @@ class _Pair(NamedTuple):
     far: Numbers
     known: dict[Term, Rows]
 
-    def turned(self) -> "_Pair":
+    def turned(self) -> _Pair:
         return _Pair(self.far, self.near, {term: bits.T for term, bits in self.known.items()})
 
 

@@ -2,12 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import TypeVar
 
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.cascade import Cascade, Pattern, Trigger
-
-T = TypeVar("T")
 
 
 def pofa_to_cascade(pofa: Automaton) -> Cascade:
@@ -30,7 +27,7 @@ def pofa_to_cascade(pofa: Automaton) -> Cascade:
     return Cascade(pofa.alphabet, tuple(half_resets), accepting)
 
 
-def _runs(by_state: Sequence[T]) -> Iterator[tuple[T, Pattern]]:
+def _runs[T](by_state: Sequence[T]) -> Iterator[tuple[T, Pattern]]:
     """Each run of equal entries, with the pattern for "the state is in this run".
 
     The last run has no upper end: above it, the half-reset that asks is on already.

@@ -9,7 +9,7 @@ Absorbing states are left out: once there, nothing more needs to be known.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 import networkx as nx
@@ -18,7 +18,7 @@ from uhaverify.automata.cycle import Counter
 from uhaverify.automata.minimise import quotient
 from uhaverify.automata.product import States, in_step
 from uhaverify.automata.reachable import GONE, live_table, reachable
-from uhaverify.automata.search import BreadthFirst, State, Successors
+from uhaverify.automata.search import BreadthFirst, Successors
 from uhaverify.automata.words import access_word, telling_word
 from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Word
@@ -49,7 +49,9 @@ class Level(NamedTuple):
     writes: dict[tuple[int, int], int | None]
 
 
-def tabulate(start: State, successors: Successors[State]) -> tuple[list[State], Table]:
+def tabulate[State: Hashable](
+    start: State, successors: Successors[State]
+) -> tuple[list[State], Table]:
     """The reachable states and their table, under the limit for cascades."""
     return reachable(start, successors, MAX_STATES, _TOO_MANY)
 

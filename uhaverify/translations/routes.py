@@ -1,7 +1,7 @@
 """Converts a model to another kind by chaining the translations that always apply."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from uhaverify.automata.exploration import reversal
 from uhaverify.automata.minimise import minimise
@@ -25,8 +25,6 @@ from uhaverify.translations.simplify import simplify
 from uhaverify.translations.uhat_to_brasp import uhat_to_brasp
 from uhaverify.translations.uhat_to_dfa import uhat_to_dfa
 from uhaverify.translations.uhat_to_ltl import uhat_to_ltl
-
-M = TypeVar("M", bound=Model)
 
 CONSTRUCTIONS: dict[tuple[str, str], Callable[[Any], Model]] = {
     ("ltl", "brasp"): ltl_to_brasp,
@@ -68,7 +66,7 @@ def convert(model: Model, kind: str) -> Model:
     return model
 
 
-def convert_to(model: Model, kind: type[M]) -> M:
+def convert_to[M: Model](model: Model, kind: type[M]) -> M:
     """`convert`, for a caller that needs the result's class."""
     result = convert(model, kind.kind)
     assert isinstance(result, kind)

@@ -34,7 +34,7 @@ def attend(
     for other in others:
         wins = _beats(circuit, other.reaches, best.reaches)
         best = _Region(
-            list(map(circuit.disj, best.reaches, other.reaches)),
+            list(map(circuit.disj, best.reaches, other.reaches, strict=True)),
             [
                 circuit.disj(circuit.conj(wins, new), circuit.conj(wins ^ 1, old))
                 for new, old in zip(other.values, best.values, strict=True)

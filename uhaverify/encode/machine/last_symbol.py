@@ -19,7 +19,7 @@ def at_last_symbol(circuit: Circuit, direction: int, signal: int) -> int:
                 told, rest = latch ^ 1, TRUE
             else:
                 first, second = parts[circuit.left[node]], parts[circuit.right[node]]
-                told, rest = map(circuit.conj, first, second)
+                told, rest = map(circuit.conj, first, second, strict=True)
         parts[2 * node] = told, rest
         parts[2 * node + 1] = (told ^ 1, TRUE) if rest == TRUE else (TRUE, 2 * node + 1)
     told, rest = parts[signal]

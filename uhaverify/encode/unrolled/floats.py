@@ -23,36 +23,36 @@ class Double:
     name: str
     text: str
 
-    def __add__(self, other: "Double | float") -> "Double":
+    def __add__(self, other: Double | float) -> Double:
         return self._apply("fp.add RNE", self, other)
 
-    def __sub__(self, other: "Double | float") -> "Double":
+    def __sub__(self, other: Double | float) -> Double:
         return self._apply("fp.sub RNE", self, other)
 
-    def __mul__(self, other: "Double | float") -> "Double":
+    def __mul__(self, other: Double | float) -> Double:
         return self._apply("fp.mul RNE", self, other)
 
-    def __truediv__(self, other: "Double | float") -> "Double":
+    def __truediv__(self, other: Double | float) -> Double:
         return self._apply("fp.div RNE", self, other)
 
-    def __abs__(self) -> "Double":
+    def __abs__(self) -> Double:
         return self._apply("fp.abs", self)
 
-    def sqrt(self) -> "Double":
+    def sqrt(self) -> Double:
         return self._apply("fp.sqrt RNE", self)
 
-    def clip(self, low: float, high: float) -> "Double":
+    def clip(self, low: float, high: float) -> Double:
         """The nearest number from `low` to `high`. Unlike fp.min and fp.max, it keeps a NaN."""
         x, least, most = self.text, literal(low), literal(high)
         return self._named(f"(ite (fp.lt {x} {least}) {least} (ite (fp.gt {x} {most}) {most} {x}))")
 
-    def equals(self, other: "Double | float") -> Node:
+    def equals(self, other: Double | float) -> Node:
         return self.script.spelt_node(self.name, f"(fp.eq {self.text} {_text(other)})")
 
-    def _apply(self, operator: str, *operands: "Double | float") -> "Double":
+    def _apply(self, operator: str, *operands: Double | float) -> Double:
         return self._named(f"({operator} {' '.join(map(_text, operands))})")
 
-    def _named(self, text: str) -> "Double":
+    def _named(self, text: str) -> Double:
         return Double(self.script, self.name, self.script.spelt(self.name, SORT, text))
 
 

@@ -8,7 +8,7 @@ import re
 import textwrap
 from collections.abc import Callable, Iterable
 from io import StringIO
-from typing import Any, TypeAlias
+from typing import Any
 
 from pysmt.environment import Environment
 from pysmt.smtlib.printers import SmtPrinter
@@ -16,7 +16,7 @@ from pysmt.smtlib.printers import SmtPrinter
 from uhaverify.models.terms import Op
 from uhaverify.queries.smt import SmtQuery
 
-Node: TypeAlias = Any
+type Node = Any
 """A pysmt term."""
 
 _LINE_WIDTH = 98

@@ -80,9 +80,11 @@ class OnTerms:
     def in_doubles(self, recipe: Recipe, x: Vectors, *weights: Numbers, name: str = "") -> Vectors:
         def applied(at: tuple[int, ...]) -> Iterator[Number]:
             labels = [self.label(name, k, at) for k in range(len(x[at]))]
-            doubles = np.array(list(map(self.scalars.to_double, labels, x[at])), object)
+            doubles = np.array(
+                list(map(self.scalars.to_double, labels, x[at], strict=True)), object
+            )
             results = recipe(doubles, *map(self._real, weights), _LIBRARY)
-            return map(self.scalars.from_double, labels, results)
+            return map(self.scalars.from_double, labels, results, strict=True)
 
         self._heading(name, f"R({recipe.__qualname__}, in doubles)")
         return {at: list(applied(at)) for at in x}

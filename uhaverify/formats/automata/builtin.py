@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
-from typing import TypeVar
 
 from uhaverify.errors import InputError
 from uhaverify.formats.automata.catalogue import CATALOGUE, Entry, Parameter
@@ -13,8 +12,6 @@ from uhaverify.models.automaton import Automaton
 from uhaverify.models.base import Readout, Source, with_stand_in
 
 MAX_PARAMETER = 1000
-
-Spec = TypeVar("Spec")
 
 
 def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | None) -> Automaton:
@@ -42,7 +39,7 @@ def parse(source: Source, alphabet: Sequence[str] | None, readout: Readout | Non
     return rule.automaton(ordered).changed(inferred=inferred)
 
 
-def expanded(specs: Iterable[Spec]) -> list[Spec | str]:
+def expanded[Spec](specs: Iterable[Spec]) -> list[Spec | str]:
     """The specs, with `lang:all` replaced by every built-in language."""
     result: list[Spec | str] = []
     for spec in specs:

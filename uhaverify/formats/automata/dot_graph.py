@@ -36,7 +36,7 @@ class _Subgraph:
 
     defaults: _Defaults = field(default_factory=lambda: {kind: {} for kind in _KINDS})
     members: dict[str, None] = field(default_factory=dict)
-    children: dict[str, "_Subgraph"] = field(default_factory=dict)
+    children: dict[str, _Subgraph] = field(default_factory=dict)
 
 
 class Graph:

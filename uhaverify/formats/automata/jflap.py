@@ -34,12 +34,12 @@ class _Element:
     attributes: dict[str, str]
     place: Place
     text: list[str] = field(default_factory=list)
-    children: list["_Element"] = field(default_factory=list)
+    children: list[_Element] = field(default_factory=list)
 
-    def all(self, *tags: str) -> list["_Element"]:
+    def all(self, *tags: str) -> list[_Element]:
         return [child for child in self.children if child.tag in tags]
 
-    def optional(self, tag: str) -> "_Element | None":
+    def optional(self, tag: str) -> _Element | None:
         if len(found := self.all(tag)) > 1:
             raise InputError(f"<{self.tag}> has a second <{tag}>", found[1].place)
         return found[0] if found else None

@@ -69,7 +69,7 @@ def _object(line: str, place: Place) -> _Row:
     except json.JSONDecodeError as error:
         cause = f"each line must be one JSON object, but this is not valid JSON ({error.msg})"
         raise InputError(cause, place._replace(column=error.colno)) from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         data = None
     match data:
         case {"word": str() as word, "label": int() | float() | str() as label}:

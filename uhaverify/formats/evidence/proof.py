@@ -84,10 +84,8 @@ class ProofFile:
             return tomllib.loads(self.text)
         except RecursionError:
             raise InputError("the TOML is nested too deeply", Place(self.name, 1, 1)) from None
-        except ValueError as error:
-            # Before Python 3.14 the position is only in the message.
-            cause, _, where = str(error).partition(" (at ")
-            position = [int(number) for number in re.findall(r"\d+", where)]
-            end = place_at(self.name, self.text, len(self.text))
-            place = Place(self.name, *position) if position else end
+        except tomllib.TOMLDecodeError as error:
+            cause, place = error.msg, place_at(self.name, error.doc, error.pos)
             raise InputError(f"not valid TOML: {cause[0].lower()}{cause[1:]}", place) from None
+        except ValueError:
+            raise InputError("a number has too many digits", Place(self.name)) from None

@@ -39,7 +39,7 @@ def read_symbol(text: str, offset: int, refuse: Refuse) -> str:
             if kind == "N":
                 return normalised(unicodedata.lookup(rest[1:-1]))
             return normalised(chr(int(text[1:], 8) if kind.isdigit() else int(rest, 16)))
-        except (KeyError, ValueError, OverflowError):
+        except KeyError, ValueError, OverflowError:
             raise refuse(f"{excerpt(text)} names no character", offset) from None
     if kind in _CONTROLS or not (kind.isascii() and kind.isalnum()):
         return _CONTROLS.get(kind, kind)

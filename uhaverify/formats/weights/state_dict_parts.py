@@ -202,7 +202,9 @@ def _readings(
         matrices = [*matrices, named["output"]]  # The embedding is used again as the head.
     needed = roles if len(matrices) > 2 or "positions" in named else roles[:2]
     orders = permutations(matrices) if len(matrices) == len(needed) else ()
-    readings = [dict(zip(needed, o, strict=True)) for o in orders if all(map(fits, needed, o))]
+    readings = [
+        dict(zip(needed, o, strict=True)) for o in orders if all(map(fits, needed, o, strict=True))
+    ]
     if predicts:
         readings = [x for x in readings if len(rest[x["output"]]) == len(rest[x["embedding"]])]
     if not readings:

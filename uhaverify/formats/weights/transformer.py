@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import MISSING
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -27,7 +27,6 @@ from uhaverify.models.transformer.predictor import Predictor, is_special
 
 _OWN_KEYS = ("format", "alphabet", "readout", "precision", "marker")
 
-B = TypeVar("B", bound=Block)
 _Sizes = dict[str, tuple[int, str]]
 """For each axis whose size is known: that size, and the reason for it."""
 
@@ -67,7 +66,7 @@ def finite_reals(value: Any) -> Doubles | None:
     return None
 
 
-def _predictor(root: JsonValue, reader: "_BlockReader", given: dict[str, Any]) -> Predictor:
+def _predictor(root: JsonValue, reader: _BlockReader, given: dict[str, Any]) -> Predictor:
     tokens = root["tokens"].alphabet()
     root["readout"].choice([Readout.LAST])
     if tuple(token for token in tokens if not is_special(token)) != given["alphabet"]:
@@ -109,7 +108,9 @@ class _BlockReader:
         self.precision = precision
         self.width: _Sizes = {"width": (dim, "the width of the embedding")}
 
-    def block(self, kind: type[B], value: JsonValue, given: dict[str, Any] | None = None) -> B:
+    def block[B: Block](
+        self, kind: type[B], value: JsonValue, given: dict[str, Any] | None = None
+    ) -> B:
         if given is None:
             value.only(*(member.key for member in kind.members()))
         arguments, sizes = dict(given or {}), dict(self.width)

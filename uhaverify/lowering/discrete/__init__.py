@@ -6,13 +6,13 @@ from uhaverify.errors import LimitError
 from uhaverify.lowering.discrete.activations import by_activation
 from uhaverify.lowering.discrete.bos import WithBos
 from uhaverify.lowering.discrete.coordinates import by_coordinate
-from uhaverify.lowering.discrete.describe import B, Logic, describe
+from uhaverify.lowering.discrete.describe import Logic, describe
 from uhaverify.lowering.discrete.variables import Network
 from uhaverify.models.base import Readout
 from uhaverify.models.transformer import Transformer, parts
 
 
-def described(model: Transformer, logic: Logic[B], guarded: bool = False) -> list[B]:
+def described[B](model: Transformer, logic: Logic[B], guarded: bool = False) -> list[B]:
     """The conditions for acceptance by each output and, last, for NaN, at the readout position.
 
     If `guarded`, the last also holds on the words that leave the tables.

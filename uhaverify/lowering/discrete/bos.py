@@ -5,18 +5,18 @@ one about the other positions. If no head looks ahead, the first is a constant.
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Generic, NamedTuple
+from typing import NamedTuple
 
-from uhaverify.lowering.discrete.describe import B, Logic, Values
+from uhaverify.lowering.discrete.describe import Logic, Values
 from uhaverify.models.attention import Mask, Side
 
 
-class Both(NamedTuple, Generic[B]):
+class Both[B](NamedTuple):
     at_zero: B | bool
     elsewhere: B | bool
 
 
-class WithBos(Logic[Both[B]]):
+class WithBos[B](Logic[Both[B]]):
     """A logic on pairs of conditions. Constants are Python's bools, so that they fold away."""
 
     def __init__(self, inner: Logic[B]) -> None:
@@ -69,7 +69,7 @@ class WithBos(Logic[Both[B]]):
         symbols = [self._and(level, not_marker) for level in others] if mask.sees_after else None
         at_zero = self._picked(side, Mask.ALL, symbols, mask.sees_self, levels, values)
         elsewhere = self._picked(side, mask, others, mask.sees_before, levels, values)
-        found, *picked = map(Both[B], at_zero, elsewhere)
+        found, *picked = map(Both[B], at_zero, elsewhere, strict=True)
         return found, picked
 
     def _picked(

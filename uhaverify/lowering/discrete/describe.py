@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,13 +13,11 @@ from uhaverify.models.attention import Mask, Side
 from uhaverify.models.base import Readout
 from uhaverify.models.precision import Numbers
 
-B = TypeVar("B")
-
 Values = tuple[int, ...]
 
 
 @dataclass
-class Logic(Generic[B]):
+class Logic[B]:
     """How to build conditions on a position.
 
     `letters` holds one for each symbol, then the marker's. `attend(side, mask, levels, values)`
@@ -46,7 +44,7 @@ class Logic(Generic[B]):
         return [*(self.conj(a, self.negate(b)) for a, b in pairwise(past)), past[-1]]
 
 
-def describe(network: Network, logic: Logic[B], guarded: Readout | None = None) -> list[B]:
+def describe[B](network: Network, logic: Logic[B], guarded: Readout | None = None) -> list[B]:
     """The conditions for acceptance by each output and, last, for NaN, at the readout position.
 
     If that position is given as `guarded`, the last also holds on each word that meets an entry
@@ -82,7 +80,7 @@ class _Query(NamedTuple):
     unpicked: int
 
 
-class _Names(Generic[B]):
+class _Names[B]:
     def __init__(self, logic: Logic[B]) -> None:
         self.logic = logic
         self._conditions: dict[Variable, Sequence[B]] = {}

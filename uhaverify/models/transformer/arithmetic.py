@@ -1,16 +1,16 @@
 """The operations that blocks are written in. numpy, the SMT terms and torch each supply them."""
 
 from collections.abc import Iterable
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from uhaverify.models.precision import Numbers, Recipe
 
-T = TypeVar("T")
-"""Vectors of activations, as one arithmetic holds them."""
 
+class Arithmetic[T](Protocol):
+    """Each result is rounded to the model's precision. `name` labels it in an SMT script.
 
-class Arithmetic(Protocol[T]):
-    """Each result is rounded to the model's precision. `name` labels it in an SMT script."""
+    `T` is how this arithmetic holds vectors of activations.
+    """
 
     def constant(self, weights: Numbers) -> T:
         """The same number or vector at every position."""

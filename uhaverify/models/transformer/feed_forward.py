@@ -6,7 +6,7 @@ from typing import Annotated
 
 from uhaverify.models.precision import Numbers
 from uhaverify.models.transformer import functions
-from uhaverify.models.transformer.arithmetic import Arithmetic, T
+from uhaverify.models.transformer.arithmetic import Arithmetic
 from uhaverify.models.transformer.block import Block
 from uhaverify.models.transformer.norm import Norm, Placement, misplaced, normed
 
@@ -43,7 +43,7 @@ class FeedForward(Block):
             return "b3", "this bias goes with w3"
         return misplaced(self.norm)
 
-    def of(self, arithmetic: Arithmetic[T], y: T) -> T:
+    def of[T](self, arithmetic: Arithmetic[T], y: T) -> T:
         read = normed(self.norm, Placement.BEFORE, arithmetic, y, "ffn.norm")
         hidden = arithmetic.affine(self.w1, read, self.b1, name="pre")
         if self.activation is Activation.RELU:

@@ -8,7 +8,7 @@ import numpy as np
 
 from uhaverify.models.attention import Mask, Pooling, Side
 from uhaverify.models.precision import Numbers, Precision, quietly
-from uhaverify.models.transformer.arithmetic import Arithmetic, T
+from uhaverify.models.transformer.arithmetic import Arithmetic
 from uhaverify.models.transformer.block import Block
 from uhaverify.models.transformer.functions import exp
 from uhaverify.models.transformer.rotary import Rotary
@@ -54,13 +54,13 @@ class Head(Block):
             return "sums", "only soft and average attention have sums"
         return None
 
-    def queries(self, arithmetic: Arithmetic[T], x: T) -> T:
+    def queries[T](self, arithmetic: Arithmetic[T], x: T) -> T:
         return arithmetic.affine(self.query, x, self.query_bias, name="query")
 
-    def keys(self, arithmetic: Arithmetic[T], x: T) -> T:
+    def keys[T](self, arithmetic: Arithmetic[T], x: T) -> T:
         return arithmetic.affine(self.key, x, self.key_bias, name="key")
 
-    def values(self, arithmetic: Arithmetic[T], x: T) -> T:
+    def values[T](self, arithmetic: Arithmetic[T], x: T) -> T:
         values = arithmetic.affine(self.value, x, self.value_bias, name="value")
         if self.projection is None:
             return values
@@ -70,7 +70,7 @@ class Head(Block):
         """Queries or keys, turned by the rotary angles of these positions, counted from 0."""
         return self.rotary.of(precision, x, positions) if self.rotary else x
 
-    def scores(self, arithmetic: Arithmetic[T], queries: T, keys: T) -> T:
+    def scores[T](self, arithmetic: Arithmetic[T], queries: T, keys: T) -> T:
         """The score of each query (rows) for each key (columns)."""
         scores = arithmetic.dots(queries, keys, name="score")
         if self.scale is None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Annotated
 
 from uhaverify.models.precision import Numbers
-from uhaverify.models.transformer.arithmetic import Arithmetic, T
+from uhaverify.models.transformer.arithmetic import Arithmetic
 from uhaverify.models.transformer.block import Block
 from uhaverify.models.transformer.feed_forward import FeedForward
 from uhaverify.models.transformer.head import Head
@@ -22,11 +22,11 @@ class Layer(Block):
     def fault(self) -> tuple[str, str] | None:
         return misplaced(self.norm)
 
-    def attended(self, arithmetic: Arithmetic[T], x: T) -> T:
+    def attended[T](self, arithmetic: Arithmetic[T], x: T) -> T:
         """What the heads read."""
         return normed(self.norm, Placement.BEFORE, arithmetic, x)
 
-    def finish(self, arithmetic: Arithmetic[T], x: T, fetched: Iterable[T]) -> T:
+    def finish[T](self, arithmetic: Arithmetic[T], x: T, fetched: Iterable[T]) -> T:
         """The next activation, from this one and what each head fetched."""
         bias = [] if self.bias is None else [arithmetic.constant(self.bias)]
         y = arithmetic.total(x, [*fetched, *bias], name="y")

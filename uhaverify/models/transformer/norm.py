@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Annotated, Any
 
 from uhaverify.models.precision import Numbers
-from uhaverify.models.transformer.arithmetic import Arithmetic, T
+from uhaverify.models.transformer.arithmetic import Arithmetic
 from uhaverify.models.transformer.block import Block
 from uhaverify.models.transformer.functions import Double
 
@@ -34,7 +34,7 @@ class Norm(Block):
     eps: float
     kind: NormKind = NormKind.LAYER
 
-    def of(self, arithmetic: Arithmetic[T], x: T, name: str) -> T:
+    def of[T](self, arithmetic: Arithmetic[T], x: T, name: str) -> T:
         return arithmetic.in_doubles(self.recipe, x, self.weight, self.bias, name=name)
 
     def recipe(self, x: Double, weight: Double, bias: Double, library: Any) -> Double:
@@ -42,7 +42,7 @@ class Norm(Block):
         return centred / library.sqrt(library.mean(centred * centred) + self.eps) * weight + bias
 
 
-def normed(
+def normed[T](
     norm: Norm | None, place: Placement | None, arithmetic: Arithmetic[T], x: T, name: str = "norm"
 ) -> T:
     """`x`, through the norm if there is one at this place."""

@@ -52,7 +52,7 @@ def lower_bounds(target: Task, scheme: HeadScheme, most: int | None) -> Iterator
 
 def searched(
     target: Task, scheme: HeadScheme, known: Layers, most: int | None, build: bool = True
-) -> Generator[Layers, None, None]:
+) -> Generator[Layers]:
     """Improves `known` by racing the search for programs against the search for confused words.
 
     Yields at every tick of the race, changed or not, so that the caller can watch the clock.

@@ -91,7 +91,7 @@ class ModelSearch:
                 yield replace(self.blank, found=False, reason=reason)
                 return
 
-    def _attempts(self, layers: int, least: int) -> Generator[Attempt, None, None]:
+    def _attempts(self, layers: int, least: int) -> Generator[Attempt]:
         """Races every method on this many layers."""
         from uhaverify.searches.synthesis import weights
 

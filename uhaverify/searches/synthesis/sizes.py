@@ -25,7 +25,7 @@ class Sizes:
     frac: int | None = None
 
     @classmethod
-    def of(cls, model: Transformer) -> "Sizes":
+    def of(cls, model: Transformer) -> Sizes:
         assert isinstance(model.precision, Fixed)
         return cls(
             len(model.layers),
