@@ -42,7 +42,7 @@ class NearMisses:
             return np.where(edits[..., None] > MOST_EDITS, [0, 0, MOST_EDITS + 1], after)
 
         rows, moves = explore(np.zeros(3, int), moved, _MOST_MOVES // len(symbols))
-        ends, names = good[rows[:, 0]] & bad[rows[:, 1]], [alphabet[k] for k in symbols]
+        ends, names = good[rows[:, 0]] & bad[rows[:, 1]], [alphabet[k] for k in symbols.tolist()]
         self._by_edits = [
             Words(names, moves, 0, np.flatnonzero(ends & (rows[:, 2] == edits)).tolist(), longest)
             for edits in range(1, MOST_EDITS + 1)

@@ -101,7 +101,8 @@ def _product(op: Op, f: _Marked, g: _Marked) -> _Marked:
     def verdicts(pairs: Rows) -> Rows:
         both = np.array([f.verdicts[pairs[:, 0]], g.verdicts[pairs[:, 1]]])
         least = both.min(axis=0)
-        return least if op is Op.AND else np.where(least < 0, _ILL_MARKED, both.max(axis=0))
+        joint: Rows = least if op is Op.AND else np.where(least < 0, _ILL_MARKED, both.max(axis=0))
+        return joint
 
     return _minimal(variables, f.next.shape[1], np.zeros(2, dtype=np.int32), step, verdicts)
 

@@ -109,7 +109,7 @@ def _product(tables: Sequence[Numbers]) -> tuple[Numbers, list[Numbers | slice]]
     """The automata side by side, and for each an index that gives its state in each joint one."""
     several = {id(table): table for table in tables if len(table) > 1}
     joint = next(iter(several.values()), tables[0])
-    states = {id(joint): np.arange(len(joint))} if len(several) > 1 else {}
+    states: dict[int, Numbers] = {id(joint): np.arange(len(joint))} if len(several) > 1 else {}
     for key, table in [*several.items()][1:]:
         joint, first, second = _pairs(joint, table)
         states = {other: index[first] for other, index in states.items()} | {key: second}
@@ -135,7 +135,8 @@ def numbered(
     if limit * symbols <= _FEW_MOVES:
         return _numbered_one_by_one(step(np.arange(limit)))
     rank = np.zeros(limit, np.int32) if limit <= _MAX_DENSE_KEYS else _MostlyZeros()
-    found, rows, count = [np.zeros(1, np.int64)], [], 1
+    found: list[Numbers] = [np.zeros(1, np.int64)]
+    rows, count = [], 1
     rank[found[0]] = np.ones(1, np.int32)  # Ranks start at 1, which leaves 0 for what is new.
     while len(found[-1]):
         targets = step(found[-1])

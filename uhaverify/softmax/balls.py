@@ -28,7 +28,8 @@ class Ball(NamedTuple):
 
 
 def times(matrix: Numbers, x: Numbers) -> Numbers:
-    return (matrix @ x.reshape(len(x), x.shape[1] * x.shape[2])).reshape(len(matrix), *x.shape[1:])
+    flat: Numbers = matrix @ x.reshape(len(x), x.shape[1] * x.shape[2])
+    return flat.reshape(len(matrix), *x.shape[1:])
 
 
 def applied(linear: Linear, x: Numbers) -> Numbers:

@@ -94,7 +94,10 @@ class Normaliser:
         )  # At worst, the variance is the mean square less the mean's square.
         relative = self._sum * np.sqrt(along * along + excess * self.centres)
         total = (relative + self._few * np.sqrt(excess)) * (1 + 8 * relative)
-        return np.where((spread > 0) & (relative < 0.01), self.root * total + TINY, np.inf)
+        bound: Numbers = np.where(
+            (spread > 0) & (relative < 0.01), self.root * total + TINY, np.inf
+        )
+        return bound
 
 
 class Linear:

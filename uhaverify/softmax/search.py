@@ -82,8 +82,9 @@ class Search:
         possible = possible[possible >= max(1, task.shortest)]
         sizes = np.maximum(4, np.ceil(np.log2(possible)))
         # One word answers for all its prefixes only if the model reads in order.
-        pick = max if self.reader.shares_prefixes and self._rng.random() < 0.7 else self._rng.choice
-        return [int(pick(possible[sizes == size])) for size in np.unique(sizes)]
+        greatest = self.reader.shares_prefixes and self._rng.random() < 0.7
+        groups = (possible[sizes == size] for size in np.unique(sizes))
+        return [int(group.max() if greatest else self._rng.choice(group)) for group in groups]
 
     def _round(self, length: int, scale: _Scale) -> Iterator[Codes]:
         each = 3e4 + (20 if self.reader.is_exact else 1) * sum(

@@ -128,7 +128,8 @@ def settled(norm: Normaliser | None, x: Zone, network: BoundedModel) -> Zone:
 def _times(x: Doubles, matrix: Doubles) -> Doubles:
     """As one product, which is faster than one for each set."""
     flat = x.reshape(x.shape[0] * x.shape[1], x.shape[2])
-    return (flat @ matrix).reshape(*x.shape[:2], matrix.shape[1])
+    product: Doubles = (flat @ matrix).reshape(*x.shape[:2], matrix.shape[1])
+    return product
 
 
 class _Units(NamedTuple):

@@ -1,13 +1,13 @@
 """Makes a formula or program fit to read. Every vector keeps its value at every position."""
 
-from uhaverify.models.logic import L
+from uhaverify.models.logic import Logical
 from uhaverify.models.terms import FALSE, TRUE, Op, Term, is_connective, postorder
 from uhaverify.translations.connectives import Connectives
 
 _ONCE = {Op.SINCE: Op.PAST, Op.UNTIL: Op.FUTURE}
 
 
-def simplify(model: L) -> L:
+def simplify[L: Logical](model: L) -> L:
     build = Connectives(model.alphabet)
 
     def rule(term: Term, operands: list[Term]) -> Term:

@@ -77,7 +77,7 @@ def _check_logits(model: Transformer, moves: Numbers, logits: Numbers) -> None:
         states = np.zeros(len(codes), int)
         for k in codes.T[::-1] if model.readout is Readout.START else codes.T[: length - is_last]:
             states = moves[states, k]
-        plain = model.outputs([tuple(model.alphabet[k] for k in code) for code in codes])
+        plain = model.outputs([tuple(model.alphabet[k] for k in code) for code in codes.tolist()])
         if not np.array_equal(logits[states, codes[:, -1] if is_last else 0], plain, True):
             raise InternalError("the layers' automaton disagrees with the forward pass")
 

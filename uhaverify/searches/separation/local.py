@@ -101,7 +101,8 @@ def _fitness(differences: Numbers, lengths: Numbers) -> Numbers:
     """The shortest separating length, plus a fraction that grows as its words get fewer; or 0."""
     shortest = lengths[differences.argmax(axis=0)]
     count = (differences & (lengths[:, None] == shortest)).sum(axis=0)
-    return np.where(count > 0, shortest + 1 / (count + 1), 0)
+    fitness: Numbers = np.where(count > 0, shortest + 1 / (count + 1), 0)
+    return fitness
 
 
 def _mutated(weights: Numbers, precision: Fixed, rng: Generator) -> Numbers:
