@@ -3,7 +3,7 @@
 Each command imports its question only when it runs, so that it loads no library in vain.
 """
 
-import traceback
+import sys
 from collections import UserDict
 from importlib import import_module
 from typing import Any
@@ -91,6 +91,8 @@ def exit_code(arguments: list[str]) -> int:
         click.echo(f"error: {error.strerror or error}", err=True)
         return BAD_INPUT
     except Exception as error:
-        detail = error if isinstance(error, InternalError) else traceback.format_exc()
-        click.echo(f"internal error, please report it: {detail}", err=True)
+        known = isinstance(error, InternalError)
+        click.echo(f"internal error, please report it: {error if known else ''}", err=True)
+        if not known:  # This needs no import of `traceback`, which would slow every start.
+            sys.__excepthook__(type(error), error, error.__traceback__)
         return INTERNAL

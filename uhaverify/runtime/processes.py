@@ -9,7 +9,6 @@ import select
 import signal
 import sys
 import time
-import traceback
 from collections.abc import Callable, Container, Generator, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -271,6 +270,8 @@ def _serve(job: Job[object], parent: int, timeout: float | None, pipe: BinaryIO)
         except MemoryError:
             failure = no_memory
         except Exception:
+            import traceback  # It is slow to load.
+
             failure = InternalError(traceback.format_exc())
         if failure:
             send(failure)
