@@ -247,10 +247,14 @@ def _early_end(code: int | None) -> Exception:
     return InternalError(f"a worker process exited with {code} before its job had ended")
 
 
+def _framed(message: object) -> bytes:
+    body = pickle.dumps(message)
+    return len(body).to_bytes(_HEADER) + body
+
+
 def _serve(job: Job[object], parent: int, timeout: float | None, pipe: BinaryIO) -> NoReturn:
     def send(message: object) -> None:
-        body = pickle.dumps(message)
-        pipe.write(len(body).to_bytes(_HEADER) + body)
+        pipe.write(_framed(message))
         pipe.flush()
 
     global _pipe
@@ -260,7 +264,7 @@ def _serve(job: Job[object], parent: int, timeout: float | None, pipe: BinaryIO)
             _pipe.close()
         _pipe = pipe
         failure: Exception | None = None
-        no_memory = out_of_memory()  # Later there may be none left to say it with.
+        no_memory = _framed(out_of_memory()) + bytes(_HEADER)  # Later there may be none for it.
         try:
             _confine(parent, timeout)
             for message in job():
@@ -268,7 +272,10 @@ def _serve(job: Job[object], parent: int, timeout: float | None, pipe: BinaryIO)
         except (InputError, LimitError, InternalError) as error:
             failure = bare(error)
         except MemoryError:
-            failure = no_memory
+            # Leaving this block would free deep terms recursively, on a stack that cannot grow.
+            pipe.write(no_memory)
+            pipe.flush()
+            os._exit(0)
         except Exception:
             import traceback  # It is slow to load.
 
