@@ -148,6 +148,18 @@ with warnings.catch_warnings(record=True, action="always") as seen:
     assert printed(program) == "refuted []"
 
 
+def test_questions_do_not_make_the_host_repeat_its_warnings():
+    program = """
+import warnings
+with warnings.catch_warnings(record=True, action="default") as seen:
+    for _ in range(3):
+        limited(int, 10)
+        warnings.warn("once")
+print(len(seen))
+"""
+    assert printed(program) == "1"
+
+
 def test_signals_of_workers_do_not_reach_the_host():
     program = """
 import asyncio

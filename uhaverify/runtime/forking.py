@@ -100,9 +100,7 @@ class Child:
 
     def _fork(self, serve: Callable[[BinaryIO], NoReturn]) -> None:
         threaded = len(sys._current_frames()) > 1
-        # Python warns against forking beside threads, which is the case that this module handles.
-        # The filter is set each time, since pytest and others put their own in front.
-        warnings.filterwarnings("ignore", ".*use of fork", DeprecationWarning, __name__)
+        _ignore_fork_warning()
         with NO_FORK:  # Another thread's child would keep the writing end open.
             self.reader, writer = map(_above_standard_streams, os.pipe())
             try:
@@ -146,6 +144,16 @@ def end_with_parent(parent: int) -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     if os.getppid() != parent:
         os._exit(1)
+
+
+def _ignore_fork_warning() -> None:
+    """Python warns against forking beside threads, which is the case that this module handles.
+
+    pytest and others put their own filters in front, so ours may have to be set again. But only
+    then, since each change makes Python repeat the warnings that it has already shown.
+    """
+    if not any(getattr(row[3], "pattern", None) == __name__ for row in warnings.filters[:1]):
+        warnings.filterwarnings("ignore", ".*use of fork", DeprecationWarning, __name__)
 
 
 def _imports_under_way(caller: int) -> list[str]:
